@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+project(heddle VERSION 0.1.0 DESCRIPTION "A BLAS for threaded programs with a GPU" LANGUAGES CXX)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+option(BUILD_TESTING "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_COMMAND "Build the heddle command" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_WERROR "Treat warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Cuda.cmake)
+include(cmake/Options.cmake)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+
+add_subdirectory(src)
+if(HEDDLE_COMMAND OR (PROJECT_IS_TOP_LEVEL AND BUILD_TESTING))
+  add_subdirectory(tools)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()
+include(cmake/Install.cmake)

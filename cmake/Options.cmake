@@ -1,0 +1,29 @@
+# How every target of heddle's own is compiled.
+
+function(heddle_target_defaults target)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  set_target_properties(
+    ${target}
+    PROPERTIES CXX_EXTENSIONS OFF
+               CXX_VISIBILITY_PRESET hidden
+               VISIBILITY_INLINES_HIDDEN ON
+               POSITION_INDEPENDENT_CODE ON
+               RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+               BUILD_RPATH_USE_ORIGIN ON)
+  # Designated initialisers leave members at their defaults on purpose.
+  target_compile_options(
+    ${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>
+                      $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${HEDDLE_WERROR}>>:-Werror>)
+endfunction()
+
+# Device code for the given nvcc -gencode values. The flags are spelled out, since older CMakes know neither sm_90a nor
+# C++20 for CUDA.
+function(heddle_cuda_target target)
+  heddle_target_defaults(${target})
+  set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES OFF CUDA_VISIBILITY_PRESET hidden)
+  list(TRANSFORM ARGN PREPEND -gencode=)
+  set(flags -std=c++20 --expt-relaxed-constexpr ${ARGN} $<$<BOOL:${HEDDLE_WERROR}>:-Werror=all-warnings>)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
+  target_link_libraries(${target} PRIVATE CUDA::cudart_static)
+endfunction()

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <heddle/export.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heddle {
+
+namespace detail {
+class Backend;
+struct Access;
+}  // namespace detail
+
+enum class DeviceKind { cpu, cuda };
+
+struct DeviceProperties {
+  DeviceKind kind = DeviceKind::cpu;
+  int index = 0;               ///< CUDA's number for a GPU.
+  std::string name;            ///< "cpu" or "cuda:N", as Device::named takes it.
+  std::string model;           ///< The maker's name for the chip.
+  std::string architecture;    ///< The instructions that heddle uses on it, such as "avx2" or "sm_90".
+  int processors = 0;          ///< CPU threads or GPU multiprocessors.
+  std::size_t memory_bytes = 0;
+};
+
+/// Where routines run. A cheap value that stays valid for the life of the process.
+class HEDDLE_API Device {
+ public:
+  /// The device that HEDDLE_DEVICE names; by default the first usable GPU, or else the CPU.
+  Device();
+
+  static Device cpu();
+  /// Throws Status::no_device, with the cause, if that GPU is absent or unusable.
+  static Device cuda(int index = 0);
+  /// Takes "auto", "cpu", "cuda" or "cuda:N".
+  static Device named(std::string_view name);
+
+  [[nodiscard]] const DeviceProperties& properties() const;
+  /// Memory that could be allocated now.
+  [[nodiscard]] std::size_t free_bytes() const;
+  /// Waits for the calls already made on all of this device's streams.
+  void wait() const;
+
+  friend bool operator==(Device, Device) = default;
+
+ private:
+  friend detail::Access;
+  explicit Device(detail::Backend& backend) : backend_(&backend) {}
+  detail::Backend* backend_;
+};
+
+/// The CPU, then every usable GPU.
+HEDDLE_API std::vector<Device> devices();
+
+/// Why there is no GPU, or why each unusable one is so. Empty when all is well.
+HEDDLE_API std::vector<std::string> gpu_problems();
+
+/// The BLAS that the CPU device hands real and complex products to.
+struct HostBlasInfo {
+  std::string path;         ///< Empty if none is in use.
+  std::string description;  ///< Its version and threading, or why there is none.
+};
+HEDDLE_API HostBlasInfo host_blas();
+
+/// The library's version, as "major.minor.patch".
+HEDDLE_API std::string_view version();
+
+}  // namespace heddle

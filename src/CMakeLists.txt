@@ -1,0 +1,70 @@
+# heddle_core is all of the library with nothing hidden, for libheddle.so and the unit tests to link.
+add_library(
+  heddle_core STATIC
+  core/fail.cpp
+  core/names.cpp
+  core/process.cpp
+  cpu/backend.cpp
+  cpu/general_matmul.cpp
+  cpu/host_blas.cpp
+  cpu/host_blas_matmul.cpp
+  cpu/isa.cpp
+  cpu/map.cpp
+  cpu/packed_matmul.cpp
+  cpu/queue.cpp
+  plan/allocations.cpp
+  plan/devices.cpp
+  plan/locate.cpp
+  plan/submit.cpp
+  routines/checker.cpp
+  routines/gemm.cpp
+  routines/level1.cpp
+  routines/transfer.cpp)
+heddle_target_defaults(heddle_core)
+target_include_directories(heddle_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(heddle_core PUBLIC OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(heddle_core PRIVATE HEDDLE_LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
+# The vector kernels rely on a b + c becoming one instruction.
+set_source_files_properties(cpu/map.cpp cpu/packed_matmul.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+
+if(HEDDLE_CUDA)
+  add_library(heddle_general_kernels OBJECT cuda/general_matmul.cu cuda/map.cu)
+  heddle_cuda_target(heddle_general_kernels arch=compute_80,code=sm_80 arch=compute_90,code=sm_90
+                     arch=compute_90,code=compute_90)
+
+  add_library(heddle_sm90_kernels OBJECT cuda/sm90/align.cu cuda/sm90/f64.cu cuda/sm90/half.cu cuda/sm90/split.cu
+                                         cuda/sm90/split_pack.cu cuda/sm90/split_repair.cu)
+  heddle_cuda_target(heddle_sm90_kernels arch=compute_90a,code=sm_90a)
+
+  foreach(kernels heddle_general_kernels heddle_sm90_kernels)
+    target_include_directories(${kernels} PRIVATE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+    target_sources(heddle_core PRIVATE $<TARGET_OBJECTS:${kernels}>)
+  endforeach()
+  target_sources(
+    heddle_core
+    PRIVATE cuda/backend.cpp
+            cuda/context.cpp
+            cuda/discover.cpp
+            cuda/driver.cpp
+            cuda/kernels.cpp
+            cuda/queue.cpp
+            cuda/sm90/tensor_map.cpp
+            cuda/workspace.cpp)
+  target_link_libraries(heddle_core PUBLIC CUDA::cudart_static)
+else()
+  target_sources(heddle_core PRIVATE cuda/absent.cpp)
+endif()
+
+add_library(heddle SHARED faces/cxx/blas.cpp faces/cxx/device.cpp faces/cxx/handle.cpp faces/cxx/memory.cpp
+                          faces/cxx/stream.cpp)
+add_library(heddle::heddle ALIAS heddle)
+heddle_target_defaults(heddle)
+target_compile_features(heddle PUBLIC cxx_std_20)
+target_compile_definitions(heddle PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
+target_include_directories(heddle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(heddle PRIVATE heddle_core)
+# Devices live for the whole process, so the library must not be unloaded.
+target_link_options(heddle PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/heddle.map LINKER:-z,nodelete)
+set_target_properties(heddle PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                                        LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/heddle.map)

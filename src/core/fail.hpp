@@ -1,0 +1,28 @@
+#pragma once
+
+#include <heddle/error.hpp>
+#include <sstream>
+#include <string>
+
+namespace heddle::detail {
+
+/// Joins its arguments as a stream would print them.
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream out;
+  (out << ... << parts);
+  return out.str();
+}
+
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(Status status, const Parts&... parts) {
+  throw Error(status, text(parts...));
+}
+
+/// Prints one line on standard error.
+void warn(const std::string& message);
+
+/// "512 bytes", "1.5 GiB" and so on.
+std::string readable_bytes(double bytes);
+
+}  // namespace heddle::detail

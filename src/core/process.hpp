@@ -1,0 +1,36 @@
+/// What heddle needs to know about the process around it.
+#pragma once
+
+#include <string>
+
+#include "core/fail.hpp"
+
+namespace heddle::detail {
+
+/// The variable's value; empty if it is not set.
+std::string environment(const char* name);
+
+/// parse(the variable's value, or `otherwise`), with the variable named in any error.
+template <class Parse>
+decltype(auto) from_environment(const char* name, const char* otherwise, Parse parse) {
+  const std::string value = environment(name);
+  try {
+    return parse(value.empty() ? otherwise : value.c_str());
+  } catch (const Error& error) {
+    fail(error.status(), name, '=', value, ": ", error.what());
+  }
+}
+
+/// How many forks lie between this process and the one that loaded heddle. State that cannot cross a fork remembers
+/// the value it was made under.
+int fork_depth();
+
+/// One T for the process, made at first use and never destroyed, so that static destructors and exit handlers can
+/// still use it.
+template <class T>
+T& immortal() {
+  static T& object = *new T;
+  return object;
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,131 @@
+#include "cpu/host_blas.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <filesystem>
+#include <string_view>
+
+#include "core/fail.hpp"
+#include "core/process.hpp"
+
+namespace heddle::detail::cpu {
+namespace {
+
+constexpr const char* openblas = "libopenblas.so.0";
+// Debian keeps it here. Unlike the default build, it stays on one thread inside a parallel region.
+constexpr const char* openblas_for_openmp = "/usr/lib/" HEDDLE_LIBRARY_ARCHITECTURE "/openblas-openmp/libopenblas.so.0";
+
+// The values of openblas_get_parallel.
+enum Threading { serial, pthreads, openmp };
+constexpr std::array threading_names{"serial", "pthreads", "OpenMP"};
+
+constexpr unsigned unlimited_callers = 1U << 20U;
+
+template <class Function>
+Function* find(void* library, const char* name) {
+  return reinterpret_cast<Function*>(dlsym(library, name));
+}
+
+// OpenBLAS has two buffers for each of its MAX_THREADS, and its own threads take up to half of them.
+unsigned caller_limit(std::string_view config) {
+  constexpr std::string_view key = "MAX_THREADS=";
+  unsigned limit = 1;
+  if (const std::size_t at = config.find(key); at != std::string_view::npos) {
+    std::from_chars(config.data() + at + key.size(), config.data() + config.size(), limit);
+  }
+  return limit;
+}
+
+std::string file_of(void* symbol) {
+  Dl_info found{};
+  dladdr(symbol, &found);
+  std::error_code error;
+  const auto path = std::filesystem::canonical(found.dli_fname, error);
+  return error ? found.dli_fname : path.string();
+}
+
+}  // namespace
+
+HostBlas::HostBlas(const std::string& wanted) {
+  if (wanted == "none") {
+    info_.description = "HEDDLE_HOST_BLAS is 'none'";
+  } else if (!wanted.empty()) {
+    if (!open(wanted, 0)) {
+      info_.description = text("HEDDLE_HOST_BLAS cannot be used: ", info_.description);
+      warn(info_.description + "; heddle's own CPU kernels take its place");
+    }
+    // Two copies of OpenBLAS would mix their symbols, so one that the program has loaded comes first.
+  } else if (!open(openblas, RTLD_NOLOAD) && !open(openblas_for_openmp, 0) && !open(openblas, 0)) {
+    info_.description = "OpenBLAS was not found; install it, or set HEDDLE_HOST_BLAS";
+  }
+  sem_init(&seats_, 0, most_callers_);
+}
+
+bool HostBlas::open(const std::string& name, int flags) {
+  void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL | flags);
+  if (library == nullptr) {
+    const char* cause = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it per thread.
+    info_.description = cause != nullptr ? cause : name;
+    return false;
+  }
+  void* probe = dlsym(library, "dgemm_");
+  auto* get_config = find<const char*()>(library, "openblas_get_config");
+  const std::string_view config = get_config != nullptr ? get_config() : "not OpenBLAS";
+  if (probe == nullptr || config.find("USE64BITINT") != std::string_view::npos) {
+    info_.description = text(name, " has no dgemm_ with 32-bit integers");
+    dlclose(library);
+    return false;
+  }
+
+  info_ = {file_of(probe), std::string(config)};
+  most_callers_ = unlimited_callers;
+  if (auto* get_threading = find<int()>(library, "openblas_get_parallel")) {
+    const int threading = std::clamp<int>(get_threading(), serial, openmp);
+    info_.description += text(", ", threading_names[threading]);
+    most_callers_ = threading == serial ? 1 : caller_limit(config);
+    if (threading == openmp) set_openmp_threads_ = find<void(int)>(library, "openblas_set_num_threads");
+  }
+  sgemm_ = find<Gemm>(library, "sgemm_");
+  dgemm_ = find<Gemm>(library, "dgemm_");
+  cgemm_ = find<Gemm>(library, "cgemm_");
+  zgemm_ = find<Gemm>(library, "zgemm_");
+  return true;
+}
+
+HostBlas::Gemm* HostBlas::gemm(Type type) const {
+  switch (type) {
+    case Type::f32: return sgemm_;
+    case Type::f64: return dgemm_;
+    case Type::c32: return cgemm_;
+    case Type::c64: return zgemm_;
+    default: return nullptr;
+  }
+}
+
+void HostBlas::recover_in_child() {
+  sem_init(&seats_, 0, most_callers_);
+  // The OpenMP build would wait for threads that the child does not have.
+  if (set_openmp_threads_ != nullptr) set_openmp_threads_(1);
+}
+
+HostBlas::Turn::Turn(HostBlas& blas) : seats_(blas.seats_) {
+  while (sem_wait(&seats_) != 0) continue;  // A signal interrupted it.
+}
+
+HostBlas::Turn::~Turn() { sem_post(&seats_); }
+
+HostBlas& host_blas() {
+  static HostBlas& blas = []() -> HostBlas& {
+    static HostBlas* const opened = new HostBlas(environment("HEDDLE_HOST_BLAS"));
+    pthread_atfork(nullptr, nullptr, [] { opened->recover_in_child(); });
+    if (fork_depth() > 0) opened->recover_in_child();
+    return *opened;
+  }();
+  return blas;
+}
+
+}  // namespace heddle::detail::cpu

@@ -1,0 +1,98 @@
+#include "cuda/backend.hpp"
+
+#include <cstdint>
+
+#include "core/fail.hpp"
+#include "cuda/queue.hpp"
+
+namespace heddle::detail::cuda {
+
+CudaBackend::CudaBackend(int index, const cudaDeviceProp& chip)
+    : properties_{.kind = DeviceKind::cuda,
+                  .index = index,
+                  .name = text("cuda:", index),
+                  .model = chip.name,
+                  .architecture = text("sm_", chip.major, chip.minor),
+                  .processors = chip.multiProcessorCount,
+                  .memory_bytes = chip.totalGlobalMem},
+      chip_{10 * chip.major + chip.minor, chip.multiProcessorCount, chip.memPitch},
+      context_(index, chip.totalGlobalMem),
+      null_queue_(std::make_shared<CudaQueue>(*this, cudaStreamLegacy)) {}
+
+std::size_t CudaBackend::free_bytes() {
+  const Context::Scope scope(context_);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "asking for the free memory");
+  return free;
+}
+
+void CudaBackend::wait() {
+  const Context::Scope scope(context_);
+  check_wait(cudaDeviceSynchronize());
+}
+
+std::shared_ptr<Queue> CudaBackend::remember(std::shared_ptr<Queue> queue) {
+  const std::lock_guard lock(queues_mutex_);
+  std::erase_if(queues_, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<Queue>& known = queues_[queue->native()];
+  if (auto existing = known.lock()) return existing;
+  known = queue;
+  return queue;
+}
+
+std::shared_ptr<Queue> CudaBackend::new_queue() {
+  auto queue = std::make_shared<CudaQueue>(*this);
+  {
+    // A stream that its owner has destroyed can leave its address to this one.
+    const std::lock_guard lock(queues_mutex_);
+    queues_.erase(queue->native());
+  }
+  return remember(queue);
+}
+
+std::shared_ptr<Queue> CudaBackend::adopt(NativeStream stream) {
+  if (stream == nullptr || stream == cudaStreamLegacy) return null_queue_;
+  const Context::Scope scope(context_);
+  CUcontext owner = nullptr;
+  check(driver().stream_context(stream, &owner), "adopting a stream");
+  if (owner != context_.handle()) {
+    fail(Status::invalid_value, "Stream::adopt: the stream does not belong to the primary context of ",
+         properties_.name, "; pass the device that it was created on");
+  }
+  return remember(std::make_shared<CudaQueue>(*this, stream));
+}
+
+void* CudaBackend::allocate(std::size_t bytes, Memory kind) {
+  const Context::Scope scope(context_);
+  void* data = nullptr;
+  cudaError_t error = cudaSuccess;
+  if (kind != Memory::device) {
+    error = cudaHostAlloc(&data, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
+  } else if (error = cudaMalloc(&data, bytes); error == cudaErrorMemoryAllocation) {
+    check(cudaMemPoolTrimTo(context_.pool(), 0), "releasing idle workspace");
+    error = cudaMalloc(&data, bytes);
+  }
+  if (error == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    return nullptr;
+  }
+  check(error, "allocating memory");
+  return data;
+}
+
+void CudaBackend::deallocate(void* data, Memory kind) {
+  const Context::Scope scope(context_);
+  check_wait(cudaDeviceSynchronize());
+  check_wait(kind == Memory::device ? cudaFree(data) : cudaFreeHost(data));
+}
+
+Place CudaBackend::place_of(const void* data) {
+  const Context::Scope scope(context_);
+  cudaPointerAttributes found{};
+  check(cudaPointerGetAttributes(&found, data), "locating an operand");
+  if (found.type == cudaMemoryTypeDevice) return found.device == properties_.index ? Place::reachable : Place::other_gpu;
+  return found.type != cudaMemoryTypeUnregistered && found.devicePointer == data ? Place::reachable : Place::pageable;
+}
+
+}  // namespace heddle::detail::cuda

@@ -1,0 +1,59 @@
+#include "cuda/context.hpp"
+
+#include <cstdint>
+
+#include "core/fail.hpp"
+
+namespace heddle::detail::cuda {
+namespace {
+
+// Mapping fresh workspace costs more than many products, so the pool keeps up to this share of the GPU between calls.
+constexpr std::size_t kept_share = 8;
+
+}  // namespace
+
+void Context::open() {
+  const std::lock_guard lock(opening_);
+  if (is_open_) return;
+  if (handle_ == nullptr) {
+    CUdevice device = 0;
+    check(driver().device_get(&device, index_), "opening the GPU");
+    check(driver().retain_primary_context(&handle_, device), "opening the GPU");
+  }
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, index_};
+
+  CUcontext previous = nullptr;
+  check(driver().get_context(&previous), "opening the GPU");
+  check(driver().set_context(handle_), "opening the GPU");
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  cudaThreadExchangeStreamCaptureMode(&mode);
+  std::uint64_t kept = memory_bytes_ / kept_share;
+  cudaError_t error = cudaMemPoolCreate(&pool_, &properties);
+  if (error == cudaSuccess) error = cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &kept);
+  cudaThreadExchangeStreamCaptureMode(&mode);
+  driver().set_context(previous);
+  check(error, "creating the workspace pool");
+  is_open_ = true;
+}
+
+Context::Scope::Scope(Context& context) {
+  if (context.born_at_ != fork_depth()) {
+    fail(Status::no_device, "cuda:", context.index_,
+         " cannot be used after fork, since the parent had opened CUDA; use the cpu device, or exec");
+  }
+  if (!context.is_open_) context.open();
+  check(driver().get_context(&previous_), "selecting the GPU");
+  switched_ = previous_ != context.handle_;
+  if (switched_) check(driver().set_context(context.handle_), "selecting the GPU");
+  // In CUDA's default mode, an allocation here would break a graph capture in any other thread.
+  cudaThreadExchangeStreamCaptureMode(&capture_mode_);
+}
+
+Context::Scope::~Scope() {
+  cudaThreadExchangeStreamCaptureMode(&capture_mode_);
+  if (switched_) driver().set_context(previous_);
+}
+
+}  // namespace heddle::detail::cuda

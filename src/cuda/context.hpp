@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "core/process.hpp"
+#include "cuda/driver.hpp"
+
+namespace heddle::detail::cuda {
+
+/// One GPU's primary context and workspace pool, opened at first use.
+class Context {
+ public:
+  Context(int index, std::size_t memory_bytes) : index_(index), memory_bytes_(memory_bytes) {}
+
+  /// Every CUDA call is made inside one of these. It leaves the thread's current context as it found it.
+  class Scope {
+   public:
+    explicit Scope(Context& context);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    CUcontext previous_ = nullptr;
+    bool switched_ = false;
+    cudaStreamCaptureMode capture_mode_ = cudaStreamCaptureModeRelaxed;
+  };
+
+  /// For destructors. Where CUDA can no longer be called, after a fork or at exit, there is nothing left to release.
+  template <class F>
+  void release(F f) noexcept {
+    try {
+      const Scope scope(*this);
+      if (f() != cudaSuccess) cudaGetLastError();
+    } catch (...) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+
+  /// Both are valid inside a Scope.
+  [[nodiscard]] CUcontext handle() const { return handle_; }
+  [[nodiscard]] cudaMemPool_t pool() const { return pool_; }
+
+ private:
+  void open();
+
+  int index_;
+  std::size_t memory_bytes_;
+  int born_at_ = fork_depth();
+  std::mutex opening_;
+  std::atomic<bool> is_open_{false};
+  CUcontext handle_ = nullptr;
+  cudaMemPool_t pool_ = nullptr;
+};
+
+}  // namespace heddle::detail::cuda

@@ -1,0 +1,25 @@
+/// All that the rest of heddle sees of CUDA. A build without CUDA implements it in absent.cpp.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/backend.hpp"
+
+namespace heddle::detail::cuda {
+
+struct Gpu {
+  Backend* backend = nullptr;  ///< Null if the GPU is unusable.
+  std::string problem;         ///< Why it is.
+};
+
+struct Discovery {
+  std::vector<Gpu> gpus;  ///< By CUDA's numbering.
+  std::string problem;    ///< Why there are none.
+  bool hidden = false;    ///< There are none because the user hid them.
+};
+
+/// Asks the driver. Call it once.
+Discovery discover();
+
+}  // namespace heddle::detail::cuda

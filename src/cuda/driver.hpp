@@ -1,0 +1,31 @@
+/// Error checks, and the few driver functions that the CUDA runtime lacks.
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+namespace heddle::detail::cuda {
+
+[[noreturn]] void fail_with(cudaError_t error, const char* doing);
+
+/// `doing` completes "CUDA failed while ...".
+inline void check(cudaError_t error, const char* doing) {
+  if (error != cudaSuccess) fail_with(error, doing);
+}
+
+/// The driver and the runtime number their errors alike.
+inline void check(CUresult error, const char* doing) { check(static_cast<cudaError_t>(error), doing); }
+
+/// Found through the runtime, so that heddle has no link to libcuda and loads where there is none.
+struct Driver {
+  decltype(&cuDeviceGet) device_get;
+  decltype(&cuDevicePrimaryCtxRetain) retain_primary_context;
+  decltype(&cuCtxGetCurrent) get_context;
+  decltype(&cuCtxSetCurrent) set_context;
+  decltype(&cuStreamGetCtx) stream_context;
+  decltype(&cuTensorMapEncodeTiled) encode_tensor_map;
+};
+
+const Driver& driver();
+
+}  // namespace heddle::detail::cuda

@@ -1,0 +1,117 @@
+// FP64 products on the FP64 tensor cores, whose every step is an IEEE fused multiply-add.
+
+#include "cuda/kernels.hpp"
+#include "cuda/sm90/align.hpp"
+#include "cuda/sm90/pipeline.cuh"
+#include "cuda/sm90/strip.cuh"
+
+#ifndef X_K
+#define X_K 2
+#endif
+#ifndef X_CLUSTER
+#define X_CLUSTER 1
+#endif
+namespace heddle::detail::cuda::sm90 {
+namespace {
+
+// d (16 by 8) += left (16 by 8) right^T (8 by 8), across a warp.
+__device__ __forceinline__ void multiply(double* d, const double (&left)[2*X_K], const double (&right)[X_K]) {
+#if X_K == 2
+  asm volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
+      : "d"(left[0]), "d"(left[1]), "d"(left[2]), "d"(left[3]), "d"(right[0]), "d"(right[1]));
+#elif X_K == 1
+  asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+      : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
+      : "d"(left[0]), "d"(left[1]), "d"(right[0]));
+#else
+  asm volatile("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7, %8,%9,%10,%11}, {%12, %13,%14,%15}, {%0, %1, %2, %3};"
+      : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
+      : "d"(left[0]), "d"(left[1]), "d"(left[2]), "d"(left[3]), "d"(left[4]), "d"(left[5]), "d"(left[6]), "d"(left[7]), "d"(right[0]), "d"(right[1]), "d"(right[2]), "d"(right[3]));
+#endif
+}
+
+// This lane's value for the `eight`th eight lines from `start`, in the `quarter`th quarter of the stage's k.
+//
+// Which k a lane takes is free, so long as A and B agree. This choice spreads each half warp over all the banks,
+// in both layouts.
+template <bool KMajor>
+__device__ __forceinline__ double fragment(SharedAddress start, int eight, int quarter) {
+  const int line = lane_index() / 4;
+  const int t = lane_index() % 4;
+  const int l = t % 2 + 2 * (t ^ quarter) + 8 * (t / 2);
+  if constexpr (KMajor) {
+    return load_double(start + (line * row_bytes + (l / 2 ^ line) * 16 + l % 2 * 8) + eight * 8 * row_bytes);
+  } else {
+    const int chunk = eight % 2 * 4 + line / 2;
+    return load_double(start + (l * row_bytes + (chunk ^ l % 8) * 16 + line % 2 * 8) + eight / 2 * 16 * row_bytes);
+  }
+}
+
+// Tiles are 128 by 128. Each warp takes 64 by 32, as two strips.
+template <bool AKMajor, bool BKMajor>
+class F64Consumer {
+  static constexpr int warp_rows = 64;
+  static constexpr int strips = 2;
+  static constexpr int sum_count = warp_rows / 2;
+
+ public:
+  using Output = double;
+  struct Extra {};
+  using Stages = Ring<Panel<double, 128, AKMajor>, Panel<double, 128, BKMajor>, 6, X_CLUSTER>;
+  static constexpr int scratch_bytes = 0;
+
+  __device__ F64Consumer(const Matmul& call, const Extra& /*extra*/, SharedAddress /*scratch*/) : call_(call) {}
+
+  __device__ __forceinline__ void tile(Stages& ring, int steps, int i0, int j0) const {
+    double sums[strips][sum_count] = {};
+    for (int step = 0; step < steps; ++step) {
+      const auto stage = ring.take();
+#pragma unroll
+      for (int quarter = 0; quarter < 4; quarter += X_K) {
+        accumulate(sums, stage.a + first_row_ * row_bytes, stage.b + first_col_ * row_bytes, quarter);
+      }
+      stage.release();
+    }
+    const Blend<double> blend(call_.alpha, call_.beta);
+#pragma unroll
+    for (int s = 0; s < strips; ++s) {
+      store_strip(call_.c, blend, {i0 + first_row_, j0 + first_col_ + s * strip_cols}, sums[s]);
+    }
+  }
+
+  __device__ void finish() const {}
+
+ private:
+  static __device__ __forceinline__ void accumulate(double (&sums)[strips][sum_count], SharedAddress a, SharedAddress b,
+                                                    int quarter) {
+    double left[strips][2*X_K];
+#pragma unroll
+    for (int s = 0; s < strips; ++s) {
+#pragma unroll
+      for (int e = 0; e < 2*X_K; ++e) left[s][e] = fragment<BKMajor>(b, 2 * s + e % 2, quarter + e / 2);
+    }
+#pragma unroll
+    for (int eight = 0; eight < warp_rows / 8; ++eight) {
+      double right[X_K];
+#pragma unroll
+      for (int e = 0; e < X_K; ++e) right[e] = fragment<AKMajor>(a, eight, quarter + e);
+#pragma unroll
+      for (int s = 0; s < strips; ++s) multiply(&sums[s][4 * eight], left[s], right);
+    }
+  }
+
+  const Matmul& call_;
+  int first_row_ = warp_index() % 2 * warp_rows;
+  int first_col_ = warp_index() / 2 * strips * strip_cols;
+};
+
+}  // namespace
+
+void launch_f64(const Matmul& call, const Target& target) {
+  run_aligned(call, target, [&](const Matmul& block, const Operand& a, const Operand& b, auto a_k, auto b_k) {
+    launch_pipeline<F64Consumer<a_k(), b_k()>>(block, a, b, {}, target);
+  });
+}
+
+}  // namespace heddle::detail::cuda::sm90

@@ -1,0 +1,119 @@
+/// Hopper's barriers, clusters and tensor copies. Shared memory is named by its 32-bit address.
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+
+namespace heddle::detail::cuda::sm90 {
+
+using SharedAddress = std::uint32_t;
+
+__device__ inline SharedAddress shared_address(const void* pointer) {
+  return static_cast<SharedAddress>(__cvta_generic_to_shared(pointer));
+}
+
+/// An mbarrier. Its phase ends when the set number of arrivals, and any expected bytes, have come.
+struct Barrier {
+  static constexpr int bytes = 8;
+  SharedAddress address;
+
+  __device__ void init(int arrivals) const {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address), "r"(arrivals) : "memory");
+  }
+
+  __device__ void arrive_expecting(int byte_count) const {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address), "r"(byte_count) : "memory");
+  }
+
+  /// Arrives at this barrier's twin in one block of the cluster.
+  __device__ void arrive_in(int block) const {
+    asm volatile(
+        "{ .reg .b32 twin;\n"
+        "mapa.shared::cluster.u32 twin, %0, %1;\n"
+        "mbarrier.arrive.shared::cluster.b64 _, [twin]; }" ::"r"(address),
+        "r"(block)
+        : "memory");
+  }
+
+  __device__ void wait(int parity) const {
+    asm volatile(
+        "{ .reg .pred ended;\n"
+        "again: mbarrier.try_wait.parity.shared::cta.b64 ended, [%0], %1;\n"
+        "@!ended bra again; }" ::"r"(address),
+        "r"(parity)
+        : "memory");
+  }
+};
+
+__device__ inline void publish_barriers() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
+
+__device__ inline void sync_cluster() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
+
+template <int Count>
+__device__ void lower_registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
+}
+
+template <int Count>
+__device__ void raise_registers() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
+}
+
+/// Copies the box at (x, y) to the same address in each of the cluster's first `Blocks` blocks; with 1, in this one.
+template <int Blocks>
+__device__ void load_box(SharedAddress to, const CUtensorMap& map, int x, int y, Barrier landed) {
+  if constexpr (Blocks == 1) {
+    asm volatile(
+        "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], [%4];" ::"r"(
+            to),
+        "l"(&map), "r"(x), "r"(y), "r"(landed.address)
+        : "memory");
+  } else {
+    asm volatile(
+        "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
+        " [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(to),
+        "l"(&map), "r"(x), "r"(y), "r"(landed.address), "n"((1 << Blocks) - 1)
+        : "memory");
+  }
+}
+
+__device__ inline void store_box(const CUtensorMap& map, int x, int y, SharedAddress from) {
+  asm volatile(
+      "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];\n"
+      "cp.async.bulk.commit_group;" ::"l"(&map),
+      "r"(x), "r"(y), "r"(from)
+      : "memory");
+}
+
+/// Waits until all but this thread's latest `Pending` box stores have left shared memory.
+template <int Pending>
+__device__ void wait_for_box_stores() {
+  asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(Pending) : "memory");
+}
+
+/// Orders this thread's ordinary accesses to shared memory before those of the copy engine.
+__device__ inline void fence_for_copy_engine() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
+/// Stores four 8 by 8 matrices of 16-bit values from a warp's fragments. Each lane gives the address of one row.
+__device__ inline void store_matrices(SharedAddress row, const std::uint32_t* pairs) {
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row), "r"(pairs[0]),
+               "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
+               : "memory");
+}
+
+__device__ inline double load_double(SharedAddress from) {
+  double value = 0;
+  asm volatile("ld.shared.f64 %0, [%1];" : "=d"(value) : "r"(from) : "memory");
+  return value;
+}
+
+/// Named barriers, for a subset of a block's threads.
+__device__ inline void wait_at(int barrier, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
+}
+__device__ inline void arrive_at(int barrier, int threads) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
+}
+
+}  // namespace heddle::detail::cuda::sm90

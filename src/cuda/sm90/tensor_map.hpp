@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cuda.h>
+
+#include "core/call.hpp"
+
+namespace heddle::detail::cuda::sm90 {
+
+/// The bytes in one row of a box in shared memory: the span of the swizzle.
+inline constexpr int row_bytes = 128;
+
+/// The operand or its transpose, whichever is column-major.
+constexpr Operand as_stored(const Operand& x) { return x.column_major() ? x : x.transposed(); }
+
+/// Whether TMA can address the matrix where it lies.
+bool suits_tma(const Operand& x);
+
+/// Describes a column-major matrix to TMA, in swizzled boxes of row_bytes down and `box_cols` across.
+CUtensorMap tensor_map(const Operand& x, int box_cols);
+
+}  // namespace heddle::detail::cuda::sm90

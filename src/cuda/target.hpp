@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+
+namespace heddle::detail::cuda {
+
+/// What the choice and the launch of a kernel may depend on.
+struct Chip {
+  int sm = 0;  ///< The compute capability: 90 for an H100.
+  int multiprocessors = 0;
+  std::size_t max_pitch = 0;  ///< Of a 2-D copy.
+};
+
+/// Where a call's kernels go.
+struct Target {
+  Chip chip;
+  cudaStream_t stream = nullptr;
+  cudaMemPool_t pool = nullptr;
+};
+
+}  // namespace heddle::detail::cuda

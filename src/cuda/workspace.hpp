@@ -1,0 +1,61 @@
+/// Scratch memory that belongs to one call, from the device's stream-ordered pool.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+#include "core/call.hpp"
+#include "cuda/target.hpp"
+
+namespace heddle::detail::cuda {
+
+/// Each array in a workspace starts at a multiple of this.
+inline constexpr Index workspace_alignment = 1024;
+
+class Workspace {
+ public:
+  explicit Workspace(const Target& target) : target_(target) {}
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  /// The memory goes back to the pool when the work already on the stream has finished with it.
+  ~Workspace();
+
+  /// False if the GPU lacks the memory. It succeeds at most once.
+  [[nodiscard]] bool reserve(Index bytes);
+  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(data_); }
+
+ private:
+  Target target_;
+  void* data_ = nullptr;
+};
+
+[[noreturn]] void fail_for_workspace(const Matmul& call, Index bytes);
+
+/// Runs a product as run(block, workspace) over blocks of C: one block if its workspace of bytes_for(block) can be
+/// had, and otherwise smaller ones. Each block keeps the whole of k, so no sum changes.
+template <class BytesFor, class Run>
+void run_in_blocks(const Matmul& call, const Target& target, BytesFor bytes_for, Run run) {
+  // Blocks start on a boundary of every kernel's tiles, and keep their operands' alignment.
+  constexpr Index grain = 256;
+  // Past this, more workspace buys no speed and crowds out the caller's own data.
+  constexpr Index ample_bytes = Index{4} << 30;
+  constexpr Index ample_edge = 4096;
+
+  Workspace workspace(target);
+  Index height = call.m();
+  Index width = call.n();
+  for (;;) {
+    const Index bytes = bytes_for(call.block(0, 0, height, width));
+    Index& longer = height >= width ? height : width;
+    if ((bytes <= ample_bytes || longer <= ample_edge) && workspace.reserve(bytes)) break;
+    if (longer <= grain) fail_for_workspace(call, bytes);
+    longer = round_up(ceil_div(longer, 2), grain);
+  }
+  for (Index j = 0; j < call.n(); j += width) {
+    for (Index i = 0; i < call.m(); i += height) {
+      run(call.block(i, j, std::min(height, call.m() - i), std::min(width, call.n() - j)), workspace.data());
+    }
+  }
+}
+
+}  // namespace heddle::detail::cuda

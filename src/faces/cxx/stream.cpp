@@ -1,0 +1,44 @@
+#include "core/fail.hpp"
+#include "faces/cxx/access.hpp"
+
+namespace heddle {
+
+using detail::Access;
+
+void Event::wait() const {
+  if (marker_) marker_->wait();
+}
+
+bool Event::done() const { return !marker_ || marker_->done(); }
+
+double seconds_between(const Event& start, const Event& stop) {
+  const detail::Marker* first = Access::marker(start);
+  const detail::Marker* last = Access::marker(stop);
+  if (first == nullptr || last == nullptr) {
+    detail::fail(Status::invalid_value, "seconds_between: an event was never recorded");
+  }
+  if (&first->backend() != &last->backend()) {
+    detail::fail(Status::invalid_value, "seconds_between: the events are on ", first->backend().properties().name,
+                 " and ", last->backend().properties().name, ", whose clocks differ");
+  }
+  first->wait();
+  last->wait();
+  return last->seconds_since(*first);
+}
+
+Stream::Stream() : Stream(Device()) {}
+Stream::Stream(Device device) : queue_(Access::backend(device).new_queue()) {}
+Stream Stream::null(Device device) { return Stream(Access::backend(device).null_queue()); }
+Stream Stream::adopt(NativeStream stream, Device device) { return Stream(Access::backend(device).adopt(stream)); }
+
+Device Stream::device() const { return Access::device(queue_->backend()); }
+NativeStream Stream::native() const { return queue_->native(); }
+void Stream::wait() const { queue_->wait(); }
+bool Stream::done() const { return queue_->done(); }
+Event Stream::record() const { return Access::event(queue_->record()); }
+
+void Stream::start_after(const Event& event) const {
+  if (const detail::Marker* marker = Access::marker(event)) queue_->start_after(*marker);
+}
+
+}  // namespace heddle

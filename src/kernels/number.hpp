@@ -1,0 +1,150 @@
+/// Element arithmetic, the same on the host and on the GPU.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <heddle/types.hpp>
+#include <type_traits>
+
+#include "core/call.hpp"
+#include "core/portable.hpp"
+
+namespace heddle::detail {
+
+/// Laid out like std::complex, but with BLAS's plain multiplication, and usable in kernels.
+template <class Real>
+struct Complex {
+  Real re;
+  Real im;
+};
+
+template <class T>
+inline constexpr bool complex_number = false;
+template <class Real>
+inline constexpr bool complex_number<Complex<Real>> = true;
+
+template <class T>
+inline constexpr bool half_number = std::is_same_v<T, f16> || std::is_same_v<T, bf16>;
+
+/// The type that arithmetic on T is done in. It is unsigned for integers, so that overflow wraps.
+template <class T>
+using Wide = std::conditional_t<half_number<T>, float, std::conditional_t<std::is_integral_v<T>, std::uint32_t, T>>;
+
+/// The type of a matrix product of Ts.
+template <class T>
+using Product = std::conditional_t<std::is_same_v<T, i8>, i32, T>;
+
+/// Calls f(T{}) with the kernels' type for `type`.
+template <class F>
+decltype(auto) with_type(Type type, F f) {
+  switch (type) {
+    case Type::f16: return f(f16{});
+    case Type::bf16: return f(bf16{});
+    case Type::f32: return f(f32{});
+    case Type::f64: return f(f64{});
+    case Type::c32: return f(Complex<float>{});
+    case Type::c64: return f(Complex<double>{});
+    case Type::i8: return f(i8{});
+    case Type::i32: break;
+  }
+  return f(i32{});
+}
+
+template <class T>
+HEDDLE_HD Wide<T> widen(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, f16>) {
+    float wide = 0;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x.bits));
+    return wide;
+  }
+#endif
+  return static_cast<Wide<T>>(x);
+}
+
+template <class T>
+HEDDLE_HD T narrow(Wide<T> x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (half_number<T>) {
+    T half{};
+    if constexpr (std::is_same_v<T, f16>) {
+      asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half.bits) : "f"(x));
+    } else {
+      asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(half.bits) : "f"(x));
+    }
+    return half;
+  }
+#endif
+  return static_cast<T>(x);
+}
+
+/// a b + c. A GPU always fuses it. The host does where the processor can.
+template <class W>
+HEDDLE_HD W multiply_add(W a, W b, W c) {
+  if constexpr (complex_number<W>) {
+    return {multiply_add(-a.im, b.im, multiply_add(a.re, b.re, c.re)),
+            multiply_add(a.im, b.re, multiply_add(a.re, b.im, c.im))};
+  } else {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::is_floating_point_v<W>) return fma(a, b, c);
+#endif
+    return a * b + c;
+  }
+}
+
+template <class W>
+HEDDLE_HD W multiply(W a, W b) {
+  if constexpr (complex_number<W>) {
+    return {multiply_add(-a.im, b.im, a.re * b.re), multiply_add(a.im, b.re, a.re * b.im)};
+  } else {
+    return a * b;
+  }
+}
+
+template <class W>
+HEDDLE_HD W conjugate_if(bool conjugate, W x) {
+  if constexpr (complex_number<W>) x.im = conjugate ? -x.im : x.im;
+  return x;
+}
+
+template <class W>
+HEDDLE_HD bool equals(W x, int value) {
+  if constexpr (complex_number<W>) {
+    return equals(x.re, value) && x.im == 0;
+  } else {
+    return x == static_cast<W>(value);
+  }
+}
+
+/// The coefficient as a value, read from its address if it has one.
+HEDDLE_HD Coefficient resolved(const Coefficient& c) {
+  if (c.address == nullptr) return c;
+  Coefficient value{nullptr, c.type};
+  const auto* singles = static_cast<const float*>(c.address);
+  const auto* doubles = static_cast<const double*>(c.address);
+  switch (c.type) {
+    case Type::f16: value.re = widen(*static_cast<const f16*>(c.address)); break;
+    case Type::bf16: value.re = widen(*static_cast<const bf16*>(c.address)); break;
+    case Type::c32: value.im = singles[1]; [[fallthrough]];
+    case Type::f32: value.re = singles[0]; break;
+    case Type::c64: value.im = doubles[1]; [[fallthrough]];
+    case Type::f64: value.re = doubles[0]; break;
+    case Type::i8: value.re = *static_cast<const i8*>(c.address); break;
+    case Type::i32: value.re = *static_cast<const i32*>(c.address); break;
+  }
+  return value;
+}
+
+template <class W>
+HEDDLE_HD W value_of(const Coefficient& coefficient) {
+  const Coefficient c = resolved(coefficient);
+  if constexpr (complex_number<W>) {
+    return {static_cast<decltype(W::re)>(c.re), static_cast<decltype(W::im)>(c.im)};
+  } else if constexpr (std::is_integral_v<W>) {
+    return static_cast<W>(static_cast<i32>(c.re));
+  } else {
+    return static_cast<W>(c.re);
+  }
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,22 @@
+/// Which devices there are, and which one a name means. The GPU driver is first touched when a name needs it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/backend.hpp"
+
+namespace heddle::detail {
+
+Backend& cpu_backend();
+Backend& cuda_backend(int index);
+Backend& backend_named(std::string_view name);
+/// The one that HEDDLE_DEVICE named when this was first called.
+Backend& default_backend();
+
+std::vector<Backend*> usable_backends();
+std::vector<std::string> gpu_problems();
+HostBlasInfo host_blas_info();
+
+}  // namespace heddle::detail

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "bench/options.hpp"
+
+namespace heddle::command {
+
+/// Runs `heddle bench` and prints its report. False if heddle gave a wrong result.
+bool bench(const Options& options);
+
+}  // namespace heddle::command

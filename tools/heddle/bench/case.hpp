@@ -1,0 +1,39 @@
+#pragma once
+
+#include <heddle/types.hpp>
+#include <string>
+
+#include "oracle/array.hpp"
+
+namespace heddle::command {
+
+/// One call to measure. Vector routines use n, incx, incy and alpha alone.
+struct Case {
+  std::string routine;
+  Type type = Type::f32;
+  Index m = 0;
+  Index n = 0;
+  Index k = 0;
+  char transa = 'N';
+  char transb = 'N';
+  Index lda = 0;
+  Index ldb = 0;
+  Index ldc = 0;
+  Index incx = 1;
+  Index incy = 1;
+  double alpha = 1;
+  double beta = 0;
+  oracle::Signs signs = oracle::Signs::mixed;
+
+  [[nodiscard]] bool is_product() const { return routine == "gemm"; }
+  [[nodiscard]] Type output_type() const { return is_product() && type == Type::i8 ? Type::i32 : type; }
+};
+
+/// A call's arrays: A, B and C, or x, nothing and y. scal has only an output.
+struct Arrays {
+  const void* first = nullptr;
+  const void* second = nullptr;
+  void* output = nullptr;
+};
+
+}  // namespace heddle::command

@@ -1,0 +1,105 @@
+#include "bench/options.hpp"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "bench/routine.hpp"
+
+namespace heddle::command {
+namespace {
+
+constexpr Index default_edge = 1024;
+constexpr Index default_length = Index{1} << 24;
+constexpr int most_threads = 1024;
+
+// CLI11 alone would read 010 as octal, and clamp a number that is too large.
+CLI::Validator decimal() {
+  const auto normalise = [](std::string& given) -> std::string {
+    Index value = 0;
+    const char* end = given.data() + given.size();
+    const auto parsed = std::from_chars(given.data(), end, value);
+    if (parsed.ec != std::errc{} || parsed.ptr != end) return "'" + given + "' is not a whole number that fits in 64 bits";
+    given = std::to_string(value);
+    return {};
+  };
+  return {normalise, ""};
+}
+
+void add_call_options(CLI::App& command, Options& o) {
+  const auto list = [&](const char* name, auto& values, const char* help) {
+    return command.add_option(name, values, help)->delimiter(',')->allow_extra_args(false);
+  };
+  const auto number = [&](const char* name, auto& value, const char* help) {
+    command.add_option(name, value, help)->transform(decimal());
+  };
+  const CLI::IsMember transposes({"N", "T", "C"}, CLI::ignore_case);
+  list("--type", o.types, "f16, bf16, f32 (the default), f64, c32, c64, i8 or i32");
+  list("--size", o.sizes, "Sets those of m, n and k that are not given")->transform(decimal());
+  number("-m", o.m, "Rows of C");
+  number("-n", o.n, "Columns of C, or the length of the vectors");
+  number("-k", o.k, "Terms in each sum");
+  list("--transa", o.transa, "Whether A is stored transposed")->transform(transposes);
+  list("--transb", o.transb, "Whether B is stored transposed")->transform(transposes);
+  number("--lda", o.lda, "A's leading dimension; by default its rows as stored");
+  number("--ldb", o.ldb, "B's leading dimension");
+  number("--ldc", o.ldc, "C's leading dimension");
+  number("--incx", o.incx, "x's increment");
+  number("--incy", o.incy, "y's increment");
+  command.add_option("--alpha", o.alpha, "By default 1 for gemm, and -1 for vectors");
+  command.add_option("--beta", o.beta, "By default 0");
+  list("--data", o.data, "Random operands of both signs, or positive")->check(CLI::IsMember({"signed", "positive"}));
+}
+
+Case case_of(const Options& o, Type type, Index size, char transa, char transb) {
+  Case c{.routine = o.routine, .type = type, .n = o.n.value_or(size), .incx = o.incx, .incy = o.incy};
+  // Scaling by 1 does nothing, and by -1 keeps the data's size over many calls.
+  c.alpha = o.alpha.value_or(c.is_product() ? 1 : -1);
+  if (!c.is_product()) return c;
+  c.m = o.m.value_or(size);
+  c.k = o.k.value_or(size);
+  c.transa = transa;
+  c.transb = transb;
+  c.lda = o.lda.value_or(std::max<Index>(1, transa == 'N' ? c.m : c.k));
+  c.ldb = o.ldb.value_or(std::max<Index>(1, transb == 'N' ? c.k : c.n));
+  c.ldc = o.ldc.value_or(std::max<Index>(1, c.m));
+  c.beta = o.beta;
+  return c;
+}
+
+}  // namespace
+
+void add_options(CLI::App& command, Options& o) {
+  command.add_option("routine", o.routine, "The routine")->required()->check(CLI::IsMember(routine_names()));
+  add_call_options(command, o);
+  command.add_option("--device", o.device, "auto, cpu, cuda or cuda:N; by default HEDDLE_DEVICE");
+  command.add_option("--math", o.math, "auto, ieee or tf32; by default HEDDLE_MATH");
+  command.add_option("--threads", o.threads, "Threads that call at once, each with a handle, a stream and an output")
+      ->check(CLI::Range(1, most_threads));
+  command.add_flag("--verify", o.verify, "Check the result in higher precision");
+  command.add_option("--vs", o.peer, "A peer to time in the same run")->check(CLI::IsMember({"cublas", "host", "memcpy"}));
+  command.add_option("--samples", o.samples, "Timings to take the median of")->check(CLI::Range(1, 10000));
+  command.add_option("--sample-seconds", o.sample_seconds, "How long each lasts")->check(CLI::Range(0.0, 60.0));
+  command.add_option("--format", o.format, "The form of the report")->check(CLI::IsMember({"table", "csv", "json"}));
+  command.footer("--type, --size, --transa, --transb and --data take lists, such as --type f16,f32.\n"
+                 "Exit status: 0 for success, 1 for a wrong result, 2 for any other failure.");
+}
+
+std::vector<Case> cases_of(const Options& o) {
+  const Index default_size = Case{o.routine}.is_product() ? default_edge : default_length;
+  std::vector<Case> cases;
+  for (const std::string& type : o.types) {
+    for (const std::string& data : o.data) {
+      for (const Index size : o.sizes.empty() ? std::vector{default_size} : o.sizes) {
+        for (const std::string& transa : o.transa) {
+          for (const std::string& transb : o.transb) {
+            cases.push_back(case_of(o, type_named(type), size, transa[0], transb[0]));
+            cases.back().signs = data == "signed" ? oracle::Signs::mixed : oracle::Signs::positive;
+          }
+        }
+      }
+    }
+  }
+  return cases;
+}
+
+}  // namespace heddle::command

@@ -1,0 +1,44 @@
+/// The command line of `heddle bench`.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/case.hpp"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}  // namespace CLI
+
+namespace heddle::command {
+
+struct Options {
+  std::string routine;
+  std::vector<std::string> types{"f32"};
+  std::vector<Index> sizes;
+  std::optional<Index> m, n, k, lda, ldb, ldc;
+  std::vector<std::string> transa{"N"};
+  std::vector<std::string> transb{"N"};
+  Index incx = 1;
+  Index incy = 1;
+  std::optional<double> alpha;
+  double beta = 0;
+  std::vector<std::string> data{"signed"};
+
+  std::string device;
+  std::string math;
+  int threads = 1;
+  bool verify = false;
+  std::string peer;
+  int samples = 7;
+  double sample_seconds = 0.05;
+  std::string format = "table";
+};
+
+void add_options(CLI::App& command, Options& options);
+
+/// One case for each combination of the options that take lists.
+std::vector<Case> cases_of(const Options& options);
+
+}  // namespace heddle::command

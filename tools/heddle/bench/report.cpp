@@ -1,0 +1,133 @@
+#include "bench/report.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace heddle::command {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr double giga = 1e9;
+
+const char* unit_of(const Case& c) {
+  if (!c.is_product()) return "GB/s";
+  return is_integer(c.type) ? "GOP/s" : "GFLOP/s";
+}
+
+const char* data_of(const Case& c) { return c.signs == oracle::Signs::mixed ? "signed" : "positive"; }
+
+std::optional<double> ratio_of(const Result& r) {
+  if (!r.peer || r.peer->rate == 0) return std::nullopt;
+  return r.own.rate / r.peer->rate;
+}
+
+// Every record has every field. One that does not apply is null.
+void add_score(Json& record, const std::string& prefix, const Score* score) {
+  const oracle::Verdict* verdict = score != nullptr && score->verdict ? &*score->verdict : nullptr;
+  record[prefix + "kernel"] = score != nullptr ? Json(score->kernel) : Json();
+  record[prefix + "seconds"] = score != nullptr ? Json(score->seconds) : Json();
+  record[prefix + "rate"] = score != nullptr ? Json(score->rate / giga) : Json();
+  record[prefix + "error"] = verdict != nullptr ? Json(verdict->error()) : Json();
+  record[prefix + "share_of_bound"] = verdict != nullptr ? Json(verdict->share_of_bound()) : Json();
+  record[prefix + "verified"] = verdict != nullptr ? Json(verdict->passed()) : Json();
+}
+
+Json record_of(const Result& r) {
+  const Case& c = r.task;
+  const auto for_product = [&](const auto& value) { return c.is_product() ? Json(value) : Json(); };
+  const auto for_vectors = [&](Index value) { return c.is_product() ? Json() : Json(value); };
+  Json record{{"routine", c.routine},
+              {"type", name_of(c.type)},
+              {"transa", for_product(std::string(1, c.transa))},
+              {"transb", for_product(std::string(1, c.transb))},
+              {"m", for_product(c.m)},
+              {"n", c.n},
+              {"k", for_product(c.k)},
+              {"lda", for_product(c.lda)},
+              {"ldb", for_product(c.ldb)},
+              {"ldc", for_product(c.ldc)},
+              {"incx", for_vectors(c.incx)},
+              {"incy", for_vectors(c.incy)},
+              {"alpha", c.alpha},
+              {"beta", for_product(c.beta)},
+              {"data", data_of(c)},
+              {"device", r.device},
+              {"math", name_of(r.math)},
+              {"threads", r.threads},
+              {"unit", unit_of(c)}};
+  add_score(record, "", &r.own);
+  add_score(record, "peer_", r.peer ? &*r.peer : nullptr);
+  const std::optional<double> ratio = ratio_of(r);
+  record["ratio"] = ratio ? Json(*ratio) : Json();
+  return record;
+}
+
+void print_csv(const Json& records) {
+  const auto print_line = [](const Json& record, bool names) {
+    std::vector<std::string> cells;
+    for (const auto& [name, value] : record.items()) {
+      if (names || value.is_string()) {
+        cells.push_back(names ? name : value.get<std::string>());
+      } else {
+        cells.push_back(value.is_null() ? "" : value.dump());
+      }
+    }
+    fmt::print("{}\n", fmt::join(cells, ","));
+  };
+  print_line(records.front(), true);
+  for (const Json& record : records) print_line(record, false);
+}
+
+std::string rate_text(const Case& c, const Score& score) {
+  const double rate = score.rate / giga;
+  if (c.is_product() && rate >= 1e4) return fmt::format("{:.1f} T{}", rate / 1e3, unit_of(c) + 1);
+  return fmt::format("{:.1f} {}", rate, unit_of(c));
+}
+
+std::string error_text(const Score& score) {
+  if (!score.verdict) return "unchecked";
+  return fmt::format("{:.1e} {}", score.verdict->error(), score.verdict->passed() ? "ok" : "WRONG");
+}
+
+void print_table(const std::vector<Result>& results) {
+  std::vector<std::vector<std::string>> lines{{"call", "data", "device", "threads", "kernel", "rate", "error"}};
+  if (results.front().peer) lines[0].insert(lines[0].end(), {"peer", "peer rate", "peer error", "ratio"});
+  for (const Result& r : results) {
+    lines.push_back({title_of(r.task), data_of(r.task), r.device, std::to_string(r.threads), r.own.kernel,
+                     rate_text(r.task, r.own), error_text(r.own)});
+    if (!r.peer) continue;
+    const std::optional<double> ratio = ratio_of(r);
+    lines.back().insert(lines.back().end(), {r.peer->kernel, rate_text(r.task, *r.peer), error_text(*r.peer),
+                                             ratio ? fmt::format("{:.2f}x", *ratio) : "-"});
+  }
+  std::vector<std::size_t> widths(lines[0].size());
+  for (const auto& line : lines) {
+    for (std::size_t cell = 0; cell < line.size(); ++cell) widths[cell] = std::max(widths[cell], line[cell].size());
+  }
+  for (const auto& line : lines) {
+    fmt::print("{:<{}}", line[0], widths[0]);
+    for (std::size_t cell = 1; cell < line.size(); ++cell) fmt::print("  {:>{}}", line[cell], widths[cell]);
+    fmt::print("\n");
+  }
+}
+
+}  // namespace
+
+std::string title_of(const Case& c) {
+  if (!c.is_product()) return fmt::format("{} {} {}", c.routine, name_of(c.type), c.n);
+  return fmt::format("{} {} {}{} {}x{}x{}", c.routine, name_of(c.type), c.transa, c.transb, c.m, c.n, c.k);
+}
+
+void print_report(const std::vector<Result>& results, const std::string& format) {
+  if (results.empty()) return;
+  if (format == "table") return print_table(results);
+  Json records = Json::array();
+  for (const Result& result : results) records.push_back(record_of(result));
+  format == "csv" ? print_csv(records) : fmt::print("{}\n", records.dump(2));
+}
+
+}  // namespace heddle::command

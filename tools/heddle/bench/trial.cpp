@@ -1,0 +1,90 @@
+#include "bench/trial.hpp"
+
+#include <omp.h>
+
+#include <exception>
+
+namespace heddle::command {
+namespace {
+
+Buffer<std::byte> buffer_for(Device device, Type type, Index length) {
+  return {device, static_cast<std::size_t>(length * size_of(type))};
+}
+
+// Runs f(0) to f(count - 1), each on a thread of its own, and passes on an exception.
+template <class F>
+void on_threads(int count, F f) {
+  if (count == 1) return f(0);
+  std::exception_ptr failure;
+#pragma omp parallel for num_threads(count) schedule(static, 1)
+  for (int thread = 0; thread < count; ++thread) {
+    try {
+      f(thread);
+    } catch (...) {
+#pragma omp critical(heddle_trial)
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace
+
+Trial::Trial(const Contender& contender, int threads)
+    : task_(contender.task),
+      routine_(routine_of(task_)),
+      lengths_(routine_.lengths(task_)),
+      first_(buffer_for(contender.device, task_.type, lengths_.first)),
+      second_(buffer_for(contender.device, task_.type, lengths_.second)),
+      lanes_(make_lanes(contender, threads, lengths_.output)),
+      host_first_(task_.type, lengths_.first),
+      host_second_(task_.type, lengths_.second),
+      host_output_(task_.output_type(), lengths_.output) {
+  host_first_.randomise(1, task_.signs);
+  host_second_.randomise(2, task_.signs);
+  const bool reads_output = task_.is_product() ? task_.beta != 0 : task_.routine != "copy";
+  reads_output ? host_output_.randomise(3, task_.signs) : host_output_.poison();
+  transfer(lanes_.front().stream, first_.data(), host_first_.data(), first_.bytes());
+  transfer(lanes_.front().stream, second_.data(), host_second_.data(), second_.bytes());
+  reset_outputs();
+}
+
+std::vector<Trial::Lane> Trial::make_lanes(const Contender& contender, int threads, Index length) {
+  std::vector<Lane> lanes;
+  for (int thread = 0; thread < threads; ++thread) {
+    const Stream stream(contender.device);
+    lanes.push_back({stream, buffer_for(contender.device, contender.task.output_type(), length), contender.caller_on(stream)});
+  }
+  return lanes;
+}
+
+void Trial::reset_outputs() {
+  for (Lane& lane : lanes_) transfer(lane.stream, lane.output.data(), host_output_.data(), host_output_.bytes());
+}
+
+double Trial::seconds_for(int calls) {
+  const double start = omp_get_wtime();
+  on_threads(static_cast<int>(lanes_.size()), [&](int thread) {
+    Lane& lane = lanes_[thread];
+    const Arrays arrays{first_.data(), second_.data(), lane.output.data()};
+    std::string_view kernel;
+    for (int call = 0; call < calls; ++call) kernel = lane.call(arrays);
+    lane.kernel = kernel;
+    lane.stream.wait();
+  });
+  return omp_get_wtime() - start;
+}
+
+oracle::Verdict Trial::verify() {
+  reset_outputs();
+  seconds_for(1);
+  oracle::Verdict verdict;
+  oracle::Array result(host_output_.type(), host_output_.size());
+  for (const Lane& lane : lanes_) {
+    transfer(lane.stream, result.data(), lane.output.data(), result.bytes());
+    verdict.merge(routine_.check(task_, {host_first_.data(), host_second_.data(), result.data()}, host_output_.data()));
+  }
+  return verdict;
+}
+
+}  // namespace heddle::command

@@ -1,0 +1,174 @@
+#include "oracle/routines.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+namespace heddle::oracle {
+namespace {
+
+constexpr double worth_threads = 1 << 18;
+
+Exact element(const ConstMatrix& a, Index i, Index j) {
+  const Exact x = read(a.data, a.type, a.is_transposed ? j + i * a.ld : i + j * a.ld);
+  return a.is_conjugated && is_complex(a.type) ? std::conj(x) : x;
+}
+
+Exact element(const ConstVector& x, Index i) { return read(x.data, x.type, (x.inc < 0 ? i + 1 - x.size : i) * x.inc); }
+
+std::uint32_t wrapped(Real x) { return static_cast<std::uint32_t>(static_cast<std::int64_t>(x)); }
+
+// Plain arithmetic in the type's own kind: std::complex's product would mend NaNs.
+Exact multiply_add(Type type, Exact a, Exact b, Exact c) {
+  if (is_integer(type)) return static_cast<i32>(wrapped(a.real()) * wrapped(b.real()) + wrapped(c.real()));
+  if (!is_complex(type)) return a.real() * b.real() + c.real();
+  return {a.real() * b.real() - a.imag() * b.imag() + c.real(), a.real() * b.imag() + a.imag() * b.real() + c.imag()};
+}
+
+// Judges items 0 to count - 1 on all threads.
+template <class Judge>
+Verdict judge_all(Index count, double work, Judge judge) {
+  Verdict all;
+#pragma omp parallel if (work > worth_threads)
+  {
+    Verdict own;
+#pragma omp for nowait
+    for (Index item = 0; item < count; ++item) judge(own, item);
+#pragma omp critical(heddle_oracle)
+    all.merge(own);
+  }
+  return all;
+}
+
+std::vector<Index> sample(Index count, Index step) {
+  std::vector<Index> chosen{0};
+  for (Index start = 0; start < count; start += step) {
+    chosen.push_back(start + static_cast<Index>(mix(start) % std::min(step, count - start)));
+  }
+  chosen.push_back(count - 1);
+  chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+  return chosen;
+}
+
+// Some rows of a matrix, densely. Every element type fits a double exactly.
+class Rows {
+ public:
+  Rows(const ConstMatrix& a, const std::vector<Index>& rows, Index k)
+      : k_(k), re_(rows.size() * k), im_(is_complex(a.type) ? re_.size() : 0), modulus_(im_.size()) {
+    const Index count = std::ssize(rows);
+#pragma omp parallel for if (static_cast<double>(count * k) > worth_threads)
+    for (Index r = 0; r < count; ++r) {
+      for (Index l = 0; l < k; ++l) {
+        const Exact x = element(a, rows[r], l);
+        re_[r * k + l] = static_cast<double>(x.real());
+        if (im_.empty()) continue;
+        im_[r * k + l] = static_cast<double>(x.imag());
+        modulus_[r * k + l] = std::abs(x);
+      }
+    }
+  }
+
+  // The dot product of one row with one of `other`'s.
+  [[nodiscard]] Expected dot(Type type, Index row, const Rows& other, Index other_row) const {
+    Index x = row * k_;
+    Index y = other_row * k_;
+    const Index end = x + k_;
+    Real re = 0;
+    Real im = 0;
+    Real size = 0;
+    if (is_integer(type)) {
+      std::uint64_t sum = 0;
+      for (; x < end; ++x, ++y) sum += static_cast<Index>(re_[x]) * static_cast<Index>(other.re_[y]);
+      re = static_cast<i32>(sum);
+    } else if (is_complex(type)) {
+      for (; x < end; ++x, ++y) {
+        re += Real{re_[x]} * other.re_[y] - Real{im_[x]} * other.im_[y];
+        im += Real{re_[x]} * other.im_[y] + Real{im_[x]} * other.re_[y];
+        size += modulus_[x] * other.modulus_[y];
+      }
+    } else {
+      for (; x < end; ++x, ++y) {
+        const Real term = Real{re_[x]} * other.re_[y];
+        re += term;
+        size += std::fabs(term);
+      }
+    }
+    return {{re, im}, size};
+  }
+
+ private:
+  Index k_;
+  std::vector<double> re_;
+  std::vector<double> im_;
+  std::vector<Real> modulus_;
+};
+
+Real product_roundings(Type type, Index k) {
+  const auto terms = static_cast<Real>(k);
+  if (is_complex(type)) return std::numbers::sqrt2_v<Real> * (2 * terms + 8);
+  // Tensor cores truncate their FP32 sums, which can cost twice what rounding does.
+  return size_of(type) == 2 ? 2 * (terms + 8) : terms + 8;
+}
+
+// after = alpha x + y, for a y that may be absent.
+Verdict check_update(Exact alpha, const ConstVector& x, const ConstVector* y, const ConstVector& after) {
+  // A real product and a sum round once each. A complex product is within 2 sqrt(2) u.
+  const Real roundings = (is_complex(x.type) ? 2 * std::numbers::sqrt2_v<Real> : 1) + (y != nullptr ? 1.001L : 0);
+  const Real alpha_size = std::abs(alpha);
+  return judge_all(x.size, static_cast<double>(x.size), [&](Verdict& verdict, Index i) {
+    const Exact term = element(x, i);
+    const Exact old = y != nullptr ? element(*y, i) : 0;
+    const Real size = is_complex(x.type) ? alpha_size * std::abs(term) + std::abs(old)
+                                         : alpha_size * std::fabs(term.real()) + std::fabs(old.real());
+    verdict.judge(x.type, element(after, i), {multiply_add(x.type, alpha, term, old), size, roundings, 2}, i, 0);
+  });
+}
+
+}  // namespace
+
+Verdict check_gemm(Exact alpha, ConstMatrix a, ConstMatrix b, Exact beta, ConstMatrix before, ConstMatrix after,
+                   double budget) {
+  if (after.rows == 0 || after.cols == 0) return {};
+  const Type type = after.type;
+  const Index k = alpha == Exact{} ? 0 : a.cols;
+  const double work = static_cast<double>(after.rows) * static_cast<double>(after.cols) * static_cast<double>(k + 1);
+  const auto step = static_cast<Index>(std::clamp(std::ceil(std::sqrt(work / budget)), 1.0, 64.0));
+  const std::vector<Index> rows = sample(after.rows, step);
+  const std::vector<Index> cols = sample(after.cols, step);
+  const Rows a_rows(a, rows, k);
+  const Rows b_cols(transposed(b), cols, k);
+  const Real alpha_size = k > 0 ? std::abs(alpha) : 0;
+  const Real beta_size = std::abs(beta);
+  const Real roundings = product_roundings(type, k);
+  const Real underflows = (2 * static_cast<Real>(k) * alpha_size + 4);
+
+  const Index height = std::ssize(rows);
+  return judge_all(height * std::ssize(cols), work, [&](Verdict& verdict, Index item) {
+    const Index i = rows[item % height];
+    const Index j = cols[item / height];
+    const Exact old = beta_size == 0 ? 0 : element(before, i, j);
+    Expected expected{multiply_add(type, beta, old, 0), beta_size * std::abs(old), roundings, underflows};
+    if (k > 0) {
+      const Expected sum = a_rows.dot(type, item % height, b_cols, item / height);
+      expected.value = multiply_add(type, alpha, sum.value, expected.value);
+      expected.size += alpha_size * sum.size;
+    }
+    verdict.judge(type, element(after, i, j), expected, i, j);
+  });
+}
+
+Verdict check_scal(Exact alpha, ConstVector before, ConstVector after) {
+  return check_update(alpha, before, nullptr, after);
+}
+
+Verdict check_copy(ConstVector x, ConstVector after) {
+  return judge_all(x.size, static_cast<double>(x.size),
+                   [&](Verdict& verdict, Index i) { verdict.judge(x.type, element(after, i), {element(x, i)}, i, 0); });
+}
+
+Verdict check_axpy(Exact alpha, ConstVector x, ConstVector before, ConstVector after) {
+  return alpha == Exact{} ? check_copy(before, after) : check_update(alpha, x, &before, after);
+}
+
+}  // namespace heddle::oracle
