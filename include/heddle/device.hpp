@@ -17,11 +17,11 @@ enum class DeviceKind { cpu, cuda };
 
 struct DeviceProperties {
   DeviceKind kind = DeviceKind::cpu;
-  int index = 0;               ///< CUDA's number for a GPU.
-  std::string name;            ///< "cpu" or "cuda:N", as Device::named takes it.
-  std::string model;           ///< The maker's name for the chip.
-  std::string architecture;    ///< The instructions that heddle uses on it, such as "avx2" or "sm_90".
-  int processors = 0;          ///< CPU threads or GPU multiprocessors.
+  int index = 0;             ///< CUDA's number for a GPU.
+  std::string name;          ///< "cpu" or "cuda:N", as Device::named takes it.
+  std::string model;         ///< The maker's name for the chip.
+  std::string architecture;  ///< The instructions that heddle uses on it, such as "avx2" or "sm_90".
+  int processors = 0;        ///< CPU threads or GPU multiprocessors.
   std::size_t memory_bytes = 0;
 };
 

@@ -85,7 +85,12 @@ struct Matmul {
 
   /// The call that computes one block of C.
   [[nodiscard]] Matmul block(Index i, Index j, Index height, Index width) const {
-    return {routine, math, alpha, a.block(i, 0, height, k()), b.block(0, j, k(), width), beta,
+    return {routine,
+            math,
+            alpha,
+            a.block(i, 0, height, k()),
+            b.block(0, j, k(), width),
+            beta,
             c.block(i, j, height, width)};
   }
 

@@ -49,13 +49,13 @@ class CpuBackend final : public Backend {
   [[nodiscard]] Place place_of(const void* /*data*/) override { return Place::reachable; }
 
  private:
-  DeviceProperties properties_{
-      .kind = DeviceKind::cpu,
-      .name = "cpu",
-      .model = proc_field("/proc/cpuinfo", "model name", "unknown processor"),
-      .architecture = std::string(name_of(best_isa())),
-      .processors = omp_get_num_procs(),
-      .memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE))};
+  DeviceProperties properties_{.kind = DeviceKind::cpu,
+                               .name = "cpu",
+                               .model = proc_field("/proc/cpuinfo", "model name", "unknown processor"),
+                               .architecture = std::string(name_of(best_isa())),
+                               .processors = omp_get_num_procs(),
+                               .memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) *
+                                               static_cast<std::size_t>(sysconf(_SC_PAGESIZE))};
   std::shared_ptr<Queue> null_queue_ = make_queue(*this);
 };
 

@@ -14,10 +14,14 @@ struct BlasOperand {
   int ld;
 };
 
-// BLAS cannot conjugate without transposing, nor count past 32 bits.
+constexpr Index largest_extent = std::numeric_limits<int>::max();
+// OpenBLAS's AVX-512 kernels for small matrices reach across several columns with 32-bit offsets, and crash past this.
+constexpr Index largest_ld = largest_extent / 64;
+
+// BLAS cannot conjugate without transposing.
 std::optional<BlasOperand> as_blas(const Operand& x) {
   const Index ld = x.column_major() ? x.col_stride : x.row_stride;
-  if (std::max({ld, x.rows, x.cols}) > std::numeric_limits<int>::max()) return std::nullopt;
+  if (ld > largest_ld || std::max(x.rows, x.cols) > largest_extent) return std::nullopt;
   if (!x.column_major()) return BlasOperand{x.conjugated ? 'C' : 'T', static_cast<int>(ld)};
   if (x.conjugated) return std::nullopt;
   return BlasOperand{'N', static_cast<int>(ld)};

@@ -160,7 +160,8 @@ bool multiply(const Matmul& call, Isa isa) {
   parallel_for(blocks, threads, [&](Index index, int thread) {
     const Index i = index % down * blocking.height;
     const Index j = index / down * blocking.width;
-    const Matmul block = call.block(i, j, std::min(blocking.height, call.m() - i), std::min(blocking.width, call.n() - j));
+    const Matmul block =
+        call.block(i, j, std::min(blocking.height, call.m() - i), std::min(blocking.width, call.n() - j));
     W* own = workspace.get() + thread * blocking.workspace();
     run_as(isa, [&]<class Unit>(Unit) { multiply_block<T, Unit>(block, blocking, own); });
   });

@@ -27,10 +27,7 @@ std::size_t CudaBackend::free_bytes() {
   return free;
 }
 
-void CudaBackend::wait() {
-  const Context::Scope scope(context_);
-  check_wait(cudaDeviceSynchronize());
-}
+void CudaBackend::wait() { context_.await(cudaDeviceSynchronize); }
 
 std::shared_ptr<Queue> CudaBackend::remember(std::shared_ptr<Queue> queue) {
   const std::lock_guard lock(queues_mutex_);
@@ -82,16 +79,16 @@ void* CudaBackend::allocate(std::size_t bytes, Memory kind) {
 }
 
 void CudaBackend::deallocate(void* data, Memory kind) {
-  const Context::Scope scope(context_);
-  check_wait(cudaDeviceSynchronize());
-  check_wait(kind == Memory::device ? cudaFree(data) : cudaFreeHost(data));
+  wait();
+  context_.await([&] { return kind == Memory::device ? cudaFree(data) : cudaFreeHost(data); });
 }
 
 Place CudaBackend::place_of(const void* data) {
   const Context::Scope scope(context_);
   cudaPointerAttributes found{};
   check(cudaPointerGetAttributes(&found, data), "locating an operand");
-  if (found.type == cudaMemoryTypeDevice) return found.device == properties_.index ? Place::reachable : Place::other_gpu;
+  if (found.type == cudaMemoryTypeDevice)
+    return found.device == properties_.index ? Place::reachable : Place::other_gpu;
   return found.type != cudaMemoryTypeUnregistered && found.devicePointer == data ? Place::reachable : Place::pageable;
 }
 

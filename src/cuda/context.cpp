@@ -38,6 +38,11 @@ void Context::open() {
   is_open_ = true;
 }
 
+bool Context::has_shut_down() const {
+  CUcontext current = nullptr;
+  return is_open_ && born_at_ == fork_depth() && driver().get_context(&current) == CUDA_ERROR_DEINITIALIZED;
+}
+
 Context::Scope::Scope(Context& context) {
   if (context.born_at_ != fork_depth()) {
     fail(Status::no_device, "cuda:", context.index_,

@@ -27,6 +27,17 @@ class Context {
     cudaStreamCaptureMode capture_mode_ = cudaStreamCaptureModeRelaxed;
   };
 
+  /// Makes a wait or a query, and says whether the work is done. Once CUDA has shut down at exit, all work is.
+  template <class F>
+  bool await(F f) {
+    if (has_shut_down()) return true;
+    const Scope scope(*this);
+    const cudaError_t answer = f();
+    if (answer == cudaErrorNotReady) return false;
+    if (answer != cudaErrorCudartUnloading) check(answer, "running earlier work");
+    return true;
+  }
+
   /// For destructors. Where CUDA can no longer be called, after a fork or at exit, there is nothing left to release.
   template <class F>
   void release(F f) noexcept {
@@ -43,6 +54,7 @@ class Context {
 
  private:
   void open();
+  [[nodiscard]] bool has_shut_down() const;
 
   int index_;
   std::size_t memory_bytes_;

@@ -19,9 +19,8 @@ __global__ __launch_bounds__(general_tile_threads) void general_matmul(const __g
 }  // namespace
 
 void launch_general_matmul(const Matmul& call, const Target& target) {
-  with_type(call.a.type, [&]<class T>(T) {
-    launch(general_matmul<T>, {TileGrid(call).count, general_tile_threads}, target, call);
-  });
+  with_type(call.a.type,
+            [&]<class T>(T) { launch(general_matmul<T>, {TileGrid(call).count, general_tile_threads}, target, call); });
 }
 
 }  // namespace heddle::detail::cuda

@@ -9,10 +9,7 @@ namespace heddle::detail::cuda {
 namespace {
 
 // Tuned on an H100, where many short-lived blocks beat a persistent grid.
-#ifndef X_THREADS
-#define X_THREADS 256
-#endif
-constexpr int map_threads = X_THREADS;
+constexpr int map_threads = 512;
 constexpr int general_elements_per_thread = 4;
 
 template <class Mapper>
@@ -54,8 +51,9 @@ __global__ __launch_bounds__(map_threads) void vector_map(const __grid_constant_
 
 void launch_general_map(const Map& call, const Target& target) {
   const bool in_order = call.y.row_stride == 0;
-  const Grid grid =
-      in_order ? Grid{1, 1} : Grid{ceil_div(call.y.rows, Index{map_threads} * general_elements_per_thread), map_threads};
+  const Grid grid = in_order
+                        ? Grid{1, 1}
+                        : Grid{ceil_div(call.y.rows, Index{map_threads} * general_elements_per_thread), map_threads};
   with_mapper(call, [&]<class M>(std::type_identity<M>) { launch(general_map<M>, grid, target, call); });
 }
 

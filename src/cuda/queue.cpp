@@ -7,16 +7,12 @@
 namespace heddle::detail::cuda {
 namespace {
 
-bool is_done(cudaError_t answer) {
-  if (answer == cudaErrorNotReady) return false;
-  check_wait(answer);
-  return true;
-}
-
 class CudaMarker final : public Marker {
  public:
   /// Made inside a Context::Scope.
-  explicit CudaMarker(CudaBackend& backend) : backend_(backend) { check(cudaEventCreate(&event_), "creating an event"); }
+  explicit CudaMarker(CudaBackend& backend) : backend_(backend) {
+    check(cudaEventCreate(&event_), "creating an event");
+  }
   ~CudaMarker() override {
     backend_.context().release([&] { return cudaEventDestroy(event_); });
   }
@@ -25,13 +21,11 @@ class CudaMarker final : public Marker {
   [[nodiscard]] Backend& backend() const override { return backend_; }
 
   void wait() const override {
-    const Context::Scope scope(backend_.context());
-    check_wait(cudaEventSynchronize(event_));
+    backend_.context().await([&] { return cudaEventSynchronize(event_); });
   }
 
   [[nodiscard]] bool done() const override {
-    const Context::Scope scope(backend_.context());
-    return is_done(cudaEventQuery(event_));
+    return backend_.context().await([&] { return cudaEventQuery(event_); });
   }
 
   [[nodiscard]] double seconds_since(const Marker& start) const override {
@@ -85,13 +79,11 @@ void CudaQueue::run(const Transfer& call) {
 }
 
 void CudaQueue::wait() {
-  const Context::Scope scope(backend_.context());
-  check_wait(cudaStreamSynchronize(stream_));
+  backend_.context().await([&] { return cudaStreamSynchronize(stream_); });
 }
 
 bool CudaQueue::done() {
-  const Context::Scope scope(backend_.context());
-  return is_done(cudaStreamQuery(stream_));
+  return backend_.context().await([&] { return cudaStreamQuery(stream_); });
 }
 
 std::shared_ptr<const Marker> CudaQueue::record() {

@@ -6,11 +6,6 @@
 
 namespace heddle::detail::cuda {
 
-/// Checks the result of a wait. Once the process is exiting and CUDA has shut down, nothing is left to wait for.
-inline void check_wait(cudaError_t error) {
-  if (error != cudaErrorCudartUnloading) check(error, "running earlier work");
-}
-
 class CudaQueue final : public Queue {
  public:
   /// Creates a CUDA stream and owns it.

@@ -23,8 +23,9 @@ bool Workspace::reserve(Index bytes) {
 }
 
 void fail_for_workspace(const Matmul& call, Index bytes) {
-  fail(Status::out_of_memory, name_of(call.routine), ": the GPU is too full for the least workspace that k = ",
-       call.k(), " needs, ", readable_bytes(static_cast<double>(bytes)), "; nothing was written");
+  fail(Status::out_of_memory, name_of(call.routine),
+       ": the GPU is too full for the least workspace that k = ", call.k(), " needs, ",
+       readable_bytes(static_cast<double>(bytes)), "; nothing was written");
 }
 
 }  // namespace heddle::detail::cuda

@@ -23,15 +23,26 @@ bool has_nvidia_node() {
   return std::filesystem::exists("/dev/nvidiactl", error);
 }
 
-Backend& best_backend() {
-  static Backend& best = []() -> Backend& {
-    const std::vector<Backend*> usable = usable_backends();
-    if (usable.size() > 1) return *usable[1];
-    if (!discovery().hidden && (!discovery().gpus.empty() || has_nvidia_node())) {
-      warn(text("running on the CPU, since the GPU is unusable: ", gpu_problems().front()));
+Backend& first_to_open() {
+  std::vector<std::string> problems = gpu_problems();
+  for (const cuda::Gpu& gpu : discovery().gpus) {
+    if (gpu.backend == nullptr) continue;
+    try {
+      // This opens the GPU, which fails if another process has filled it or holds it exclusively.
+      static_cast<void>(gpu.backend->free_bytes());
+      return *gpu.backend;
+    } catch (const Error& error) {
+      problems.push_back(text(gpu.backend->properties().name, ": ", error.what()));
     }
-    return cpu_backend();
-  }();
+  }
+  if (!discovery().hidden && (!discovery().gpus.empty() || has_nvidia_node())) {
+    warn(text("running on the CPU, since the GPU is unusable: ", problems.back()));
+  }
+  return cpu_backend();
+}
+
+Backend& best_backend() {
+  static Backend& best = first_to_open();
   return best;
 }
 

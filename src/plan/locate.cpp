@@ -11,8 +11,8 @@ Place locate(Backend& backend, const Region& region) {
 
   const std::size_t room = own->start + own->bytes - static_cast<const std::byte*>(region.start);
   if (region.bytes > room) {
-    fail(Status::invalid_size, region.routine, ": ", region.argument, " spans ", region.bytes, " bytes, but only ", room,
-         " lie between its start and the end of its allocation");
+    fail(Status::invalid_size, region.routine, ": ", region.argument, " spans ", region.bytes, " bytes, but only ",
+         room, " lie between its start and the end of its allocation");
   }
   if (own->backend == &backend) return Place::reachable;
   if (own->backend->properties().kind == DeviceKind::cpu) return Place::pageable;

@@ -24,8 +24,9 @@ void Checker::same_type(const char* name, Type type, const char* other_name, Typ
 
 void Checker::addressable(const char* name, Index runs, Index stride, Index run_length, Type type) const {
   Index span = 0;
-  if (runs > 0 && (__builtin_mul_overflow(runs - 1, stride, &span) || __builtin_mul_overflow(span, stride < 0 ? -1 : 1, &span) ||
-                   __builtin_add_overflow(span, run_length, &span) || __builtin_mul_overflow(span, size_of(type), &span))) {
+  if (runs > 0 &&
+      (__builtin_mul_overflow(runs - 1, stride, &span) || __builtin_mul_overflow(span, stride < 0 ? -1 : 1, &span) ||
+       __builtin_add_overflow(span, run_length, &span) || __builtin_mul_overflow(span, size_of(type), &span))) {
     refuse(Status::invalid_size, name, " would span more than 2^63 bytes (", runs, " steps of ", stride, " elements)");
   }
 }
@@ -41,8 +42,8 @@ Operand Checker::operand(const char* name, const char* ld_name, ConstMatrix a) c
            a.is_transposed ? " before it is transposed" : "", "; ", ld_name, " must be at least ", stored.rows);
   }
   addressable(name, stored.cols, stored.ld, stored.rows, a.type);
-  const Operand x{const_cast<void*>(a.data), a.type, a.is_conjugated && is_complex(a.type), stored.rows, stored.cols, 1,
-                  stored.ld};
+  const Operand x{
+      const_cast<void*>(a.data), a.type, a.is_conjugated && is_complex(a.type), stored.rows, stored.cols, 1, stored.ld};
   return a.is_transposed ? x.transposed() : x;
 }
 
@@ -75,7 +76,8 @@ Coefficient Checker::coefficient(const char* name, Scalar scalar, Type type, Poi
       }
       return c;
     }
-    if (locate(cpu_backend(), {routine_, name, c.address, static_cast<std::size_t>(size_of(c.type))}) != Place::reachable) {
+    if (locate(cpu_backend(), {routine_, name, c.address, static_cast<std::size_t>(size_of(c.type))}) !=
+        Place::reachable) {
       refuse(Status::invalid_pointer, name, " is in GPU memory, but the handle is in host pointer mode");
     }
     c = resolved(c);

@@ -26,8 +26,8 @@ void check_shapes(const Checker& check, const Operand& a, const Operand& b, cons
 
 // The same product, as C^T = B^T A^T.
 Matmul transposed(const Matmul& call) {
-  return {call.routine, call.math, call.alpha, call.b.transposed(), call.a.transposed(), call.beta, call.c.transposed(),
-          true};
+  return {call.routine,        call.math, call.alpha,          call.b.transposed(),
+          call.a.transposed(), call.beta, call.c.transposed(), true};
 }
 
 }  // namespace

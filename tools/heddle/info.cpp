@@ -11,7 +11,8 @@ void print_info() {
   for (const Device device : devices()) {
     const DeviceProperties& p = device.properties();
     fmt::print("  {:<8}{} ({}), {} {}, {:.1f} GiB\n", p.name, p.model, p.architecture, p.processors,
-               p.kind == DeviceKind::cpu ? "threads" : "multiprocessors", static_cast<double>(p.memory_bytes) * 0x1p-30);
+               p.kind == DeviceKind::cpu ? "threads" : "multiprocessors",
+               static_cast<double>(p.memory_bytes) * 0x1p-30);
   }
   for (const std::string& problem : gpu_problems()) fmt::print("  no GPU: {}\n", problem);
 

@@ -29,8 +29,8 @@ std::vector<double> decode_all(int fraction_bits) {
   for (int bits = 0; bits < 1 << 16; ++bits) {
     const int fraction = bits % (1 << fraction_bits);
     const int exponent = (bits >> fraction_bits) % (top + 1);
-    double size = std::ldexp(exponent == 0 ? 2 * fraction : fraction + (1 << fraction_bits),
-                             exponent - top / 2 - fraction_bits);
+    double size =
+        std::ldexp(exponent == 0 ? 2 * fraction : fraction + (1 << fraction_bits), exponent - top / 2 - fraction_bits);
     if (exponent == top) size = fraction == 0 ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
     values.push_back(bits < 1 << 15 ? size : -size);
   }

@@ -21,7 +21,10 @@ std::uint32_t wrapped(Real x) { return static_cast<std::uint32_t>(static_cast<st
 
 // Plain arithmetic in the type's own kind: std::complex's product would mend NaNs.
 Exact multiply_add(Type type, Exact a, Exact b, Exact c) {
-  if (is_integer(type)) return static_cast<i32>(wrapped(a.real()) * wrapped(b.real()) + wrapped(c.real()));
+  if (is_integer(type)) {
+    const std::uint32_t word = wrapped(a.real()) * wrapped(b.real()) + wrapped(c.real());
+    return type == Type::i8 ? static_cast<i8>(word) : static_cast<i32>(word);
+  }
   if (!is_complex(type)) return a.real() * b.real() + c.real();
   return {a.real() * b.real() - a.imag() * b.imag() + c.real(), a.real() * b.imag() + a.imag() * b.real() + c.imag()};
 }

@@ -9,9 +9,9 @@ namespace heddle::oracle {
 /// What one element should be.
 struct Expected {
   Exact value;
-  Real size = 0;       ///< The sum of the magnitudes of its terms.
-  Real roundings = 0;  ///< The error may be this many unit roundoffs of `size`,
-  Real underflows = 0; ///< plus this many of the smallest subnormal.
+  Real size = 0;        ///< The sum of the magnitudes of its terms.
+  Real roundings = 0;   ///< The error may be this many unit roundoffs of `size`,
+  Real underflows = 0;  ///< plus this many of the smallest subnormal.
 };
 
 /// The outcome of comparing many elements with what they should be.

@@ -21,7 +21,9 @@ void run_aligned(const Matmul& call, const Target& target, Run run) {
   const bool copy_a = !suits_tma(call.a);
   const bool copy_b = !suits_tma(call.b);
   const auto bytes_for_a = [&](const Matmul& block) { return copy_a ? aligned_bytes(block.a) : 0; };
-  const auto bytes_for = [&](const Matmul& block) { return bytes_for_a(block) + (copy_b ? aligned_bytes(block.b) : 0); };
+  const auto bytes_for = [&](const Matmul& block) {
+    return bytes_for_a(block) + (copy_b ? aligned_bytes(block.b) : 0);
+  };
 
   run_in_blocks(call, target, bytes_for, [&](const Matmul& block, std::byte* workspace) {
     const Operand a = copy_a ? aligned_copy(block.a, call.alpha, workspace, target) : block.a;

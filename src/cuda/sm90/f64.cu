@@ -5,30 +5,17 @@
 #include "cuda/sm90/pipeline.cuh"
 #include "cuda/sm90/strip.cuh"
 
-#ifndef X_K
-#define X_K 2
-#endif
-#ifndef X_CLUSTER
-#define X_CLUSTER 1
-#endif
 namespace heddle::detail::cuda::sm90 {
 namespace {
 
-// d (16 by 8) += left (16 by 8) right^T (8 by 8), across a warp.
-__device__ __forceinline__ void multiply(double* d, const double (&left)[2*X_K], const double (&right)[X_K]) {
-#if X_K == 2
-  asm volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+// d (16 by 8) += left (16 by 16) right^T (16 by 8), across a warp.
+__device__ __forceinline__ void multiply(double* d, const double (&left)[8], const double (&right)[4]) {
+  asm volatile(
+      "mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64"
+      " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15}, {%0, %1, %2, %3};"
       : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
-      : "d"(left[0]), "d"(left[1]), "d"(left[2]), "d"(left[3]), "d"(right[0]), "d"(right[1]));
-#elif X_K == 1
-  asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-      : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
-      : "d"(left[0]), "d"(left[1]), "d"(right[0]));
-#else
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7, %8,%9,%10,%11}, {%12, %13,%14,%15}, {%0, %1, %2, %3};"
-      : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
-      : "d"(left[0]), "d"(left[1]), "d"(left[2]), "d"(left[3]), "d"(left[4]), "d"(left[5]), "d"(left[6]), "d"(left[7]), "d"(right[0]), "d"(right[1]), "d"(right[2]), "d"(right[3]));
-#endif
+      : "d"(left[0]), "d"(left[1]), "d"(left[2]), "d"(left[3]), "d"(left[4]), "d"(left[5]), "d"(left[6]), "d"(left[7]),
+        "d"(right[0]), "d"(right[1]), "d"(right[2]), "d"(right[3]));
 }
 
 // This lane's value for the `eight`th eight lines from `start`, in the `quarter`th quarter of the stage's k.
@@ -58,7 +45,7 @@ class F64Consumer {
  public:
   using Output = double;
   struct Extra {};
-  using Stages = Ring<Panel<double, 128, AKMajor>, Panel<double, 128, BKMajor>, 6, X_CLUSTER>;
+  using Stages = Ring<Panel<double, 128, AKMajor>, Panel<double, 128, BKMajor>, 6, 1>;
   static constexpr int scratch_bytes = 0;
 
   __device__ F64Consumer(const Matmul& call, const Extra& /*extra*/, SharedAddress /*scratch*/) : call_(call) {}
@@ -67,10 +54,9 @@ class F64Consumer {
     double sums[strips][sum_count] = {};
     for (int step = 0; step < steps; ++step) {
       const auto stage = ring.take();
-#pragma unroll
-      for (int quarter = 0; quarter < 4; quarter += X_K) {
-        accumulate(sums, stage.a + first_row_ * row_bytes, stage.b + first_col_ * row_bytes, quarter);
-      }
+      accumulate(sums, stage.a + first_row_ * row_bytes, stage.b + first_col_ * row_bytes);
+      // Without this, the stage can be refilled while its last loads are still in flight.
+      fence_for_copy_engine();
       stage.release();
     }
     const Blend<double> blend(call_.alpha, call_.beta);
@@ -83,19 +69,19 @@ class F64Consumer {
   __device__ void finish() const {}
 
  private:
-  static __device__ __forceinline__ void accumulate(double (&sums)[strips][sum_count], SharedAddress a, SharedAddress b,
-                                                    int quarter) {
-    double left[strips][2*X_K];
+  static __device__ __forceinline__ void accumulate(double (&sums)[strips][sum_count], SharedAddress a,
+                                                    SharedAddress b) {
+    double left[strips][8];
 #pragma unroll
     for (int s = 0; s < strips; ++s) {
 #pragma unroll
-      for (int e = 0; e < 2*X_K; ++e) left[s][e] = fragment<BKMajor>(b, 2 * s + e % 2, quarter + e / 2);
+      for (int e = 0; e < 8; ++e) left[s][e] = fragment<BKMajor>(b, 2 * s + e % 2, e / 2);
     }
 #pragma unroll
     for (int eight = 0; eight < warp_rows / 8; ++eight) {
-      double right[X_K];
+      double right[4];
 #pragma unroll
-      for (int e = 0; e < X_K; ++e) right[e] = fragment<AKMajor>(a, eight, quarter + e);
+      for (int e = 0; e < 4; ++e) right[e] = fragment<AKMajor>(a, eight, e);
 #pragma unroll
       for (int s = 0; s < strips; ++s) multiply(&sums[s][4 * eight], left[s], right);
     }

@@ -49,9 +49,7 @@ class HalfConsumer {
   __device__ __forceinline__ void tile(Stages& ring, int steps, int i0, int j0) {
     float sums[sum_count];
     typename Stages::Stage previous = start_step(ring, sums, false);
-#ifndef X_NODEFER
     send_held_boxes();
-#endif
     for (int step = 1; step < steps; ++step) {
       const auto stage = start_step(ring, sums, true);
       wait_for_products<1>();
@@ -71,9 +69,6 @@ class HalfConsumer {
       held_[p] = pair_of<T>(blend_.alpha * sums[2 * p], blend_.alpha * sums[2 * p + 1]);
     }
     held_strip_ = strip;
-#ifdef X_NODEFER
-    send_held_boxes();
-#endif
   }
 
   __device__ void finish() {

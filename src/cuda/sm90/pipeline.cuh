@@ -38,8 +38,9 @@ __device__ void scale_output(const Operand& c, const Blend<T>& blend) {
 }
 
 template <class Consumer>
-__global__ __cluster_dims__(Consumer::Stages::cluster, 1, 1) __launch_bounds__(pipeline_threads, 1) void pipeline(
-    const __grid_constant__ PipelineArguments<Consumer> arguments) {
+__global__ __cluster_dims__(Consumer::Stages::cluster, 1, 1)
+    __launch_bounds__(pipeline_threads,
+                      1) void pipeline(const __grid_constant__ PipelineArguments<Consumer> arguments) {
   using Stages = typename Consumer::Stages;
   constexpr int cluster = Stages::cluster;
   // The warpgroups share 64 K registers.
@@ -93,10 +94,7 @@ void launch_pipeline(const Matmul& call, const Operand& a, const Operand& b, con
   using A = typename Stages::PanelA;
   using B = typename Stages::PanelB;
   // About the side of the square of C that an H100 has in flight.
-#ifndef X_BAND
-#define X_BAND 2048
-#endif
-  constexpr int band_rows = X_BAND;
+  constexpr int band_rows = 2048;
 
   const TileOrder order{static_cast<int>(ceil_div(call.m(), A::lines)),
                         static_cast<int>(ceil_div(call.n(), B::lines * Stages::cluster)), band_rows / A::lines};

@@ -108,12 +108,4 @@ __device__ inline double load_double(SharedAddress from) {
   return value;
 }
 
-/// Named barriers, for a subset of a block's threads.
-__device__ inline void wait_at(int barrier, int threads) {
-  asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
-}
-__device__ inline void arrive_at(int barrier, int threads) {
-  asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
-}
-
 }  // namespace heddle::detail::cuda::sm90

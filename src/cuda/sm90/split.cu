@@ -57,9 +57,7 @@ class SplitConsumer {
   static constexpr int scratch_bytes = 0;
 
   __device__ SplitConsumer(const Matmul& call, const Extra& extra, SharedAddress /*scratch*/)
-      : call_(call), extra_(extra) {
-    if (group() == 1) pass_turn();
-  }
+      : call_(call), extra_(extra) {}
 
   __device__ __forceinline__ void tile(Stages& ring, int steps, int i0, int j0) const {
     float sums[sum_count] = {};
@@ -76,31 +74,17 @@ class SplitConsumer {
     store_strip(call_.c, Blend<float>(call_.alpha, call_.beta), strip, sums, refused);
   }
 
-  __device__ void finish() const {
-    if (group() == 0) wait_for_turn();
-  }
+  __device__ void finish() const {}
 
  private:
-  [[nodiscard]] __device__ int group() const { return warp_ / 4; }
-
-  // The warpgroups take turns at the tensor cores, so that one does its adds while the other multiplies.
-#ifdef X_NOTURN
-  __device__ void wait_for_turn() const {}
-  __device__ void pass_turn() const {}
-#else
-  __device__ void wait_for_turn() const { wait_at(1 + group(), consumer_threads); }
-  __device__ void pass_turn() const { arrive_at(2 - group(), consumer_threads); }
-#endif
-
   __device__ __forceinline__ void sum_run(Stages& ring, float (&run)[sum_count]) const {
     const Stages::Stage stages[run_stages] = {ring.take(), ring.take()};
     const auto multiply = [&](int part, int a_half, int b_half, bool add) {
       const Stages::Stage& stage = stages[part / low];
-      start_product<f16, true, true>(run, describe<true>(stage.b + group() * 64 * row_bytes, b_half + part % low),
+      start_product<f16, true, true>(run, describe<true>(stage.b + warp_ / 4 * 64 * row_bytes, b_half + part % low),
                                      describe<true>(stage.a, a_half + part % low), add);
     };
     constexpr int parts = split_run / wgmma_depth;
-    wait_for_turn();
     begin_products();
     // The small products go first, where truncation costs least.
 #pragma unroll
@@ -111,7 +95,6 @@ class SplitConsumer {
 #pragma unroll
     for (int part = 0; part < parts; ++part) multiply(part, 0, 0, true);
     commit_products();
-    pass_turn();
     wait_for_products<0>();
     pin(run);
 #pragma unroll
@@ -178,7 +161,8 @@ void run_block(const Matmul& call, std::byte* workspace, const Target& target) {
 
   check(cudaMemsetAsync(workspace, 0, layout.packed_a, target.stream), "clearing workspace");
   pack_split(a, b, call.alpha, target);
-  launch_pipeline<SplitConsumer>(call, a.packed, b.packed, {a.lines, b.lines, split::Guard(call.k()), refusals}, target);
+  launch_pipeline<SplitConsumer>(call, a.packed, b.packed, {a.lines, b.lines, split::Guard(call.k()), refusals},
+                                 target);
   repair_refusals(call, refusals, target);
 }
 

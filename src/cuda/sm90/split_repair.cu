@@ -34,8 +34,9 @@ __device__ void repair_elements(const Matmul& call, const unsigned long long* co
   }
 }
 
-__global__ __launch_bounds__(general_tile_threads, blocks_per_multiprocessor) void repair(
-    const __grid_constant__ Matmul call, Refusals refusals) {
+__global__ __launch_bounds__(general_tile_threads,
+                             blocks_per_multiprocessor) void repair(const __grid_constant__ Matmul call,
+                                                                    Refusals refusals) {
   if (*refusals.any == 0) return;
   using Tile = MatmulTile<float>;
   __shared__ Tile::Shared shared;

@@ -16,8 +16,8 @@ inline constexpr int split_run = 64;
 
 /// One operand on its way to the tensor cores.
 struct SplitOperand {
-  Operand source;       ///< With a row for each line.
-  Operand packed;       ///< Likewise; f16, and k-major.
+  Operand source;      ///< With a row for each line.
+  Operand packed;      ///< Likewise; f16, and k-major.
   split::Line* lines;  ///< Zeroed, and padded to whole tiles.
 };
 

@@ -36,19 +36,29 @@ class Progress {
 // Collects one contender's timings.
 class Timer {
  public:
-  // Warms up, and finds how many calls fill a sample.
-  Timer(Trial& trial, double sample_seconds) : trial_(trial) {
+  // Warms up, and finds how many calls make a sample.
+  Timer(Trial& trial, double round_seconds) : trial_(trial), round_seconds_(round_seconds) {
+    constexpr double samples_in_round = 10;
     constexpr double most_calls = 1e7;
     trial.seconds_for(1);
     for (bool settled = false; !settled;) {
-      const double seconds = trial.seconds_for(calls_);
-      const double wanted = std::clamp(std::round(calls_ * sample_seconds / seconds), 1.0, most_calls);
+      const double fit = round_seconds / samples_in_round / trial.seconds_for(calls_);
+      const double wanted = std::clamp(std::round(calls_ * fit), 1.0, most_calls);
       settled = wanted <= 4.0 * calls_;
       calls_ = static_cast<int>(std::min(wanted, 16.0 * calls_));
     }
   }
 
-  void sample() { seconds_.push_back(trial_.seconds_for(calls_) / calls_); }
+  // A GPU's clock follows its power draw with a lag, so a hungry contender slows the start of the next one's turn.
+  // Only samples that end in the second half of the round count.
+  void run_round() {
+    double elapsed = 0;
+    do {
+      const double seconds = trial_.seconds_for(calls_);
+      elapsed += seconds;
+      if (elapsed >= round_seconds_ / 2) seconds_.push_back(seconds / calls_);
+    } while (elapsed < round_seconds_);
+  }
 
   Score score(bool verify) {
     std::ranges::sort(seconds_);
@@ -58,6 +68,7 @@ class Timer {
 
  private:
   Trial& trial_;
+  double round_seconds_;
   int calls_ = 1;
   std::vector<double> seconds_;
 };
@@ -72,7 +83,7 @@ std::vector<Contender> contenders_for(const Case& c, const Handle& handle, const
   return contenders;
 }
 
-// The contenders take their samples in turn, so that a drift in clocks or load falls on both.
+// The contenders take their rounds in turn, so that a drift in clocks or load falls on both.
 std::vector<Score> measure(const std::vector<Contender>& contenders, const Options& options, const Progress& progress) {
   progress.show("preparing");
   std::vector<Trial> trials;
@@ -82,10 +93,10 @@ std::vector<Score> measure(const std::vector<Contender>& contenders, const Optio
   progress.show("warming up");
   std::vector<Timer> timers;
   timers.reserve(trials.size());
-  for (Trial& trial : trials) timers.emplace_back(trial, options.sample_seconds);
-  for (int sample = 1; sample <= options.samples; ++sample) {
-    progress.show(fmt::format("sample {} of {}", sample, options.samples));
-    for (Timer& timer : timers) timer.sample();
+  for (Trial& trial : trials) timers.emplace_back(trial, options.round_seconds);
+  for (int round = 1; round <= options.rounds; ++round) {
+    progress.show(fmt::format("round {} of {}", round, options.rounds));
+    for (Timer& timer : timers) timer.run_round();
   }
 
   if (options.verify) progress.show("checking");

@@ -41,7 +41,8 @@ const Library& cublas() {
 
 void check(int status) {
   if (status == 0) return;
-  throw std::runtime_error(fmt::format("cuBLAS reports: {}", cublas().find<const char*(int)>("cublasGetStatusString")(status)));
+  throw std::runtime_error(
+      fmt::format("cuBLAS reports: {}", cublas().find<const char*(int)>("cublasGetStatusString")(status)));
 }
 
 // A cuBLAS handle on one stream.
@@ -84,14 +85,15 @@ using Call = std::function<int(void* handle, const BlasArguments&, const Arrays&
 
 Call gemm_call(const Case& c) {
   if (c.type == Type::i32) throw std::invalid_argument("cuBLAS has no gemm for i32");
-  auto* gemm = cublas().find<int(void*, int, int, int, int, int, const void*, const void*, int, int, const void*, int, int,
-                                 const void*, void*, int, int, int, int)>("cublasGemmEx");
+  auto* gemm = cublas()
+                   .find<int(void*, int, int, int, int, int, const void*, const void*, int, int, const void*, int, int,
+                             const void*, void*, int, int, int, int)>("cublasGemmEx");
   const Codes in = codes_of(c.type);
   const Codes out = codes_of(c.output_type());
   return [=](void* handle, const BlasArguments& x, const Arrays& p) {
     constexpr int default_algorithm = -1;
-    return gemm(handle, operation_of(c.transa), operation_of(c.transb), x.m, x.n, x.k, x.alpha(), p.first, in.data, x.lda,
-                p.second, in.data, x.ldb, x.beta(), p.output, out.data, x.ldc, in.compute, default_algorithm);
+    return gemm(handle, operation_of(c.transa), operation_of(c.transb), x.m, x.n, x.k, x.alpha(), p.first, in.data,
+                x.lda, p.second, in.data, x.ldb, x.beta(), p.output, out.data, x.ldc, in.compute, default_algorithm);
   };
 }
 
@@ -107,9 +109,8 @@ Call vector_call(const Case& c) {
       return f(h, x.n, p.first, x.incx, p.output, x.incy);
     };
   }
-  return [f = cublas().find<int(void*, int, const void*, const void*, int, void*, int)>(name)](void* h, auto& x, auto& p) {
-    return f(h, x.n, x.alpha(), p.first, x.incx, p.output, x.incy);
-  };
+  return [f = cublas().find<int(void*, int, const void*, const void*, int, void*, int)>(name)](
+             void* h, auto& x, auto& p) { return f(h, x.n, x.alpha(), p.first, x.incx, p.output, x.incy); };
 }
 
 }  // namespace

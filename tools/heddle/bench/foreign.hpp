@@ -40,8 +40,15 @@ class Library {
 /// A case's arguments as a 32-bit BLAS takes them.
 struct BlasArguments {
   explicit BlasArguments(const Case& c)
-      : m(narrow(c.m)), n(narrow(c.n)), k(narrow(c.k)), lda(narrow(c.lda)), ldb(narrow(c.ldb)), ldc(narrow(c.ldc)),
-        incx(narrow(c.incx)), incy(narrow(c.incy)), scalars_(scalar_type(c.type), 2) {
+      : m(narrow(c.m)),
+        n(narrow(c.n)),
+        k(narrow(c.k)),
+        lda(narrow(c.lda)),
+        ldb(narrow(c.ldb)),
+        ldc(narrow(c.ldc)),
+        incx(narrow(c.incx)),
+        incy(narrow(c.incy)),
+        scalars_(scalar_type(c.type), 2) {
     scalars_.set(0, c.alpha);
     scalars_.set(1, c.beta);
   }
@@ -53,7 +60,8 @@ struct BlasArguments {
 
  private:
   static int narrow(Index value) {
-    if (!std::in_range<int>(value)) throw std::invalid_argument("the peer's 32-bit interface cannot take " + std::to_string(value));
+    if (!std::in_range<int>(value))
+      throw std::invalid_argument("the peer's 32-bit interface cannot take " + std::to_string(value));
     return static_cast<int>(value);
   }
 

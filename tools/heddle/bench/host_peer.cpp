@@ -9,7 +9,8 @@ namespace {
 
 // The loops in the order that walks down columns, as the reference BLAS has them.
 template <class T>
-void triple_loop(const Case c, const Arrays& arrays) {  // NOLINT(performance-unnecessary-value-param): C cannot alias a copy.
+void triple_loop(const Case c,
+                 const Arrays& arrays) {  // NOLINT(performance-unnecessary-value-param): C cannot alias a copy.
   const auto word = [](auto value) { return static_cast<std::uint32_t>(static_cast<i32>(value)); };
   const auto* a = static_cast<const T*>(arrays.first);
   const auto* b = static_cast<const T*>(arrays.second);
@@ -33,7 +34,8 @@ Call blas_call(const Case& c, const std::string& name) {
   if (c.is_product()) {
     auto* f = blas.find<void(In, In, In, In, In, In, In, In, In, In, In, void*, In, std::size_t, std::size_t)>(name);
     return [=](auto& x, auto& p) {
-      f(&c.transa, &c.transb, &x.m, &x.n, &x.k, x.alpha(), p.first, &x.lda, p.second, &x.ldb, x.beta(), p.output, &x.ldc, 1, 1);
+      f(&c.transa, &c.transb, &x.m, &x.n, &x.k, x.alpha(), p.first, &x.lda, p.second, &x.ldb, x.beta(), p.output,
+        &x.ldc, 1, 1);
     };
   }
   if (c.routine == "scal") {

@@ -18,7 +18,8 @@ CLI::Validator decimal() {
     Index value = 0;
     const char* end = given.data() + given.size();
     const auto parsed = std::from_chars(given.data(), end, value);
-    if (parsed.ec != std::errc{} || parsed.ptr != end) return "'" + given + "' is not a whole number that fits in 64 bits";
+    if (parsed.ec != std::errc{} || parsed.ptr != end)
+      return "'" + given + "' is not a whole number that fits in 64 bits";
     given = std::to_string(value);
     return {};
   };
@@ -76,12 +77,16 @@ void add_options(CLI::App& command, Options& o) {
   command.add_option("--threads", o.threads, "Threads that call at once, each with a handle, a stream and an output")
       ->check(CLI::Range(1, most_threads));
   command.add_flag("--verify", o.verify, "Check the result in higher precision");
-  command.add_option("--vs", o.peer, "A peer to time in the same run")->check(CLI::IsMember({"cublas", "host", "memcpy"}));
-  command.add_option("--samples", o.samples, "Timings to take the median of")->check(CLI::Range(1, 10000));
-  command.add_option("--sample-seconds", o.sample_seconds, "How long each lasts")->check(CLI::Range(0.0, 60.0));
+  command.add_option("--vs", o.peer, "A peer to time in the same run")
+      ->check(CLI::IsMember({"cublas", "host", "memcpy"}));
+  command.add_option("--rounds", o.rounds, "Turns that heddle and the peer each get; by default 3")
+      ->check(CLI::Range(1, 10000));
+  command.add_option("--round-seconds", o.round_seconds, "The length of a turn; by default 0.5")
+      ->check(CLI::Range(0.0, 60.0));
   command.add_option("--format", o.format, "The form of the report")->check(CLI::IsMember({"table", "csv", "json"}));
-  command.footer("--type, --size, --transa, --transb and --data take lists, such as --type f16,f32.\n"
-                 "Exit status: 0 for success, 1 for a wrong result, 2 for any other failure.");
+  command.footer(
+      "--type, --size, --transa, --transb and --data take lists, such as --type f16,f32.\n"
+      "Exit status: 0 for success, 1 for a wrong result, 2 for any other failure.");
 }
 
 std::vector<Case> cases_of(const Options& o) {

@@ -31,8 +31,8 @@ struct Options {
   int threads = 1;
   bool verify = false;
   std::string peer;
-  int samples = 7;
-  double sample_seconds = 0.05;
+  int rounds = 3;
+  double round_seconds = 0.5;
   std::string format = "table";
 };
 

@@ -53,7 +53,8 @@ std::vector<Trial::Lane> Trial::make_lanes(const Contender& contender, int threa
   std::vector<Lane> lanes;
   for (int thread = 0; thread < threads; ++thread) {
     const Stream stream(contender.device);
-    lanes.push_back({stream, buffer_for(contender.device, contender.task.output_type(), length), contender.caller_on(stream)});
+    lanes.push_back(
+        {stream, buffer_for(contender.device, contender.task.output_type(), length), contender.caller_on(stream)});
   }
   return lanes;
 }

@@ -1,0 +1,35 @@
+# Shortcuts over CMake. Each installs the Debian or Ubuntu packages that it lacks.
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+.PHONY: demo test bundle lint format configure clean
+
+demo: configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target heddle_command
+	scripts/demo $(BUILD)/bin/heddle
+
+test: configure
+	cmake --build $(BUILD) --parallel $(JOBS)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+
+bundle: configure
+	cmake --build $(BUILD) --parallel $(JOBS)
+	scripts/bundle $(BUILD)
+
+lint: configure
+	scripts/install-packages lint
+	scripts/lint $(BUILD)
+
+format:
+	scripts/install-packages lint
+	scripts/lint --format
+
+configure:
+	scripts/install-packages build
+	cmake -S . -B $(BUILD) -DBUILD_TESTING=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+	  -DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) -DCMAKE_CUDA_COMPILER_LAUNCHER=$$(command -v ccache) $(CMAKE_FLAGS)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,58 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# Tests of the public API, through libheddle.so. Those named .../cuda skip themselves where there is no GPU.
+add_executable(
+  heddle_tests
+  api/accuracy_test.cpp
+  api/errors_test.cpp
+  api/gemm_test.cpp
+  api/level1_test.cpp
+  api/runtime_test.cpp
+  api/sizes_test.cpp
+  api/threads_test.cpp
+  process/lifetime_test.cpp
+  process/shell.cpp
+  support/guarded.cpp
+  support/on_device.cpp
+  support/product.cpp)
+target_link_libraries(heddle_tests PRIVATE heddle)
+target_compile_definitions(heddle_tests PRIVATE HEDDLE_BUILT_WITH_CUDA=$<IF:$<BOOL:${HEDDLE_CUDA}>,true,false>)
+
+add_executable(heddle_scenario process/scenario.cpp)
+heddle_target_defaults(heddle_scenario)
+target_link_libraries(heddle_scenario PRIVATE heddle OpenMP::OpenMP_CXX)
+add_dependencies(heddle_tests heddle_scenario)
+
+# Tests of the library's insides.
+add_executable(heddle_unit_tests unit/kernels_test.cpp unit/oracle_test.cpp unit/split_test.cpp)
+target_link_libraries(heddle_unit_tests PRIVATE heddle_core)
+
+if(HEDDLE_CUDA)
+  target_sources(heddle_tests PRIVATE cuda/interop_test.cpp cuda/repeatability_test.cpp)
+  target_link_libraries(heddle_tests PRIVATE CUDA::cudart_static)
+  target_sources(heddle_unit_tests PRIVATE unit/cuda_choice_test.cpp)
+endif()
+
+if(HEDDLE_COMMAND)
+  find_package(nlohmann_json REQUIRED)
+  add_library(heddle_wrong_blas MODULE process/wrong_blas.cpp)
+  heddle_target_defaults(heddle_wrong_blas)
+  target_sources(heddle_tests PRIVATE process/command_test.cpp)
+  target_link_libraries(heddle_tests PRIVATE nlohmann_json::nlohmann_json)
+  add_dependencies(heddle_tests heddle_command heddle_wrong_blas)
+  add_test(NAME Package.WorksOutsideTheCheckout
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
+endif()
+
+foreach(tests heddle_tests heddle_unit_tests)
+  heddle_target_defaults(${tests})
+  target_include_directories(${tests} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${tests} PRIVATE heddle_oracle GTest::gtest_main)
+  # The time goes in the library and the oracle, so optimising the tests only slows the build.
+  target_compile_options(${tests} PRIVATE -O1)
+  gtest_discover_tests(${tests} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+endforeach()
+
+add_test(NAME Gemm.WithNoHostBlas COMMAND heddle_tests --gtest_filter=Gemm.*/cpu)
+set_tests_properties(Gemm.WithNoHostBlas PROPERTIES ENVIRONMENT HEDDLE_HOST_BLAS=none)

@@ -1,0 +1,158 @@
+// heddle beside a program's own use of the CUDA runtime.
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <chrono>
+#include <cmath>
+#include <future>
+#include <thread>
+
+#include "support/on_device.hpp"
+#include "support/product.hpp"
+
+namespace heddle::test {
+namespace {
+
+HEDDLE_SUITE_ON(Interop, "cuda");
+
+#define ASSERT_CUDA(call) ASSERT_EQ(call, cudaSuccess)
+
+// Holds back a stream, as a long kernel would, until it is opened or ten seconds have passed.
+class Gate {
+ public:
+  explicit Gate(const Stream& stream) : stream_(stream) {
+    const auto hold = [](void* gate) { static_cast<Gate*>(gate)->opened_.wait_for(std::chrono::seconds(10)); };
+    EXPECT_EQ(cudaLaunchHostFunc(stream.native(), hold, this), cudaSuccess);
+  }
+
+  void open() {
+    opener_.set_value();
+    stream_.wait();
+  }
+
+ private:
+  Stream stream_;
+  std::promise<void> opener_;
+  std::future<void> opened_ = opener_.get_future();
+};
+
+TEST_P(Interop, AnAdoptedStreamHasTheWorkOnReturn) {
+  cudaStream_t own = nullptr;
+  ASSERT_CUDA(cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking));
+  void* memory = nullptr;
+  ASSERT_CUDA(cudaMalloc(&memory, sizeof(float)));
+  {
+    const Stream adopted = Stream::adopt(own);
+    EXPECT_EQ(adopted.native(), own);
+    EXPECT_EQ(adopted, Stream::adopt(own));
+    float value = 21;
+    ASSERT_CUDA(cudaMemcpyAsync(memory, &value, sizeof(value), cudaMemcpyDefault, own));
+    scal(Handle(adopted), 2, vector(static_cast<float*>(memory), 1));
+    ASSERT_CUDA(cudaMemcpyAsync(&value, memory, sizeof(value), cudaMemcpyDefault, own));
+    ASSERT_CUDA(cudaStreamSynchronize(own));
+    EXPECT_EQ(value, 42);
+  }
+  ASSERT_CUDA(cudaFree(memory));
+  ASSERT_CUDA(cudaStreamDestroy(own));
+  EXPECT_EQ(Stream::adopt(nullptr), Stream::null(device()));
+  EXPECT_EQ(Stream::adopt(stream().native()), stream());
+}
+
+TEST_P(Interop, TheGuardNeverMakesTheHostWait) {
+  Product product(handle(), {.shape = fast_shape, .beta = 1});
+  product.a().fill([](Index i, Index l) { return i % 3 == 0 && l == 0 ? NAN : std::exp2(l % 60) * unit(i, l, 1); });
+  product.b().fill([](Index l, Index j) { return std::exp2(-(l % 60)) * unit(l, j, 2); });
+  product.run();  // CUDA may wait when it first loads a kernel.
+  product.c().upload();
+
+  Gate gate(stream());
+  product.run();
+  expect_fast_kernel(Type::f32);
+  EXPECT_FALSE(stream().done());
+  gate.open();
+  EXPECT_TRUE(product.is_right());
+}
+
+TEST_P(Interop, DeviceScalarsAreReadWhenTheCallRunsAndHostScalarsAtOnce) {
+  GuardedVector x(stream(), Type::f32, std::vector<Number>{1});
+  Buffer<float> alpha(device(), 1, Memory::shared);
+  scal(handle(), -1, x.on_device());
+
+  Gate gate(stream());
+  *alpha.data() = 2;
+  scal(handle(), alpha.data(), x.on_device());
+  handle().set_pointer_mode(PointerMode::device);
+  scal(handle(), alpha.data(), x.on_device());
+  const Event after = stream().record();
+  EXPECT_FALSE(after.done());
+  *alpha.data() = 5;
+  gate.open();
+  EXPECT_EQ(x.values(), std::vector<Number>{-10});
+}
+
+TEST_P(Interop, ACapturedCallReplaysOnAnotherStream) {
+  Product product(handle(), {Type::f32, fast_shape});
+  const std::jthread churn([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) const Handle passing{Stream(device())};
+  });
+  cudaGraph_t graph = nullptr;
+  ASSERT_CUDA(cudaStreamBeginCapture(stream().native(), cudaStreamCaptureModeGlobal));
+  product.run();
+  ASSERT_CUDA(cudaStreamEndCapture(stream().native(), &graph));
+  cudaGraphExec_t replay = nullptr;
+  ASSERT_CUDA(cudaGraphInstantiate(&replay, graph));
+
+  const Stream other(device());
+  std::size_t settled = 0;
+  for (int round = 0; round < 200; ++round) {
+    ASSERT_CUDA(cudaGraphLaunch(replay, other.native()));
+    other.wait();
+    if (round == 20) settled = device().free_bytes();
+  }
+  EXPECT_GE(device().free_bytes() + (4U << 20U), settled);
+  EXPECT_TRUE(product.is_right());
+  ASSERT_CUDA(cudaGraphExecDestroy(replay));
+  ASSERT_CUDA(cudaGraphDestroy(graph));
+}
+
+TEST_P(Interop, HandlesTakeNoDeviceMemory) {
+  Product product(handle(), {Type::f32, fast_shape});
+  product.run();
+  stream().wait();
+  const std::size_t before = device().free_bytes();
+  std::vector<Handle> handles;
+  for (int count = 0; count < 144; ++count) {
+    gemm(handles.emplace_back(stream()), 1, product.a().on_device(), product.b().on_device(), 0,
+         product.c().on_device());
+  }
+  stream().wait();
+  EXPECT_GE(device().free_bytes(), before);
+}
+
+TEST_P(Interop, TheCallersContextIsLeftAsItWas) {
+  void* entry = nullptr;
+  ASSERT_CUDA(cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &entry, 12000, cudaEnableDefault));
+  std::thread([&] {
+    EXPECT_TRUE(Product(Handle(Stream(device())), {Type::f32, fast_shape}).runs_right());
+    CUcontext current = nullptr;
+    EXPECT_EQ(reinterpret_cast<decltype(&cuCtxGetCurrent)>(entry)(&current), CUDA_SUCCESS);
+    EXPECT_EQ(current, nullptr);
+  }).join();
+}
+
+TEST_P(Interop, MemoryThatADeviceCannotReachIsRefusedByName) {
+  std::vector<float> pageable(4);
+  Buffer<float> on_gpu(device(), 4);
+  const Vector host = vector(pageable.data(), 4);
+  const Vector gpu = vector(on_gpu.data(), 4);
+  const Handle cpu{Stream(Device::cpu())};
+  EXPECT_TRUE(refuses([&] { copy(handle(), gpu, host); }, Status::invalid_pointer, "is pageable host memory"));
+  EXPECT_TRUE(refuses([&] { copy(cpu, gpu, host); }, Status::invalid_pointer, "which cpu cannot reach"));
+  EXPECT_TRUE(refuses([&] { scal(handle(), on_gpu.data(), gpu); }, Status::invalid_pointer, "host pointer mode"));
+  handle().set_pointer_mode(PointerMode::device);
+  EXPECT_TRUE(refuses([&] { scal(handle(), pageable.data(), gpu); }, Status::invalid_pointer, "scal: alpha"));
+}
+
+}  // namespace
+}  // namespace heddle::test

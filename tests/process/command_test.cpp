@@ -1,0 +1,91 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "process/shell.hpp"
+#include "support/on_device.hpp"
+
+namespace heddle::test {
+namespace {
+
+HEDDLE_SUITE(Bench);
+
+const std::string quick = " --rounds 1 --round-seconds 0.001";
+
+nlohmann::json records_of(const std::string& arguments) {
+  const Outcome outcome = shell("heddle bench " + arguments + quick + " --verify --format json");
+  EXPECT_EQ(outcome.status, 0) << outcome.output;
+  return nlohmann::json::parse(outcome.output);
+}
+
+TEST_P(Bench, ReportsAVerifiedThreadedProduct) {
+  const auto records = records_of("gemm --type f32 -m 301 -n 203 -k 517 --threads 4 --device " + GetParam());
+  ASSERT_EQ(records.size(), 1U);
+  const auto& record = records[0];
+  EXPECT_EQ(record["device"], device().properties().name);
+  EXPECT_EQ(record["verified"], true);
+  EXPECT_GT(record["error"], 0);
+  EXPECT_LT(record["share_of_bound"], 1);
+  EXPECT_NEAR(record["rate"].get<double>() * record["seconds"].get<double>(), 4 * 2e-9 * 301 * 203 * 517, 1e-9);
+  EXPECT_TRUE(record["ratio"].is_null());
+}
+
+TEST_P(Bench, ThePeerGivesTheSameAnswers) {
+  const std::string where = " --device " + GetParam() + (on_gpu() ? " --vs cublas" : " --vs host");
+  if (!on_gpu() && host_blas().path.empty()) GTEST_SKIP() << host_blas().description;
+  for (const char* arguments :
+       {"gemm --type f16,bf16,f32,f64,c32,c64 --size 48 -k 40 --transa n,C --transb N,T --lda 56 --alpha 2 --beta -1",
+        "gemm --type i8 --size 48 --transa T", "scal --type f32,c64 -n 1000 --incx 2", "copy -n 1000 --incy -1",
+        "axpy --type f64 -n 1000 --incx -3"}) {
+    for (const auto& record : records_of(arguments + where)) {
+      EXPECT_EQ(record["verified"], true) << record;
+      EXPECT_EQ(record["peer_verified"], true) << record;
+      EXPECT_DOUBLE_EQ(record["ratio"], record["rate"].get<double>() / record["peer_rate"].get<double>());
+    }
+  }
+}
+
+TEST(Command, CsvHasAHeaderAndALineForEachCase) {
+  const Outcome outcome = shell("heddle bench copy --size 10,20 --device cpu --vs memcpy --format csv" + quick);
+  EXPECT_TRUE(outcome.output.starts_with("routine,type,")) << outcome.output;
+  EXPECT_EQ(std::ranges::count(outcome.output, '\n'), 3);
+  EXPECT_NE(outcome.output.find("\ncopy,f32,,,,20,"), std::string::npos);
+}
+
+TEST(Command, ProgressShowsOnATerminalAlone) {
+  const std::string bench = "heddle bench gemm --size 8 --device cpu" + quick;
+  EXPECT_EQ(shell(bench).output.find("round 1"), std::string::npos);
+  EXPECT_TRUE(exits_saying("script -qec '" + bench + "' /dev/null </dev/null", 0, "8x8x8: round 1 of 1"));
+}
+
+TEST(Command, AWrongResultGivesStatusOne) {
+  EXPECT_TRUE(
+      exits_saying("HEDDLE_HOST_BLAS=$BIN/../lib/libheddle_wrong_blas.so heddle bench gemm --type f64 --size 8"
+                   " --device cpu --verify" +
+                       quick,
+                   1, "wrong result in gemm f64 NN 8x8x8: 64 of 64"));
+}
+
+TEST(Command, BadInputIsRefusedWithItsCause) {
+  const auto refused = [](const std::string& arguments, const std::string& words) {
+    return exits_saying("CUDA_VISIBLE_DEVICES= heddle bench " + arguments, 2, words);
+  };
+  EXPECT_TRUE(refused("gemm -m 64 --lda 3", "lda is 3, but A has 64 rows"));
+  EXPECT_TRUE(refused("gemm -m -5", "A is -5 by 1024; a size cannot be negative"));
+  EXPECT_TRUE(refused("gemm -m 1.5", "'1.5' is not a whole number"));
+  EXPECT_TRUE(refused("gemm --type f128", "unknown type 'f128'"));
+  EXPECT_TRUE(refused("gemm --size 30000000", "out of memory: cannot allocate 3.2 PiB"));
+  EXPECT_TRUE(refused("gemm --device cuda", "there is no cuda device: "));
+  EXPECT_TRUE(refused("gemm --vs cublas", "--vs cublas needs a cuda device"));
+  EXPECT_TRUE(refused("gemm --type i32 --alpha 0.5", "needs a whole number"));
+  EXPECT_TRUE(refused("gemv", "gemv not in"));
+}
+
+TEST(Command, InfoNamesTheDevicesAndSaysWhyThereIsNoGpu) {
+  EXPECT_TRUE(exits_saying("heddle info", 0, Device::cpu().properties().model));
+  EXPECT_TRUE(exits_saying("CUDA_VISIBLE_DEVICES= heddle info", 0, "no GPU: "));
+  EXPECT_TRUE(exits_saying("HEDDLE_HOST_BLAS=none heddle info", 0, "HEDDLE_HOST_BLAS is 'none'"));
+  EXPECT_TRUE(exits_saying("HEDDLE_MATH=ieee heddle info", 0, "math    ieee"));
+}
+
+}  // namespace
+}  // namespace heddle::test

@@ -1,0 +1,143 @@
+// Programs that need a process of their own. Each prints nothing and exits with 0 if all is well.
+
+#include <omp.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <heddle/heddle.hpp>
+#include <map>
+#include <optional>
+#include <thread>
+#include <vector>
+
+namespace {
+
+using namespace heddle;
+
+void require(bool holds, const char* what) {
+  if (holds) return;
+  std::fprintf(stderr, "failed: %s\n", what);
+  _exit(1);
+}
+
+// Squares a matrix of ones. At this size the CPU uses its threads.
+template <class T = double>
+void multiply(const Handle& handle) {
+  constexpr Index n = 256;
+  const Device device = handle.stream().device();
+  Buffer<T> a(device, n * n, Memory::shared);
+  Buffer<T> c(device, n * n, Memory::shared);
+  std::fill_n(a.data(), n * n, 1);
+  gemm(handle, 1, matrix(a.data(), n, n), matrix(a.data(), n, n), 0, matrix(c.data(), n, n));
+  handle.stream().wait();
+  require(std::count(c.data(), c.data() + n * n, n) == n * n, "the product is right");
+}
+
+void first_calls_at_once() {
+  std::vector<std::optional<Stream>> null_streams(16);
+#pragma omp parallel num_threads(16)
+  {
+#pragma omp barrier
+    null_streams[omp_get_thread_num()] = Stream::null();
+    multiply(Handle(Stream()));
+  }
+  require(std::ranges::count(null_streams, Stream::null()) == 16, "there is one device");
+}
+
+// These are made before heddle starts, and so destroyed after all that it registers.
+std::optional<Handle> static_handle;
+std::optional<Handle> exit_handle;
+Buffer<float> static_buffer;
+Event static_event;
+
+void held_until_exit() {
+  std::atexit([] {
+    exit_handle->stream().wait();
+    exit_handle.reset();
+  });
+  multiply(static_handle.emplace(Stream()));
+  multiply(exit_handle.emplace(Stream()));
+  static_buffer = Buffer<float>(16);
+  static_event = static_handle->stream().record();
+  const auto use_own = [] {
+    thread_local const Handle own{Stream()};
+    multiply(own);
+  };
+  use_own();
+  std::thread(use_own).join();
+}
+
+void fork_after_work() {
+  const Handle handle;
+  const Handle cpu(Stream::null(Device::cpu()));
+  multiply(handle);
+  multiply(cpu);
+  multiply<i32>(cpu);
+  // Its stream's lock is likely to be held at the fork.
+  const std::jthread busy([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) multiply<i32>(cpu);
+  });
+  usleep(10'000);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(30);
+    multiply(cpu);
+    multiply<i32>(cpu);
+    if (handle.stream().device() == Device::cpu()) _exit(0);
+    try {
+      multiply(handle);
+    } catch (const Error& error) {
+      _exit(error.status() == Status::no_device && std::string(error.what()).find("after fork") != std::string::npos
+                ? 0
+                : 1);
+    }
+    _exit(1);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  require(status == 0, "the child works on the CPU, and is refused the GPU");
+  multiply(handle);
+}
+
+// Threads that are started for nested work would be there to count while it runs.
+void thread_count() {
+  constexpr int team = 4;
+  const auto count = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); };
+  omp_set_num_threads(team);
+  const auto multiply_both = [] {
+    const Handle handle{Stream(Device::cpu())};
+    multiply(handle);
+    multiply<i32>(handle);
+  };
+  multiply_both();
+  require(count() >= team, "a lone call uses the whole team");
+  std::atomic<long> most = 0;
+  const std::jthread watcher([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) most = std::max(most.load(), count());
+  });
+  const long before = count();
+#pragma omp parallel
+  for (int round = 0; round < 10; ++round) multiply_both();
+  multiply_both();
+  require(most <= before, "calls inside a parallel region start no threads");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::map<std::string, void (*)()> scenarios{{"nothing", [] {}},
+                                                    {"one-call", [] { multiply(Handle()); }},
+                                                    {"first-calls-at-once", first_calls_at_once},
+                                                    {"held-until-exit", held_until_exit},
+                                                    {"fork-after-work", fork_after_work},
+                                                    {"thread-count", thread_count}};
+  require(argc == 2, "one scenario is named");
+  scenarios.at(argv[1])();
+} catch (const std::exception& error) {
+  require(false, error.what());
+}

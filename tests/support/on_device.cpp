@@ -1,0 +1,57 @@
+#include "support/on_device.hpp"
+
+#include <omp.h>
+
+#include <cstdlib>
+
+namespace heddle::test {
+
+void skip_without_gpu() {
+  if (devices().size() > 1) return;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no test sets a variable.
+  ASSERT_EQ(std::getenv("HEDDLE_TEST_GPU"), nullptr) << gpu_problems().front();
+  GTEST_SKIP() << gpu_problems().front();
+}
+
+void OnDevice::SetUp() {
+  if (GetParam() == "cuda") skip_without_gpu();
+  if (IsSkipped() || HasFatalFailure()) return;
+  stream_.emplace(device());
+  handle_.emplace(stream());
+  handle().set_math(Math::automatic);
+}
+
+void OnDevice::expect_fast_kernel(Type type) const {
+  if (device().properties().architecture != "sm_90") return;
+  const char* expected = "cuda.general";
+  if (size_of(type) == 2) expected = "sm90.half";
+  if (type == Type::f32) expected = "sm90.split";
+  if (type == Type::f64) expected = "sm90.f64";
+  EXPECT_EQ(last_kernel(), expected);
+}
+
+testing::AssertionResult refuses(const std::function<void()>& f, Status status, const std::string& words) {
+  try {
+    f();
+  } catch (const Error& error) {
+    const std::string message = error.what();
+    if (error.status() == status && message.find(words) != std::string::npos) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "status " << static_cast<int>(error.status()) << ": " << message;
+  }
+  return testing::AssertionFailure() << "nothing was thrown";
+}
+
+void on_threads(int count, const std::function<void(int)>& f) {
+#pragma omp parallel num_threads(count)
+  {
+    EXPECT_EQ(omp_get_num_threads(), count);
+#pragma omp barrier
+    try {
+      f(omp_get_thread_num());
+    } catch (const std::exception& error) {
+      ADD_FAILURE() << error.what();
+    }
+  }
+}
+
+}  // namespace heddle::test

@@ -1,0 +1,48 @@
+/// One test body for every device.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <functional>
+#include <heddle/heddle.hpp>
+#include <optional>
+#include <string>
+
+namespace heddle::test {
+
+inline constexpr std::array all_types{Type::f16, Type::bf16, Type::f32, Type::f64,
+                                      Type::c32, Type::c64,  Type::i8,  Type::i32};
+
+/// Skips the current test if there is no GPU. With HEDDLE_TEST_GPU set, it fails the test instead.
+void skip_without_gpu();
+
+class OnDevice : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override;
+
+  [[nodiscard]] Device device() const { return Device::named(GetParam()); }
+  [[nodiscard]] const Stream& stream() const { return *stream_; }
+  [[nodiscard]] Handle& handle() { return *handle_; }
+  [[nodiscard]] bool on_gpu() const { return device().properties().kind == DeviceKind::cuda; }
+
+  /// On an H100, expects this thread's latest call to have run the fast kernel for `type`, if there is one.
+  void expect_fast_kernel(Type type) const;
+
+ private:
+  std::optional<Stream> stream_;
+  std::optional<Handle> handle_;
+};
+
+/// Passes if f throws a heddle::Error with that status, whose message contains `words`.
+testing::AssertionResult refuses(const std::function<void()>& f, Status status, const std::string& words);
+
+/// Runs f(0) to f(count - 1) on as many OpenMP threads, released together.
+void on_threads(int count, const std::function<void(int)>& f);
+
+}  // namespace heddle::test
+
+#define HEDDLE_SUITE_ON(Suite, ...) \
+  class Suite : public OnDevice {}; \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(__VA_ARGS__), [](const auto& each) { return each.param; })
+#define HEDDLE_SUITE(Suite) HEDDLE_SUITE_ON(Suite, "cpu", "cuda")

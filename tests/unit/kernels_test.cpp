@@ -1,0 +1,83 @@
+// The kernels that the CPU device would not choose here, called directly. The general one is the GPU's too.
+
+#include "cpu/kernels.hpp"
+
+#include <gtest/gtest.h>
+
+#include "oracle/routines.hpp"
+#include "routines/checker.hpp"
+
+namespace heddle::detail {
+namespace {
+
+constexpr std::array real_types{Type::f16, Type::bf16, Type::f32, Type::f64, Type::i8, Type::i32};
+
+template <class Kernel>
+void expect_right_products(Type type, Index m, Index n, Index k, Kernel kernel) {
+  for (const int form : {0, 1, 2, 3}) {
+    const auto view = [](oracle::Array& array, Index rows, Index cols, bool flipped) {
+      return Matrix{array.data(), array.type(), rows, cols, (flipped ? cols : rows) + 1, flipped, flipped};
+    };
+    oracle::Array a(type, (m + 1) * (k + 1));
+    oracle::Array b(type, (k + 1) * (n + 1));
+    oracle::Array c(type == Type::i8 ? Type::i32 : type, (m + 1) * n);
+    a.randomise(1);
+    b.randomise(2);
+    c.randomise(3);
+    oracle::Array before = c.clone();
+    const Matrix av = view(a, m, k, form % 2 == 1);
+    const Matrix bv = view(b, k, n, form / 2 == 1);
+    const Matrix cv = view(c, m, n, false);
+    const Checker check(Routine::gemm);
+    kernel(Matmul{.alpha = {.re = 2},
+                  .a = check.operand("A", "lda", av),
+                  .b = check.operand("B", "ldb", bv),
+                  .beta = {.re = -3},
+                  .c = check.operand("C", "ldc", cv)});
+    const oracle::Verdict verdict = oracle::check_gemm(2, av, bv, -3, view(before, m, n, false), cv);
+    EXPECT_TRUE(verdict.passed()) << name_of(type) << " form " << form << ": " << verdict.complaint();
+    for (Index j = 0; j < n; ++j) ASSERT_EQ(c.get(m + j * (m + 1)), before.get(m + j * (m + 1)));
+  }
+}
+
+std::vector<cpu::Isa> runnable_isas() {
+  std::vector<cpu::Isa> isas{cpu::Isa::baseline, cpu::Isa::avx2, cpu::Isa::avx512};
+  std::erase_if(isas, [](cpu::Isa isa) { return isa > cpu::best_isa(); });
+  return isas;
+}
+
+TEST(GeneralMatmul, EveryTypeAndTranspose) {
+  for (const Type type : real_types) expect_right_products(type, 131, 67, 37, cpu::general_matmul);
+  for (const Type type : {Type::c32, Type::c64}) expect_right_products(type, 67, 131, 37, cpu::general_matmul);
+}
+
+TEST(PackedMatmul, EveryInstructionSet) {
+  for (const cpu::Isa isa : runnable_isas()) {
+    SCOPED_TRACE(name_of(isa));
+    const auto kernel = [&](const Matmul& call) { ASSERT_TRUE(cpu::packed_matmul(call, isa)); };
+    for (const Type type : real_types) {
+      expect_right_products(type, 601, 29, 263, kernel);
+      expect_right_products(type, 5, 1200, 9, kernel);
+    }
+  }
+}
+
+TEST(Map, EveryInstructionSet) {
+  constexpr Index n = 1003;
+  for (const cpu::Isa isa : runnable_isas()) {
+    for (const Type type : real_types) {
+      oracle::Array x(type, n);
+      oracle::Array y(type, n);
+      x.randomise(1);
+      y.randomise(2);
+      const oracle::Array before = y.clone();
+      cpu::map({Routine::axpy, MapOp::axpy, {.re = 3}, {x.data(), type, false, n, 1}, {y.data(), type, false, n, 1}},
+               isa);
+      const auto view = [&](const oracle::Array& array) { return ConstVector{array.data(), type, n}; };
+      EXPECT_TRUE(oracle::check_axpy(3, view(x), view(before), view(y)).passed()) << name_of(isa) << name_of(type);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace heddle::detail

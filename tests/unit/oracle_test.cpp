@@ -1,0 +1,69 @@
+// The oracle must reject what is wrong, or no other test means anything.
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cmath>
+
+#include "oracle/routines.hpp"
+
+namespace heddle::oracle {
+namespace {
+
+// Judges a claimed value of x1 + x2.
+template <class T>
+bool accepts(T x1, T x2, T claimed) {
+  const std::array<T, 2> a{x1, x2};
+  const std::array<T, 2> b{T(1), T(1)};
+  return check_gemm(1, matrix(a.data(), 1, 2), matrix(b.data(), 2, 1), 0, {}, matrix(&claimed, 1, 1)).passed();
+}
+
+TEST(Oracle, DrawsTheLineAtThePromisedBound) {
+  // With k = 2 and |A||B| = 1, the bound is 10 u.
+  EXPECT_TRUE(accepts(0.5F, 0.5F, 1 + 10 * 0x1p-24F));
+  EXPECT_FALSE(accepts(0.5F, 0.5F, 1 + 12 * 0x1p-24F));
+  EXPECT_TRUE(accepts(0.5, 0.5, 1 + 10 * 0x1p-53));
+  EXPECT_FALSE(accepts(0.5, 0.5, 1 + 12 * 0x1p-53));
+  EXPECT_FALSE(accepts(f16(0.5F), f16(0.5F), f16(1 + 0x1p-10F)));
+  EXPECT_FALSE(accepts<i32>(2, 2, 5));
+  EXPECT_FALSE(accepts<c32>(1, 1, {2, 1e-5F}));
+}
+
+TEST(Oracle, TellsInfFromNanFromNumbers) {
+  EXPECT_FALSE(accepts(1.0F, 1.0F, NAN));
+  EXPECT_FALSE(accepts(1.0F, 1.0F, INFINITY));
+  EXPECT_TRUE(accepts(INFINITY, 1.0F, INFINITY));
+  EXPECT_FALSE(accepts(INFINITY, 1.0F, -INFINITY));
+  EXPECT_FALSE(accepts(INFINITY, 1.0F, NAN));
+  EXPECT_TRUE(accepts(INFINITY, -INFINITY, NAN));
+  EXPECT_FALSE(accepts(INFINITY, -INFINITY, 0.0F));
+}
+
+template <class Half>
+void expect_exact_conversions(unsigned infinity_bits) {
+  const auto value_of = [](unsigned bits) {
+    const auto stored = static_cast<std::uint16_t>(bits);
+    return static_cast<float>(read(&stored, type_of<Half>, 0).real());
+  };
+  for (unsigned bits = 0; bits <= infinity_bits; ++bits) {
+    const float value = value_of(bits);
+    ASSERT_EQ(Half(value).bits, bits);
+    ASSERT_EQ(Half(-value).bits, bits | 0x8000U);
+    ASSERT_EQ(static_cast<float>(Half(-value)), -value);
+    if (bits == infinity_bits) break;
+    const float gap = bits + 1 == infinity_bits ? value - value_of(bits - 1) : value_of(bits + 1) - value;
+    const float tie = value + gap / 2;
+    ASSERT_EQ(Half(std::nextafter(tie, 0.0F)).bits, bits);
+    ASSERT_EQ(Half(tie).bits, bits + bits % 2);
+    ASSERT_EQ(Half(std::nextafter(tie, INFINITY)).bits, bits + 1);
+  }
+  EXPECT_TRUE(std::isnan(static_cast<float>(Half(std::bit_cast<float>(0x7f800001U)))));
+}
+
+TEST(Float16, ConvertsEveryValueAndRoundsTiesToEven) {
+  expect_exact_conversions<f16>(0x7c00);
+  expect_exact_conversions<bf16>(0x7f80);
+}
+
+}  // namespace
+}  // namespace heddle::oracle
