@@ -120,7 +120,7 @@ HostBlas::Turn::~Turn() { sem_post(&seats_); }
 
 HostBlas& host_blas() {
   static HostBlas& blas = []() -> HostBlas& {
-    static HostBlas* const opened = new HostBlas(environment("HEDDLE_HOST_BLAS"));
+    static auto* const opened = new HostBlas(environment("HEDDLE_HOST_BLAS"));
     pthread_atfork(nullptr, nullptr, [] { opened->recover_in_child(); });
     if (fork_depth() > 0) opened->recover_in_child();
     return *opened;

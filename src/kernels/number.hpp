@@ -54,7 +54,7 @@ template <class T>
 HEDDLE_HD Wide<T> widen(T x) {
 #ifdef __CUDA_ARCH__
   if constexpr (std::is_same_v<T, f16>) {
-    float wide = 0;
+    float wide;
     asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x.bits));
     return wide;
   }

@@ -111,7 +111,7 @@ void deallocate(void* data) {
 }
 
 std::optional<Allocation> allocation_at(const void* data) {
-  thread_local Recent recent;
+  static thread_local Recent recent;
   auto& registry = immortal<Registry>();
   if (const std::uint64_t version = registry.version(); recent.version != version) recent = {version, {}, 0};
   const auto address = reinterpret_cast<std::uintptr_t>(data);

@@ -51,7 +51,7 @@ Operand Checker::operand(const char* name, ConstVector x) const {
   known_type(name, x.type);
   if (x.size < 0) refuse(Status::invalid_size, name, " has ", x.size, " elements; a size cannot be negative");
   addressable(name, x.size, x.inc, 1, x.type);
-  Operand v{const_cast<void*>(x.data), x.type, false, x.size, 1, x.size > 1 ? x.inc : 1, 0};
+  const Operand v{const_cast<void*>(x.data), x.type, false, x.size, 1, x.size > 1 ? x.inc : 1, 0};
   return v.row_stride < 0 && v.data != nullptr ? v.block(1 - x.size, 0, x.size, 1) : v;
 }
 

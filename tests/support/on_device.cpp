@@ -16,7 +16,7 @@ void skip_without_gpu() {
 void OnDevice::SetUp() {
   if (GetParam() == "cuda") skip_without_gpu();
   if (IsSkipped() || HasFatalFailure()) return;
-  stream_.emplace(device());
+  stream_.emplace(Device::named(GetParam()));
   handle_.emplace(stream());
   handle().set_math(Math::automatic);
 }

@@ -21,7 +21,7 @@ class OnDevice : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override;
 
-  [[nodiscard]] Device device() const { return Device::named(GetParam()); }
+  [[nodiscard]] Device device() const { return stream().device(); }
   [[nodiscard]] const Stream& stream() const { return *stream_; }
   [[nodiscard]] Handle& handle() { return *handle_; }
   [[nodiscard]] bool on_gpu() const { return device().properties().kind == DeviceKind::cuda; }

@@ -50,7 +50,7 @@ std::vector<Index> sample(Index count, Index step) {
     chosen.push_back(start + static_cast<Index>(mix(start) % std::min(step, count - start)));
   }
   chosen.push_back(count - 1);
-  chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+  chosen.erase(std::ranges::unique(chosen).begin(), chosen.end());
   return chosen;
 }
 

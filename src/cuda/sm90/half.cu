@@ -16,7 +16,7 @@ struct HalfExtra {
 
 template <class T>
 __device__ std::uint32_t pair_of(float first, float second) {
-  std::uint32_t pair = 0;
+  std::uint32_t pair;
   if constexpr (std::is_same_v<T, f16>) {
     asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
   } else {

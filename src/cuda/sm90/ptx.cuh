@@ -103,7 +103,7 @@ __device__ inline void store_matrices(SharedAddress row, const std::uint32_t* pa
 }
 
 __device__ inline double load_double(SharedAddress from) {
-  double value = 0;
+  double value;
   asm volatile("ld.shared.f64 %0, [%1];" : "=d"(value) : "r"(from) : "memory");
   return value;
 }

@@ -25,56 +25,77 @@ struct Strip {
   }
 };
 
-template <class T>
-struct alignas(2 * sizeof(T)) Pair {
-  T first;
-  T second;
-};
-
-/// Blends the sums into C, leaving out those whose bit is set in `skipped`.
+/// Blends one thread's sums into C.
 template <class T, int Count>
-__device__ __forceinline__ void store_strip(const Operand& c, const Blend<T>& blend, const Strip& strip,
-                                            const Wide<T> (&sums)[Count], std::uint64_t skipped = 0) {
-  // A load cannot pass an earlier store, so C is read a batch at a time.
-  constexpr int batch = 16;
-  T* const columns[2] = {&c.at<T>(strip.row(0), strip.col(0)), &c.at<T>(strip.row(0), strip.col(2))};
-  const auto address = [&](int e) { return columns[e / 2 % 2] + (e / 4 * 8 + e % 2); };
-  const bool reads = blend.reads_output();
-  const bool paired = reinterpret_cast<std::uintptr_t>(c.data) % sizeof(Pair<T>) == 0 && c.col_stride % 2 == 0;
+class StripStore {
+ public:
+  __device__ StripStore(const Operand& c, const Blend<T>& blend, const Strip& strip)
+      : c_(c),
+        blend_(blend),
+        strip_(strip),
+        columns_{&c.at<T>(strip.row(0), strip.col(0)), &c.at<T>(strip.row(0), strip.col(2))} {}
 
-  if (paired && skipped == 0 && strip.lies_within(c, Count)) {
-    const auto pair = [&](int e) -> Pair<T>& { return *reinterpret_cast<Pair<T>*>(address(e)); };
-    if (!reads) {
+  /// Leaves out the sums whose bit is set in `skipped`.
+  __device__ __forceinline__ void operator()(const Wide<T> (&sums)[Count], std::uint64_t skipped) const {
+    const bool paired = reinterpret_cast<std::uintptr_t>(c_.data) % sizeof(Pair) == 0 && c_.col_stride % 2 == 0;
+    if (!paired || skipped != 0 || !strip_.lies_within(c_, Count)) return update_elements(sums, skipped);
+    if (blend_.reads_output()) return update_pairs(sums);
 #pragma unroll
-      for (int e = 0; e < Count; e += 2) pair(e) = {blend(sums[e]), blend(sums[e + 1])};
-      return;
-    }
+    for (int e = 0; e < Count; e += 2) pair(e) = {blend_(sums[e]), blend_(sums[e + 1])};
+  }
+
+ private:
+  // A load cannot pass an earlier store, so C is read a batch at a time.
+  static constexpr int batch = 16;
+
+  struct alignas(2 * sizeof(T)) Pair {
+    T first;
+    T second;
+  };
+
+  [[nodiscard]] __device__ T& element(int e) const { return columns_[e / 2 % 2][e / 4 * 8 + e % 2]; }
+  [[nodiscard]] __device__ Pair& pair(int e) const { return reinterpret_cast<Pair&>(element(e)); }
+
+  __device__ __forceinline__ void update_pairs(const Wide<T> (&sums)[Count]) const {
 #pragma unroll
     for (int e0 = 0; e0 < Count; e0 += batch) {
-      Pair<T> old[batch / 2];
+      Pair old[batch / 2];
 #pragma unroll
       for (int e = 0; e < batch; e += 2) old[e / 2] = pair(e0 + e);
 #pragma unroll
       for (int e = 0; e < batch; e += 2) {
-        pair(e0 + e) = {blend(sums[e0 + e], old[e / 2].first), blend(sums[e0 + e + 1], old[e / 2].second)};
+        pair(e0 + e) = {blend_(sums[e0 + e], old[e / 2].first), blend_(sums[e0 + e + 1], old[e / 2].second)};
       }
     }
-    return;
   }
 
-  const auto m = static_cast<int>(c.rows);
-  const auto n = static_cast<int>(c.cols);
-  const auto wanted = [&](int e) { return strip.row(e) < m && strip.col(e) < n && (skipped >> e % 64 & 1U) == 0; };
+  __device__ __forceinline__ void update_elements(const Wide<T> (&sums)[Count], std::uint64_t skipped) const {
+    const auto m = static_cast<int>(c_.rows);
+    const auto n = static_cast<int>(c_.cols);
+    const auto wanted = [&](int e) { return strip_.row(e) < m && strip_.col(e) < n && (skipped >> e % 64 & 1U) == 0; };
+    const bool reads = blend_.reads_output();
 #pragma unroll
-  for (int e0 = 0; e0 < Count; e0 += batch) {
-    T old[batch];
+    for (int e0 = 0; e0 < Count; e0 += batch) {
+      T old[batch];
 #pragma unroll
-    for (int e = e0; e < e0 + batch; ++e) old[e - e0] = reads && wanted(e) ? *address(e) : T{};
+      for (int e = e0; e < e0 + batch; ++e) old[e - e0] = reads && wanted(e) ? element(e) : T{};
 #pragma unroll
-    for (int e = e0; e < e0 + batch; ++e) {
-      if (wanted(e)) *address(e) = reads ? blend(sums[e], old[e - e0]) : blend(sums[e]);
+      for (int e = e0; e < e0 + batch; ++e) {
+        if (wanted(e)) element(e) = reads ? blend_(sums[e], old[e - e0]) : blend_(sums[e]);
+      }
     }
   }
+
+  const Operand& c_;
+  Blend<T> blend_;
+  Strip strip_;
+  T* columns_[2];
+};
+
+template <class T, int Count>
+__device__ __forceinline__ void store_strip(const Operand& c, const Blend<T>& blend, const Strip& strip,
+                                            const Wide<T> (&sums)[Count], std::uint64_t skipped = 0) {
+  StripStore<T, Count>(c, blend, strip)(sums, skipped);
 }
 
 }  // namespace heddle::detail::cuda::sm90

@@ -9,8 +9,8 @@ namespace {
 
 // The loops in the order that walks down columns, as the reference BLAS has them.
 template <class T>
-void triple_loop(const Case c,
-                 const Arrays& arrays) {  // NOLINT(performance-unnecessary-value-param): C cannot alias a copy.
+void triple_loop(const Case& given, const Arrays& arrays) {
+  const Case c = given;  // NOLINT(performance-unnecessary-copy-initialization): C cannot alias a copy.
   const auto word = [](auto value) { return static_cast<std::uint32_t>(static_cast<i32>(value)); };
   const auto* a = static_cast<const T*>(arrays.first);
   const auto* b = static_cast<const T*>(arrays.second);

@@ -67,6 +67,15 @@ Case case_of(const Options& o, Type type, Index size, char transa, char transb) 
   return c;
 }
 
+void add_cases(std::vector<Case>& cases, const Options& o, Type type, oracle::Signs signs, Index size) {
+  for (const std::string& transa : o.transa) {
+    for (const std::string& transb : o.transb) {
+      cases.push_back(case_of(o, type, size, transa[0], transb[0]));
+      cases.back().signs = signs;
+    }
+  }
+}
+
 }  // namespace
 
 void add_options(CLI::App& command, Options& o) {
@@ -95,12 +104,7 @@ std::vector<Case> cases_of(const Options& o) {
   for (const std::string& type : o.types) {
     for (const std::string& data : o.data) {
       for (const Index size : o.sizes.empty() ? std::vector{default_size} : o.sizes) {
-        for (const std::string& transa : o.transa) {
-          for (const std::string& transb : o.transb) {
-            cases.push_back(case_of(o, type_named(type), size, transa[0], transb[0]));
-            cases.back().signs = data == "signed" ? oracle::Signs::mixed : oracle::Signs::positive;
-          }
-        }
+        add_cases(cases, o, type_named(type), data == "signed" ? oracle::Signs::mixed : oracle::Signs::positive, size);
       }
     }
   }
