@@ -19,6 +19,7 @@ bundle: configure
 	scripts/bundle $(BUILD)
 
 lint: configure
+	cmake --build $(BUILD) --target heddle_generate
 	scripts/install-packages lint
 	scripts/lint $(BUILD)
 

@@ -1,34 +1,36 @@
-# heddle_core is all of the library with nothing hidden, for libheddle.so and the unit tests to link.
+# heddle_core is the layers below the routines, for libheddle.so and the unit tests to link.
 add_library(
   heddle_core STATIC
   core/fail.cpp
+  core/handle.cpp
   core/names.cpp
   core/process.cpp
   cpu/backend.cpp
+  cpu/elementwise.cpp
+  cpu/executor.cpp
   cpu/general_matmul.cpp
   cpu/host_blas.cpp
   cpu/host_blas_matmul.cpp
   cpu/isa.cpp
+  cpu/level2.cpp
   cpu/map.cpp
   cpu/packed_matmul.cpp
   cpu/queue.cpp
+  cpu/reduce.cpp
   plan/allocations.cpp
+  plan/compose.cpp
   plan/devices.cpp
-  plan/locate.cpp
-  plan/submit.cpp
-  routines/checker.cpp
-  routines/gemm.cpp
-  routines/level1.cpp
-  routines/transfer.cpp)
+  plan/locate.cpp)
 heddle_target_defaults(heddle_core)
 target_include_directories(heddle_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(heddle_core PUBLIC OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(heddle_core PRIVATE HEDDLE_LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
 # The vector kernels rely on a b + c becoming one instruction.
-set_source_files_properties(cpu/map.cpp cpu/packed_matmul.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set_source_files_properties(cpu/level2.cpp cpu/map.cpp cpu/packed_matmul.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 if(HEDDLE_CUDA)
-  add_library(heddle_general_kernels OBJECT cuda/general_matmul.cu cuda/map.cu)
+  add_library(heddle_general_kernels OBJECT cuda/elementwise.cu cuda/general_matmul.cu cuda/map.cu cuda/matvec.cu
+                                            cuda/rank_update.cu cuda/reduce.cu cuda/vector_solve.cu)
   heddle_cuda_target(heddle_general_kernels arch=compute_80,code=sm_80 arch=compute_90,code=sm_90
                      arch=compute_90,code=compute_90)
 
@@ -43,9 +45,11 @@ if(HEDDLE_CUDA)
   target_sources(
     heddle_core
     PRIVATE cuda/backend.cpp
+            cuda/complex_as_real.cpp
             cuda/context.cpp
             cuda/discover.cpp
             cuda/driver.cpp
+            cuda/executor.cpp
             cuda/kernels.cpp
             cuda/queue.cpp
             cuda/sm90/tensor_map.cpp
@@ -55,15 +59,27 @@ else()
   target_sources(heddle_core PRIVATE cuda/absent.cpp)
 endif()
 
-add_library(heddle SHARED faces/cxx/blas.cpp faces/cxx/device.cpp faces/cxx/handle.cpp faces/cxx/memory.cpp
-                          faces/cxx/stream.cpp)
+add_library(
+  heddle SHARED
+  faces/cxx/device.cpp
+  faces/cxx/memory.cpp
+  faces/cxx/stream.cpp
+  routines/call.cpp
+  routines/level1.cpp
+  routines/level2.cpp
+  routines/level3.cpp
+  routines/reductions.cpp
+  routines/transfer.cpp
+  routines/views.cpp)
 add_library(heddle::heddle ALIAS heddle)
 heddle_target_defaults(heddle)
 target_compile_features(heddle PUBLIC cxx_std_20)
 target_compile_definitions(heddle PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 target_include_directories(heddle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                         $<BUILD_INTERFACE:${heddle_generated}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(heddle PRIVATE heddle_core)
+add_subdirectory(faces)
+target_link_libraries(heddle PRIVATE heddle_c heddle_flat heddle_core)
 # Devices live for the whole process, so the library must not be unloaded.
 target_link_options(heddle PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/heddle.map LINKER:-z,nodelete)
 set_target_properties(heddle PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}

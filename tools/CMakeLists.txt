@@ -4,6 +4,15 @@ heddle_target_defaults(heddle_oracle)
 target_include_directories(heddle_oracle PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(heddle_oracle PUBLIC OpenMP::OpenMP_CXX)
 
+# Runs any routine of the table, in any BLAS, and checks it.
+set_source_files_properties(${heddle_generated}/catalog_entries.cpp PROPERTIES GENERATED ON)
+add_library(heddle_catalog STATIC catalog/extensions.cpp catalog/placed.cpp catalog/problem.cpp catalog/reference.cpp
+                                  ${heddle_generated}/catalog_entries.cpp)
+heddle_target_defaults(heddle_catalog)
+add_dependencies(heddle_catalog heddle_generate)
+target_include_directories(heddle_catalog PUBLIC ${PROJECT_SOURCE_DIR}/src ${heddle_generated})
+target_link_libraries(heddle_catalog PUBLIC heddle heddle_oracle ${CMAKE_DL_LIBS})
+
 if(NOT HEDDLE_COMMAND)
   return()
 endif()
@@ -14,6 +23,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(
   heddle_command
+  heddle/bench/array_trial.cpp
   heddle/bench/bench.cpp
   heddle/bench/contender.cpp
   heddle/bench/cublas_peer.cpp
@@ -21,12 +31,13 @@ add_executable(
   heddle/bench/options.cpp
   heddle/bench/report.cpp
   heddle/bench/routine.cpp
-  heddle/bench/trial.cpp
+  heddle/bench/table_cases.cpp
+  heddle/bench/table_trial.cpp
   heddle/info.cpp
   heddle/main.cpp)
 heddle_target_defaults(heddle_command)
 set_target_properties(heddle_command PROPERTIES OUTPUT_NAME heddle)
 target_include_directories(heddle_command PRIVATE heddle)
 # Header-only, so that the command runs on machines that lack these libraries.
-target_link_libraries(heddle_command PRIVATE heddle heddle_oracle CLI11::CLI11 fmt::fmt-header-only
+target_link_libraries(heddle_command PRIVATE heddle_catalog CLI11::CLI11 fmt::fmt-header-only
                                              nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -67,4 +67,7 @@ HEDDLE_API void transfer(const Stream& stream, Matrix to, ConstMatrix from);
 HEDDLE_API void transfer_async(const Stream& stream, void* to, const void* from, std::size_t bytes);
 HEDDLE_API void transfer_async(const Stream& stream, Matrix to, ConstMatrix from);
 
+/// Sets every byte, in the stream's order. It waits only if the memory is pageable.
+HEDDLE_API void fill_async(const Stream& stream, void* to, std::byte value, std::size_t bytes);
+
 }  // namespace heddle

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <complex>
-#include <heddle/types.hpp>
+#include <heddle/view.hpp>
 #include <type_traits>
 
 namespace heddle {
@@ -31,6 +31,26 @@ class Scalar {
   const void* address_ = nullptr;
   Type type_ = Type::f64;
   bool is_address_ = false;
+};
+
+/// Where a routine puts a single number: in host or device memory, as the handle's pointer mode says. In host mode it
+/// is there when the call returns. A batch's numbers go one after another, unless the slot is a batched view.
+struct Slot {
+  template <Element T>
+  constexpr Slot(T* address) : view(vector(address, 1)) {}
+  constexpr Slot(Vector one_element) : view(one_element) {}
+
+  Vector view;
+};
+
+/// Likewise, for a position in a vector. An empty vector gives first - 1.
+struct IndexSlot {
+  constexpr IndexSlot(std::int64_t* to, int first_index = 0) : address(to), bytes(sizeof(*to)), first(first_index) {}
+  constexpr IndexSlot(std::int32_t* to, int first_index = 0) : address(to), bytes(sizeof(*to)), first(first_index) {}
+
+  void* address;
+  int bytes;
+  int first;  ///< The number that the first element goes by.
 };
 
 }  // namespace heddle

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <heddle/device.hpp>
 #include <heddle/export.hpp>
 #include <memory>
@@ -35,13 +36,19 @@ class HEDDLE_API Event {
 /// Waits for two events of one device, and gives the time from the first to the second.
 HEDDLE_API double seconds_between(const Event& start, const Event& stop);
 
+/// How a new stream relates to its device's null stream.
+enum class Ordering {
+  with_null_stream,  ///< Each waits for the other's earlier work.
+  independent,
+};
+
 /// Calls on one stream behave as if run one after another. Copies of a Stream are the same stream, which lasts until
 /// the last copy and the last handle using it are gone. Work still pending then runs to its end.
 class HEDDLE_API Stream {
  public:
   /// A new stream on the default device.
   Stream();
-  explicit Stream(Device device);
+  explicit Stream(Device device, Ordering ordering = Ordering::with_null_stream);
 
   // There is no move, so that no Stream is ever empty.
   Stream(const Stream&) = default;
@@ -64,6 +71,9 @@ class HEDDLE_API Stream {
   [[nodiscard]] Event record() const;
   /// Makes later calls on this stream start after `event`. Only a CPU stream blocks the caller for it.
   void start_after(const Event& event) const;
+
+  /// Runs `function` on some host thread, in the stream's order. It must not throw, nor call heddle or CUDA.
+  void run_on_host(std::function<void()> function) const;
 
   friend bool operator==(const Stream&, const Stream&) = default;
 

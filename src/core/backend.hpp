@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <heddle/device.hpp>
 #include <heddle/memory.hpp>
 #include <heddle/stream.hpp>
@@ -38,16 +39,30 @@ class Marker : public Fixed {
   [[nodiscard]] virtual double seconds_since(const Marker& start) const = 0;
 };
 
+/// A device, for the length of one call's turn on a queue.
+class Executor : public Fixed {
+ public:
+  /// Returns the name of the kernel that it chose.
+  virtual std::string_view run(const Step& step) = 0;
+
+  /// Device memory that lasts until the call's steps have run. A call may ask once, before it writes anything.
+  [[nodiscard]] virtual void* scratch(Index bytes) = 0;
+  /// Sets aside enough that no later product in this call, of up to this depth, can fail for lack of workspace.
+  virtual void reserve_for_products(Type type, Index k) = 0;
+};
+
+/// What a call does with its turn. It returns the name of its main kernel.
+using Work = std::function<std::string_view(Executor&)>;
+
 /// The object behind a Stream. Each call joins the order whole, however many steps it takes.
 class Queue : public Fixed {
  public:
   [[nodiscard]] virtual Backend& backend() const = 0;
   [[nodiscard]] virtual NativeStream native() = 0;
 
-  /// Each returns the name of the kernel that it chose.
-  virtual std::string_view run(const Matmul& call) = 0;
-  virtual std::string_view run(const Map& call) = 0;
-  virtual void run(const Transfer& call) = 0;
+  virtual std::string_view run(const Work& work) = 0;
+  virtual void fill(void* to, std::byte value, std::size_t bytes) = 0;
+  virtual void run_on_host(std::function<void()> function) = 0;
 
   virtual void wait() = 0;
   [[nodiscard]] virtual bool done() = 0;
@@ -62,7 +77,7 @@ class Backend : public Fixed {
   [[nodiscard]] virtual std::size_t free_bytes() = 0;
   virtual void wait() = 0;
 
-  [[nodiscard]] virtual std::shared_ptr<Queue> new_queue() = 0;
+  [[nodiscard]] virtual std::shared_ptr<Queue> new_queue(Ordering ordering) = 0;
   [[nodiscard]] virtual std::shared_ptr<Queue> null_queue() = 0;
   [[nodiscard]] virtual std::shared_ptr<Queue> adopt(NativeStream stream) = 0;
 

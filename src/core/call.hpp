@@ -1,112 +1,14 @@
-/// Descriptors: a checked call as plain data, which every later layer reads and kernels take by value.
+/// Descriptors of the primitives that routines lower to. They are plain data, which kernels take by value.
+/// Each runs on `batch` items, and no output is empty.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <heddle/types.hpp>
+#include <variant>
 
-#include "core/portable.hpp"
+#include "core/operand.hpp"
 
 namespace heddle::detail {
-
-enum class Routine : std::uint8_t { gemm, scal, copy, axpy };
-
-constexpr const char* name_of(Routine routine) {
-  switch (routine) {
-    case Routine::gemm: return "gemm";
-    case Routine::scal: return "scal";
-    case Routine::copy: return "copy";
-    case Routine::axpy: return "axpy";
-  }
-  return "unknown";
-}
-using heddle::name_of;
-
-/// Element (i, j) lies i * row_stride + j * col_stride elements from `data`. A vector has one column, and its stride
-/// may be zero or negative. In a matrix, one stride is 1 and the other is the leading dimension.
-struct Operand {
-  void* data = nullptr;
-  Type type = Type::f32;
-  bool conjugated = false;
-  Index rows = 0;
-  Index cols = 0;
-  Index row_stride = 1;
-  Index col_stride = 0;
-
-  [[nodiscard]] constexpr bool empty() const { return rows == 0 || cols == 0; }
-
-  /// Whether the elements of each column are adjacent. Otherwise those of each row are.
-  [[nodiscard]] constexpr bool column_major() const { return row_stride == 1 && col_stride >= rows; }
-
-  template <class T>
-  [[nodiscard]] HEDDLE_HD T& at(Index i, Index j = 0) const {
-    return static_cast<T*>(data)[i * row_stride + j * col_stride];
-  }
-
-  [[nodiscard]] constexpr Operand transposed() const {
-    return {data, type, conjugated, cols, rows, col_stride, row_stride};
-  }
-
-  /// The `height` by `width` block that starts at (i, j).
-  [[nodiscard]] Operand block(Index i, Index j, Index height, Index width) const {
-    void* start = static_cast<std::byte*>(data) + (i * row_stride + j * col_stride) * size_of(type);
-    return {start, type, conjugated, height, width, row_stride, col_stride};
-  }
-};
-
-/// An alpha or beta: the value, or where the device finds it when the call runs.
-struct Coefficient {
-  const void* address = nullptr;
-  Type type = Type::f64;
-  double re = 0;
-  double im = 0;
-
-  /// Whether it is known now to equal `value`.
-  [[nodiscard]] constexpr bool is(double value) const { return address == nullptr && re == value && im == 0; }
-};
-
-/// C = alpha A B + beta C, with C column-major and not empty. If k is 0, alpha is 0.
-struct Matmul {
-  Routine routine = Routine::gemm;
-  Math math = Math::automatic;
-  Coefficient alpha;
-  Operand a;
-  Operand b;
-  Coefficient beta;
-  Operand c;
-
-  [[nodiscard]] constexpr Index m() const { return c.rows; }
-  [[nodiscard]] constexpr Index n() const { return c.cols; }
-  [[nodiscard]] constexpr Index k() const { return a.cols; }
-  /// The number of multiply-adds.
-  [[nodiscard]] constexpr double volume() const {
-    return static_cast<double>(m()) * static_cast<double>(n()) * static_cast<double>(k());
-  }
-
-  /// The call that computes one block of C.
-  [[nodiscard]] Matmul block(Index i, Index j, Index height, Index width) const {
-    return {routine,
-            math,
-            alpha,
-            a.block(i, 0, height, k()),
-            b.block(0, j, k(), width),
-            beta,
-            c.block(i, j, height, width)};
-  }
-
-  /// Calls visit(name, operand or coefficient) for each argument.
-  template <class Visit>
-  void arguments(Visit visit) const {
-    visit("alpha", alpha);
-    visit(swapped ? "B" : "A", a);
-    visit(swapped ? "A" : "B", b);
-    visit("beta", beta);
-    visit("C", c);
-  }
-
-  /// The caller's C was transposed, so `a` is the transpose of the caller's B, and `b` of the caller's A.
-  bool swapped = false;
-};
 
 enum class MapOp : std::uint8_t {
   copy,         ///< y = x
@@ -115,23 +17,131 @@ enum class MapOp : std::uint8_t {
   axpy,         ///< y = alpha x + y
 };
 
-/// An element-wise update of the vector y, which is not empty. With a stride of 0 in y, the updates apply in order.
+/// An element-wise update of the vector y. With a stride of 0 in y, the updates apply in order.
 struct Map {
-  Routine routine = Routine::copy;
   MapOp op = MapOp::copy;
   Coefficient alpha;
   Operand x;  ///< Empty if the operation does not use it.
   Operand y;
+  Index batch = 1;
+};
 
-  template <class Visit>
-  void arguments(Visit visit) const {
-    visit("alpha", alpha);
-    visit("x", x);
-    visit(x.empty() ? "x" : "y", y);
+enum class PairOp : std::uint8_t { swap, rotate, rotate_modified };
+
+/// An element-wise update of two vectors. With a stride of 0 in either, the updates apply in order.
+struct PairMap {
+  PairOp op = PairOp::swap;
+  Operand x;
+  Operand y;
+  Coefficient c;
+  Coefficient s;
+  Operand param;  ///< Of a modified rotation. If it has no data, `values` holds it.
+  double values[5] = {};
+  Index batch = 1;
+};
+
+/// C = alpha A + beta B, or C = A * B element by element, over C's band. A may have any structure.
+struct Combine {
+  Coefficient alpha;
+  Operand a;
+  Coefficient beta;
+  Operand b;
+  Operand c;
+  Index batch = 1;
+  bool multiply = false;
+};
+
+enum class ReduceOp : std::uint8_t { dot, nrm2, asum, iamax, iamin };
+
+/// One number from one or two vectors, which may be empty. The order of the sum depends on their length alone.
+struct Reduce {
+  ReduceOp op = ReduceOp::dot;
+  Coefficient start;  ///< Added to a dot product or a position.
+  Operand x;
+  Operand y;
+  Operand result;  ///< A position is stored as an i32, or as 64 bits if this claims to be f64.
+  Index batch = 1;
+};
+
+/// rotg on (a, b, c, s), or rotmg on (d1, d2, x1, y1, param).
+struct MakeRotation {
+  bool modified = false;
+  Operand values[5];
+  Index batch = 1;
+};
+
+/// y = alpha A x + beta y, for an A of any structure and storage. y may be x.
+struct Matvec {
+  Coefficient alpha;
+  Operand a;
+  Operand x;
+  Coefficient beta;
+  Operand y;
+  Index batch = 1;
+};
+
+/// A += alpha x y^T over A's band; and if `twice`, also the mirror image of that. A is not flipped.
+struct RankUpdate {
+  Coefficient alpha;
+  Operand x;
+  Operand y;
+  Operand a;
+  bool twice = false;
+  Index batch = 1;
+};
+
+/// Solves A x = b in place, for a triangular A in any storage.
+struct VectorSolve {
+  Operand a;
+  Operand x;
+  Index batch = 1;
+};
+
+/// C = alpha A B + beta C over C's band, with A and B general and C column-major. If k is 0, alpha is 0.
+struct Matmul {
+  Math math = Math::automatic;
+  Coefficient alpha;
+  Operand a;
+  Operand b;
+  Coefficient beta;
+  Operand c;
+  Index batch = 1;
+
+  [[nodiscard]] constexpr Index m() const { return c.rows; }
+  [[nodiscard]] constexpr Index n() const { return c.cols; }
+  [[nodiscard]] constexpr Index k() const { return a.cols; }
+  /// The number of multiply-adds in one item.
+  [[nodiscard]] constexpr double volume() const {
+    return static_cast<double>(m()) * static_cast<double>(n()) * static_cast<double>(k());
+  }
+
+  /// The call that computes one block of C.
+  [[nodiscard]] Matmul block(Index i, Index j, Index height, Index width) const {
+    return {math, alpha, a.block(i, 0, height, k()), b.block(0, j, k(), width), beta, c.block(i, j, height, width),
+            batch};
+  }
+
+  [[nodiscard]] HEDDLE_HD Matmul item(Index index) const {
+    return {math, alpha, a.item(index), b.item(index), beta, c.item(index)};
+  }
+
+  /// The same product with C column-major, for a C that may be flipped.
+  [[nodiscard]] constexpr Matmul upright() const {
+    return c.flipped ? Matmul{math, alpha, b.transposed(), a.transposed(), beta, c.transposed(), batch} : *this;
   }
 };
 
-/// A copy of `height` runs of `width` bytes. It is not empty.
+/// B = A B, or B = A^-1 B, for a small triangular A. It does nothing if `gate` is 0.
+struct TriangleBlock {
+  static constexpr int max_edge = 32;
+  bool solve = false;
+  Coefficient gate;
+  Operand a;
+  Operand b;
+  Index batch = 1;
+};
+
+/// A copy of `height` runs of `width` bytes.
 struct Transfer {
   void* to = nullptr;
   const void* from = nullptr;
@@ -146,5 +156,9 @@ struct Transfer {
             width};
   }
 };
+
+/// All that a device can be asked to do.
+using Step = std::variant<Map, PairMap, Combine, Reduce, MakeRotation, Matvec, RankUpdate, VectorSolve, Matmul,
+                          TriangleBlock, Transfer>;
 
 }  // namespace heddle::detail

@@ -34,7 +34,7 @@ class CpuBackend final : public Backend {
   // Calls that have returned have finished.
   void wait() override {}
 
-  [[nodiscard]] std::shared_ptr<Queue> new_queue() override { return make_queue(*this); }
+  [[nodiscard]] std::shared_ptr<Queue> new_queue(Ordering /*ordering*/) override { return make_queue(*this); }
   [[nodiscard]] std::shared_ptr<Queue> null_queue() override { return null_queue_; }
   [[nodiscard]] std::shared_ptr<Queue> adopt(NativeStream /*stream*/) override {
     fail(Status::invalid_value, "Stream::adopt: the device is the cpu, but a CUDA stream needs a cuda device");

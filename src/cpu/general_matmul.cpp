@@ -23,15 +23,16 @@ struct LoopTeam {
 template <class T>
 void scale_output(const Matmul& call) {
   const Blend<T> blend(call.alpha, call.beta);
+  if (blend.idle()) return;
   const int threads = threads_for(static_cast<double>(call.m() * call.n()) / work_per_thread);
   parallel_for(call.n(), threads, [&](Index j, int /*thread*/) {
-    for (Index i = 0; i < call.m(); ++i) blend.update(call.c.at<T>(i, j), {});
+    for (Index i = 0; i < call.m(); ++i) blend.update(call.c, i, j, {});
   });
 }
 
-template <class T>
+template <class T, class Out>
 void multiply_tiles(const Matmul& call) {
-  using Tile = MatmulTile<T>;
+  using Tile = MatmulTile<T, Out>;
   const TileGrid tiles(call);
   const int threads = threads_for(std::min(static_cast<double>(tiles.count), call.volume() / work_per_thread));
   parallel_for(tiles.count, threads, [&](Index tile, int /*thread*/) {
@@ -44,7 +45,9 @@ void multiply_tiles(const Matmul& call) {
 }  // namespace
 
 void general_matmul(const Matmul& call) {
-  with_type(call.a.type, [&]<class T>(T) { call.k() == 0 ? scale_output<Product<T>>(call) : multiply_tiles<T>(call); });
+  with_product_types(call, [&]<class T, class Out>(T, Out) {
+    call.k() == 0 ? scale_output<Out>(call) : multiply_tiles<T, Out>(call);
+  });
 }
 
 }  // namespace heddle::detail::cpu

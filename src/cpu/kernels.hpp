@@ -1,4 +1,5 @@
 /// The CPU's kernels. One that returns false has declined the call and written nothing.
+/// The first four take one item of a batch.
 #pragma once
 
 #include "core/call.hpp"
@@ -15,5 +16,15 @@ bool packed_matmul(const Matmul& call, Isa isa);
 void general_matmul(const Matmul& call);
 
 void map(const Map& call, Isa isa);
+
+/// These take whole batches.
+void run(const PairMap& call);
+void run(const Combine& call);
+void run(const Reduce& call);
+void run(const MakeRotation& call);
+void run(const Matvec& call);
+void run(const RankUpdate& call);
+void run(const VectorSolve& call);
+void run(const TriangleBlock& call);
 
 }  // namespace heddle::detail::cpu

@@ -127,7 +127,10 @@ void multiply_block(const Matmul& call, const Blocking& blocking, Wide<T>* works
       }
     }
   }
-  store<Product<T>>(call, sums, ld);
+  if constexpr (half_number<T>) {
+    if (call.c.type == Type::f32) return store<f32>(call, sums, ld);
+  }
+  store<std::conditional_t<std::is_same_v<T, i8>, i32, T>>(call, sums, ld);
 }
 
 // Even blocks, as large as leave the threads equal shares.

@@ -6,8 +6,7 @@
 
 #include "core/fail.hpp"
 #include "core/fork_safe_mutex.hpp"
-#include "cpu/kernels.hpp"
-#include "kernels/number.hpp"
+#include "cpu/executor.hpp"
 
 namespace heddle::detail::cpu {
 namespace {
@@ -28,16 +27,6 @@ class CpuMarker final : public Marker {
   std::chrono::steady_clock::time_point time_ = std::chrono::steady_clock::now();
 };
 
-// Scalars are read once the call has its turn, since the call before it may write them.
-Matmul with_scalars_read(Matmul call) {
-  call.alpha = resolved(call.alpha);
-  call.beta = resolved(call.beta);
-  // Host BLAS libraries disagree on whether an alpha of 0 reads A and B.
-  const bool no_product = with_type(call.c.type, [&]<class T>(T) { return equals(value_of<Wide<T>>(call.alpha), 0); });
-  if (no_product) call.a.cols = call.b.rows = 0;
-  return call;
-}
-
 class CpuQueue final : public Queue {
  public:
   explicit CpuQueue(Backend& backend) : backend_(backend) {}
@@ -47,27 +36,20 @@ class CpuQueue final : public Queue {
     fail(Status::invalid_value, "Stream::native: this stream is on the cpu device, so it has no CUDA stream");
   }
 
-  std::string_view run(const Matmul& pending) override {
+  std::string_view run(const Work& work) override {
     const std::lock_guard lock(mutex_);
-    const Matmul call = with_scalars_read(pending);
-    if (host_blas_matmul(call)) return "cpu.host-blas";
-    if (packed_matmul(call, best_isa())) return "cpu.packed";
-    general_matmul(call);
-    return "cpu.general";
+    CpuExecutor executor;
+    return work(executor);
   }
 
-  std::string_view run(const Map& call) override {
+  void fill(void* to, std::byte value, std::size_t bytes) override {
     const std::lock_guard lock(mutex_);
-    map(call, best_isa());
-    return "cpu.map";
+    std::memset(to, static_cast<int>(value), bytes);
   }
 
-  void run(const Transfer& call) override {
+  void run_on_host(std::function<void()> function) override {
     const std::lock_guard lock(mutex_);
-    for (std::size_t index = 0; index < call.height; ++index) {
-      const Transfer part = call.run(index);
-      std::memmove(part.to, part.from, part.width);
-    }
+    function();
   }
 
   // Only a call that another thread is running can be unfinished.

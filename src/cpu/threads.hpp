@@ -28,4 +28,19 @@ void parallel_for(Index count, int threads, const F& f) {
   for (Index item = 0; item < count; ++item) f(item, omp_get_thread_num());
 }
 
+/// Calls f(item, first, end) for ranges that cover 0 to `length` in each item of a batch, on as many threads as is
+/// worth it. Each index costs about `cost` multiply-adds. The ranges do not depend on the number of threads.
+template <class F>
+void for_ranges(Index batch, Index length, Index cost, const F& f, Index least_range = 1) {
+  constexpr Index range_cost = 1 << 16;
+  const Index step = std::max(least_range, range_cost / std::max<Index>(cost, 1));
+  const Index ranges = ceil_div(length, step);
+  const double total = static_cast<double>(batch) * static_cast<double>(length) * static_cast<double>(cost);
+  parallel_for(batch * ranges, threads_for(std::min(total / range_cost, static_cast<double>(batch * ranges))),
+               [&](Index index, int /*thread*/) {
+                 const Index first = index % ranges * step;
+                 f(index / ranges, first, std::min(first + step, length));
+               });
+}
+
 }  // namespace heddle::detail::cpu

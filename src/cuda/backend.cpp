@@ -38,8 +38,8 @@ std::shared_ptr<Queue> CudaBackend::remember(std::shared_ptr<Queue> queue) {
   return queue;
 }
 
-std::shared_ptr<Queue> CudaBackend::new_queue() {
-  auto queue = std::make_shared<CudaQueue>(*this);
+std::shared_ptr<Queue> CudaBackend::new_queue(Ordering ordering) {
+  auto queue = std::make_shared<CudaQueue>(*this, ordering);
   {
     // A stream that its owner has destroyed can leave its address to this one.
     const std::lock_guard lock(queues_mutex_);

@@ -18,7 +18,7 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::size_t free_bytes() override;
   void wait() override;
 
-  [[nodiscard]] std::shared_ptr<Queue> new_queue() override;
+  [[nodiscard]] std::shared_ptr<Queue> new_queue(Ordering ordering) override;
   [[nodiscard]] std::shared_ptr<Queue> null_queue() override { return null_queue_; }
   [[nodiscard]] std::shared_ptr<Queue> adopt(NativeStream stream) override;
 

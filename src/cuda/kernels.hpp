@@ -12,6 +12,7 @@ struct Kernel {
   std::string_view name;
   bool (*accepts)(const Call&, const Chip&);
   void (*launch)(const Call&, const Target&);
+  bool takes_batches = false;  ///< Otherwise it is launched for each item.
 };
 
 /// The first kernel that accepts the call. Free memory and other threads play no part, so results repeat.
@@ -19,8 +20,22 @@ const Kernel<Matmul>& choose(const Matmul& call, const Chip& chip);
 const Kernel<Map>& choose(const Map& call, const Chip& chip);
 
 void launch_general_matmul(const Matmul& call, const Target& target);
+void launch_complex_as_real(const Matmul& call, const Target& target);
 void launch_general_map(const Map& call, const Target& target);
 void launch_vector_map(const Map& call, const Target& target);
+
+/// The primitives that have one kernel.
+void run(const PairMap& call, const Target& target);
+void run(const Combine& call, const Target& target);
+void run(const Reduce& call, const Target& target);
+void run(const MakeRotation& call, const Target& target);
+void run(const Matvec& call, const Target& target);
+void run(const RankUpdate& call, const Target& target);
+void run(const VectorSolve& call, const Target& target);
+void run(const TriangleBlock& call, const Target& target);
+
+/// The shape of the real product that a complex one can be computed as.
+Matmul real_shape_of(const Matmul& call);
 
 namespace sm90 {
 void launch_half(const Matmul& call, const Target& target);

@@ -3,6 +3,7 @@
 #include <cuda_runtime.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <limits>
 
 #include "core/portable.hpp"
@@ -18,7 +19,15 @@ struct Grid {
   Index blocks = 1;  ///< Cut to CUDA's limit, so a kernel that can pass it strides by gridDim.x.
   int threads = 1;
   int shared_bytes = 0;
+  Index batch = 1;  ///< For a kernel that calls for_each_item.
 };
+
+/// For a kernel that strides over a vector by grid_threads(). Updates that must apply `in_order` get one thread.
+inline Grid vector_grid(Index length, bool in_order, Index batch) {
+  constexpr int threads = 256;
+  constexpr Index per_thread = 4;
+  return in_order ? Grid{1, 1, 0, batch} : Grid{ceil_div(length, threads * per_thread), threads, 0, batch};
+}
 
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const Grid& grid, const Target& target, const Arguments&... arguments) {
@@ -28,7 +37,8 @@ void launch(void (*kernel)(Parameters...), const Grid& grid, const Target& targe
   }
   cudaLaunchConfig_t config{};
   config.gridDim.x = static_cast<unsigned>(std::min<Index>(grid.blocks, std::numeric_limits<int>::max()));
-  config.gridDim.y = config.gridDim.z = 1;
+  config.gridDim.y = static_cast<unsigned>(std::min<Index>(grid.batch, std::numeric_limits<std::uint16_t>::max()));
+  config.gridDim.z = 1;
   config.blockDim = dim3(grid.threads);
   config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = target.stream;
@@ -39,6 +49,24 @@ __device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }
 __device__ inline int lane_index() { return thread_index() % warp_threads; }
 __device__ inline Index grid_thread_index() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ inline Index grid_threads() { return Index{gridDim.x} * blockDim.x; }
+
+/// Calls f(item) for this block's items of a batch.
+template <class F>
+__device__ __forceinline__ void for_each_item(Index batch, F f) {
+#pragma unroll 1
+  for (Index item = blockIdx.y; item < batch; item += gridDim.y) f(item);
+}
+
+/// The value held by another lane, for any type made of 32-bit words.
+template <class T>
+__device__ __forceinline__ T from_lane(T value, int lane) {
+  int words[sizeof(T) / sizeof(int)];
+  memcpy(words, &value, sizeof(T));
+#pragma unroll
+  for (int& word : words) word = __shfl_sync(whole_warp, word, lane);
+  memcpy(&value, words, sizeof(T));
+  return value;
+}
 
 /// A thread block as the team that runs a portable kernel.
 template <class Registers>

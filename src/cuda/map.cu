@@ -10,12 +10,14 @@ namespace {
 
 // Tuned on an H100, where many short-lived blocks beat a persistent grid.
 constexpr int map_threads = 512;
-constexpr int general_elements_per_thread = 4;
 
 template <class Mapper>
 __global__ __launch_bounds__(map_threads) void general_map(const __grid_constant__ Map call) {
   const Mapper mapper(call.alpha);
-  if (!mapper.idle()) mapper.apply(call.x, call.y, grid_thread_index(), call.y.rows, grid_threads());
+  if (mapper.idle()) return;
+  for_each_item(call.batch, [&](Index item) {
+    mapper.apply(call.x.item(item), call.y.item(item), grid_thread_index(), call.y.rows, grid_threads());
+  });
 }
 
 template <class T>
@@ -50,10 +52,7 @@ __global__ __launch_bounds__(map_threads) void vector_map(const __grid_constant_
 }  // namespace
 
 void launch_general_map(const Map& call, const Target& target) {
-  const bool in_order = call.y.row_stride == 0;
-  const Grid grid = in_order
-                        ? Grid{1, 1}
-                        : Grid{ceil_div(call.y.rows, Index{map_threads} * general_elements_per_thread), map_threads};
+  const Grid grid = vector_grid(call.y.rows, call.y.row_stride == 0, call.batch);
   with_mapper(call, [&]<class M>(std::type_identity<M>) { launch(general_map<M>, grid, target, call); });
 }
 

@@ -1,8 +1,8 @@
 #include "cuda/queue.hpp"
 
-#include <algorithm>
+#include <tuple>
 
-#include "cuda/kernels.hpp"
+#include "cuda/executor.hpp"
 
 namespace heddle::detail::cuda {
 namespace {
@@ -42,40 +42,38 @@ class CudaMarker final : public Marker {
 
 }  // namespace
 
-CudaQueue::CudaQueue(CudaBackend& backend) : backend_(backend), owned_(true) {
+CudaQueue::CudaQueue(CudaBackend& backend, Ordering ordering) : backend_(backend), owned_(true) {
   const Context::Scope scope(backend_.context());
-  check(cudaStreamCreate(&stream_), "creating a stream");
+  check(cudaStreamCreateWithFlags(&stream_,
+                                  ordering == Ordering::independent ? cudaStreamNonBlocking : cudaStreamDefault),
+        "creating a stream");
 }
 
 CudaQueue::~CudaQueue() {
   if (owned_) backend_.context().release([&] { return cudaStreamDestroy(stream_); });
 }
 
-template <class Call>
-std::string_view CudaQueue::launch(const Call& call) {
-  const Kernel<Call>& kernel = choose(call, backend_.chip());
+std::string_view CudaQueue::run(const Work& work) {
   const Context::Scope scope(backend_.context());
   const std::lock_guard lock(mutex_);
-  kernel.launch(call, Target{backend_.chip(), stream_, backend_.context().pool()});
-  return kernel.name;
+  CudaExecutor executor({backend_.chip(), stream_, backend_.context().pool()});
+  return work(executor);
 }
 
-std::string_view CudaQueue::run(const Matmul& call) { return launch(call); }
-std::string_view CudaQueue::run(const Map& call) { return launch(call); }
-
-void CudaQueue::run(const Transfer& call) {
+void CudaQueue::fill(void* to, std::byte value, std::size_t bytes) {
   const Context::Scope scope(backend_.context());
   const std::lock_guard lock(mutex_);
-  if (call.height > 1 && std::max(call.to_pitch, call.from_pitch) <= backend_.chip().max_pitch) {
-    check(cudaMemcpy2DAsync(call.to, call.to_pitch, call.from, call.from_pitch, call.width, call.height,
-                            cudaMemcpyDefault, stream_),
-          "copying");
-    return;
-  }
-  for (std::size_t index = 0; index < call.height; ++index) {
-    const Transfer part = call.run(index);
-    check(cudaMemcpyAsync(part.to, part.from, part.width, cudaMemcpyDefault, stream_), "copying");
-  }
+  check(cudaMemsetAsync(to, static_cast<int>(value), bytes, stream_), "filling memory");
+}
+
+void CudaQueue::run_on_host(std::function<void()> function) {
+  using Function = std::function<void()>;
+  auto held = std::make_unique<Function>(std::move(function));
+  const auto run_once = [](void* pending) { (*std::unique_ptr<Function>(static_cast<Function*>(pending)))(); };
+  const Context::Scope scope(backend_.context());
+  const std::lock_guard lock(mutex_);
+  check(cudaLaunchHostFunc(stream_, run_once, held.get()), "adding a host function");
+  std::ignore = held.release();
 }
 
 void CudaQueue::wait() {

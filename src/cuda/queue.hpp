@@ -9,7 +9,7 @@ namespace heddle::detail::cuda {
 class CudaQueue final : public Queue {
  public:
   /// Creates a CUDA stream and owns it.
-  explicit CudaQueue(CudaBackend& backend);
+  CudaQueue(CudaBackend& backend, Ordering ordering);
   /// Borrows one.
   CudaQueue(CudaBackend& backend, cudaStream_t stream) : backend_(backend), stream_(stream) {}
   ~CudaQueue() override;
@@ -17,9 +17,9 @@ class CudaQueue final : public Queue {
   [[nodiscard]] Backend& backend() const override { return backend_; }
   [[nodiscard]] NativeStream native() override { return stream_; }
 
-  std::string_view run(const Matmul& call) override;
-  std::string_view run(const Map& call) override;
-  void run(const Transfer& call) override;
+  std::string_view run(const Work& work) override;
+  void fill(void* to, std::byte value, std::size_t bytes) override;
+  void run_on_host(std::function<void()> function) override;
 
   void wait() override;
   [[nodiscard]] bool done() override;
@@ -27,9 +27,6 @@ class CudaQueue final : public Queue {
   void start_after(const Marker& marker) override;
 
  private:
-  template <class Call>
-  std::string_view launch(const Call& call);
-
   CudaBackend& backend_;
   cudaStream_t stream_ = nullptr;
   bool owned_ = false;

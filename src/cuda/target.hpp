@@ -18,6 +18,7 @@ struct Target {
   Chip chip;
   cudaStream_t stream = nullptr;
   cudaMemPool_t pool = nullptr;
+  std::byte* spare = nullptr;  ///< If set, least_workspace bytes that a product can fall back on.
 };
 
 }  // namespace heddle::detail::cuda

@@ -22,10 +22,19 @@ bool Workspace::reserve(Index bytes) {
   return true;
 }
 
-void fail_for_workspace(const Matmul& call, Index bytes) {
-  fail(Status::out_of_memory, name_of(call.routine),
-       ": the GPU is too full for the least workspace that k = ", call.k(), " needs, ",
-       readable_bytes(static_cast<double>(bytes)), "; nothing was written");
+std::byte* Workspace::require(Index bytes) {
+  if (!reserve(bytes)) {
+    fail(Status::out_of_memory, "the GPU is too full for the least workspace, ",
+         readable_bytes(static_cast<double>(bytes)), "; nothing was written");
+  }
+  return data();
+}
+
+Index least_workspace(Type type, Index k) {
+  // Copies of 256 lines of each operand, at up to 8 bytes an element, with room for padding and the guard's records.
+  const auto real = [](Index depth) { return Index{2} * 256 * 8 * (depth + 128); };
+  // A complex product holds A twice, B and the sums, and runs a real product of twice the depth.
+  return is_complex(type) ? (3 * (k + 128) + 256) * 256 * size_of(type) + real(2 * k) : real(k);
 }
 
 }  // namespace heddle::detail::cuda

@@ -22,6 +22,8 @@ class Workspace {
 
   /// False if the GPU lacks the memory. It succeeds at most once.
   [[nodiscard]] bool reserve(Index bytes);
+  /// As reserve, but throws Status::out_of_memory.
+  std::byte* require(Index bytes);
   [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(data_); }
 
  private:
@@ -29,7 +31,8 @@ class Workspace {
   void* data_ = nullptr;
 };
 
-[[noreturn]] void fail_for_workspace(const Matmul& call, Index bytes);
+/// Enough for the smallest block that run_in_blocks tries, whatever the kernel.
+Index least_workspace(Type type, Index k);
 
 /// Runs a product as run(block, workspace) over blocks of C: one block if its workspace of bytes_for(block) can be
 /// had, and otherwise smaller ones. Each block keeps the whole of k, so no sum changes.
@@ -44,16 +47,23 @@ void run_in_blocks(const Matmul& call, const Target& target, BytesFor bytes_for,
   Workspace workspace(target);
   Index height = call.m();
   Index width = call.n();
+  std::byte* memory = nullptr;
   for (;;) {
     const Index bytes = bytes_for(call.block(0, 0, height, width));
     Index& longer = height >= width ? height : width;
-    if ((bytes <= ample_bytes || longer <= ample_edge) && workspace.reserve(bytes)) break;
-    if (longer <= grain) fail_for_workspace(call, bytes);
+    if ((bytes <= ample_bytes || longer <= ample_edge) && workspace.reserve(bytes)) {
+      memory = workspace.data();
+      break;
+    }
+    if (longer <= grain) {
+      memory = target.spare != nullptr ? target.spare : workspace.require(bytes);
+      break;
+    }
     longer = round_up(ceil_div(longer, 2), grain);
   }
   for (Index j = 0; j < call.n(); j += width) {
     for (Index i = 0; i < call.m(); i += height) {
-      run(call.block(i, j, std::min(height, call.m() - i), std::min(width, call.n() - j)), workspace.data());
+      run(call.block(i, j, std::min(height, call.m() - i), std::min(width, call.n() - j)), memory);
     }
   }
 }

@@ -25,12 +25,17 @@ struct Blend {
     return narrow<T>(reads_operands() ? multiply_add(alpha, sum, kept) : kept);
   }
 
-  HEDDLE_HD void update(T& c, Wide<T> sum) const { c = reads_output() ? (*this)(sum, c) : (*this)(sum); }
+  /// Whether BLAS leaves the output untouched.
+  [[nodiscard]] HEDDLE_HD bool idle() const { return !reads_operands() && equals(beta, 1); }
 
- private:
-  // A complex 1 would turn the finite part beside an Inf into NaN.
-  static HEDDLE_HD Wide<T> times(Wide<T> factor, Wide<T> x) {
-    return complex_number<T> && equals(factor, 1) ? x : multiply(factor, x);
+  /// `real` is for the diagonal of a Hermitian matrix.
+  HEDDLE_HD void update(T& c, Wide<T> sum, bool real = false) const {
+    c = real_part_if(real, reads_output() ? (*this)(sum, real_part_if(real, c)) : (*this)(sum));
+  }
+
+  /// Updates element (i, j), if it is one that `c` stores.
+  HEDDLE_HD void update(const Operand& c, Index i, Index j, Wide<T> sum) const {
+    if (c.band.holds(i, j)) update(c.at<T>(i, j), sum, c.structure == Structure::hermitian && c.on_diagonal(i, j));
   }
 };
 

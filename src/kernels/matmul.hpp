@@ -25,7 +25,7 @@ struct TileGrid {
 
 /// One tile of C, computed by a team of threads. team.each(f) runs f(thread, registers) for every thread and then
 /// waits for all: a GPU's team is a thread block, and the CPU's is a loop.
-template <class T>
+template <class T, class Out = T>
 class MatmulTile {
   using W = Wide<T>;
   static constexpr int edge = general_tile_edge;
@@ -51,7 +51,8 @@ class MatmulTile {
   /// Computes the tile at (i0, j0), and writes those elements for which wanted(i - i0, j - j0) holds.
   template <class Team, class Wanted>
   static HEDDLE_HD void run(Team& team, Shared& shared, const Matmul& call, Index i0, Index j0, Wanted wanted) {
-    const Blend<Product<T>> blend(call.alpha, call.beta);
+    const Blend<Out> blend(call.alpha, call.beta);
+    if (blend.idle() || !call.c.band.meets(i0, j0, edge, edge)) return;
     const Index k = blend.reads_operands() ? call.k() : 0;
     const Operand bt = call.b.transposed();
 
@@ -78,7 +79,7 @@ class MatmulTile {
         const int i = first_row(thread) + e % patch;
         const int j = first_col(thread) + e / patch;
         if (i0 + i < call.m() && j0 + j < call.n() && wanted(i, j)) {
-          blend.update(call.c.at<Product<T>>(i0 + i, j0 + j), r.sum[e / patch][e % patch]);
+          blend.update(call.c, i0 + i, j0 + j, r.sum[e / patch][e % patch]);
         }
       }
     });

@@ -30,10 +30,6 @@ inline constexpr bool half_number = std::is_same_v<T, f16> || std::is_same_v<T, 
 template <class T>
 using Wide = std::conditional_t<half_number<T>, float, std::conditional_t<std::is_integral_v<T>, std::uint32_t, T>>;
 
-/// The type of a matrix product of Ts.
-template <class T>
-using Product = std::conditional_t<std::is_same_v<T, i8>, i32, T>;
-
 /// Calls f(T{}) with the kernels' type for `type`.
 template <class F>
 decltype(auto) with_type(Type type, F f) {
@@ -48,6 +44,28 @@ decltype(auto) with_type(Type type, F f) {
     case Type::i32: break;
   }
   return f(i32{});
+}
+
+/// As with_type, for the four types that every routine takes.
+template <class F>
+decltype(auto) with_blas_type(Type type, F f) {
+  switch (type) {
+    case Type::f32: return f(f32{});
+    case Type::f64: return f(f64{});
+    case Type::c32: return f(Complex<float>{});
+    default: return f(Complex<double>{});
+  }
+}
+
+/// Calls f(T{}, Out{}) with the types of a product's operands and of its result.
+template <class F>
+decltype(auto) with_product_types(const Matmul& call, F f) {
+  return with_type(call.a.type, [&]<class T>(T) {
+    if constexpr (half_number<T>) {
+      if (call.c.type == Type::f32) return f(T{}, f32{});
+    }
+    return f(T{}, std::conditional_t<std::is_same_v<T, i8>, i32, T>{});
+  });
 }
 
 template <class T>
@@ -101,6 +119,56 @@ HEDDLE_HD W multiply(W a, W b) {
   }
 }
 
+/// factor x. A real factor scales a complex x's parts separately, so that an Inf in one leaves the other alone.
+template <class W>
+HEDDLE_HD W times(W factor, W x) {
+  if constexpr (complex_number<W>) {
+    if (factor.im == 0) return {factor.re * x.re, factor.re * x.im};
+  }
+  return multiply(factor, x);
+}
+
+template <class Real>
+HEDDLE_HD Complex<Real> operator+(Complex<Real> a, Complex<Real> b) {
+  return {a.re + b.re, a.im + b.im};
+}
+
+template <class Real>
+HEDDLE_HD Complex<Real> operator-(Complex<Real> a) {
+  return {-a.re, -a.im};
+}
+
+/// a / b. The complex case is Smith's, which never squares b.
+template <class W>
+HEDDLE_HD W divide(W a, W b) {
+  if constexpr (complex_number<W>) {
+    if (std::fabs(b.re) < std::fabs(b.im)) {
+      a = {a.im, -a.re};
+      b = {b.im, -b.re};
+    }
+    const auto ratio = b.im / b.re;
+    const auto size = b.re + b.im * ratio;
+    return {(a.re + a.im * ratio) / size, (a.im - a.re * ratio) / size};
+  } else {
+    return a / b;
+  }
+}
+
+template <class W>
+HEDDLE_HD W one() {
+  if constexpr (complex_number<W>) {
+    return {1, 0};
+  } else {
+    return 1;
+  }
+}
+
+template <class W>
+HEDDLE_HD W real_part_if(bool drop_imaginary, W x) {
+  if constexpr (complex_number<W>) x.im = drop_imaginary ? 0 : x.im;
+  return x;
+}
+
 template <class W>
 HEDDLE_HD W conjugate_if(bool conjugate, W x) {
   if constexpr (complex_number<W>) x.im = conjugate ? -x.im : x.im;
@@ -132,6 +200,8 @@ HEDDLE_HD Coefficient resolved(const Coefficient& c) {
     case Type::i8: value.re = *static_cast<const i8*>(c.address); break;
     case Type::i32: value.re = *static_cast<const i32*>(c.address); break;
   }
+  if (c.reading == Reading::gate) return constant(value.is(0) ? 0 : c.re);
+  if (c.reading == Reading::conjugate) value.im = -value.im;
   return value;
 }
 

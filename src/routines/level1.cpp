@@ -1,53 +1,160 @@
-#include "plan/submit.hpp"
-#include "routines/checker.hpp"
-#include "routines/routines.hpp"
+// The element-wise routines on vectors.
 
-namespace heddle::detail {
+#include "kernels/number.hpp"
+#include "routines/call.hpp"
+
+namespace heddle {
+
+using namespace detail;
+
 namespace {
 
-Map of_two_vectors(const Checker& check, Routine routine, MapOp op, ConstVector x, Vector y) {
-  const Map call{.routine = routine, .op = op, .x = check.operand("x", x), .y = check.operand("y", y)};
-  check.same_type("y", y.type, "x", x.type);
-  if (x.size != y.size) {
-    check.refuse(Status::invalid_size, "x has ", x.size, " elements, but y has ", y.size, "; they must be equal");
-  }
-  return call;
+struct Pair {
+  Argument x;
+  Argument y;
+  bool empty;
+};
+
+Pair pair_of(Call& call, ConstVector x, ConstVector y) {
+  Pair pair{call.vector("x", x), call.vector("y", y), x.size == 0 || call.batch() == 0};
+  call.same_type(pair.x, {&pair.y});
+  call.shape(pair.y, x.size, 1, "x");
+  return pair;
 }
 
-std::string_view submit_two_vectors(const Settings& settings, const Checker& check, const Map& call) {
-  check.pointer("x", call.x.data, call.x.type);
-  check.pointer("y", call.y.data, call.y.type);
-  return submit(*settings.queue, call);
+void run_on_both(const Call& call, const Pair& v, PairMap step) {
+  call.writes(v.x);
+  call.writes(v.y);
+  step.x = v.x;
+  step.y = v.y;
+  step.batch = call.batch();
+  call.run(step);
+}
+
+void require_real(const Call& call, const Argument& x) {
+  call.require(!is_complex(x.type), Status::invalid_value, x.name, " is ", name_of(x.type), ", but must be real");
+}
+
+// Runs where the pointer mode says that the values are.
+void make_rotation(const Call& call, bool modified, std::initializer_list<const Argument*> values) {
+  if (call.batch() == 0) return;
+  MakeRotation step{.modified = modified, .batch = call.batch()};
+  Operand* next = step.values;
+  for (const Argument* value : values) {
+    call.shape(*value, next == &step.values[4] ? 5 : 1, 1, "a rotation");
+    call.require(value->batch.count == call.batch(), Status::invalid_size, value->name,
+                 " must be batched as the rest are");
+    call.uses_in_pointer_mode(*value);
+    *next++ = *value;
+  }
+  call.pointer_mode() == PointerMode::host ? call.run_on_host(step) : call.run(step);
 }
 
 }  // namespace
 
-std::string_view scal(const Settings& settings, Scalar alpha, Vector x) {
-  const Checker check(Routine::scal);
+void scal(const Handle& handle, Scalar alpha, Vector x) {
+  Call call("scal", handle);
+  const Argument v = call.distinct_vector("x", x);
+  if (v.empty() || call.batch() == 0) return;
+  const Coefficient factor = call.coefficient("alpha", alpha, x.type);
+  if (factor.is(1)) return;
+  call.writes(v);
   const bool by_parts = is_complex(x.type) && !is_complex(alpha.type());
-  Map call{.routine = Routine::scal, .op = by_parts ? MapOp::scale_parts : MapOp::scale, .y = check.operand("x", x)};
-  if (call.y.row_stride == 0) {
-    check.refuse(Status::invalid_size, "incx is 0, which would scale one element ", x.size, " times");
+  call.run(Map{by_parts ? MapOp::scale_parts : MapOp::scale, factor, {}, v, call.batch()});
+}
+
+void copy(const Handle& handle, ConstVector x, Vector y) {
+  Call call("copy", handle);
+  const Pair v = pair_of(call, x, y);
+  if (v.empty) return;
+  call.reads({&v.x});
+  call.writes(v.y);
+  call.run(Map{MapOp::copy, {}, v.x, v.y, call.batch()});
+}
+
+void axpy(const Handle& handle, Scalar alpha, ConstVector x, Vector y) {
+  Call call("axpy", handle);
+  const Pair v = pair_of(call, x, y);
+  if (v.empty) return;
+  const Coefficient factor = call.coefficient("alpha", alpha, y.type, {&v.x, &v.y});
+  if (factor.is(0)) return;
+  call.reads({&v.x});
+  call.writes(v.y);
+  call.run(Map{MapOp::axpy, factor, v.x, v.y, call.batch()});
+}
+
+void axpby(const Handle& handle, Scalar alpha, ConstVector x, Scalar beta, Vector y) {
+  Call call("axpby", handle);
+  call.distinct_vector("y", y);
+  const Pair v = pair_of(call, x, y);
+  if (v.empty) return;
+  const Combine step{call.coefficient("alpha", alpha, y.type, {&v.x}),
+                     v.x,
+                     call.coefficient("beta", beta, y.type),
+                     v.y,
+                     v.y,
+                     call.batch()};
+  if (!step.alpha.is(0)) call.reads({&v.x});
+  call.writes(v.y);
+  call.run(step);
+}
+
+void swap(const Handle& handle, Vector x, Vector y) {
+  Call call("swap", handle);
+  const Pair v = pair_of(call, x, y);
+  call.blas_type(v.x);
+  if (!v.empty) run_on_both(call, v, {PairOp::swap});
+}
+
+void rot(const Handle& handle, Vector x, Vector y, Scalar c, Scalar s) {
+  Call call("rot", handle);
+  const Pair v = pair_of(call, x, y);
+  call.blas_type(v.x);
+  if (v.empty) return;
+  run_on_both(
+      call, v,
+      {.op = PairOp::rotate, .c = call.coefficient("c", c, real_type(x.type)), .s = call.coefficient("s", s, x.type)});
+}
+
+void rotm(const Handle& handle, Vector x, Vector y, ConstVector param) {
+  Call call("rotm", handle);
+  const Argument h = call.vector("param", param);
+  const Pair v = pair_of(call, x, y);
+  call.blas_type(v.x, {&h});
+  require_real(call, v.x);
+  call.shape(h, 5, 1, "a rotation");
+  if (v.empty) return;
+  PairMap step{PairOp::rotate_modified};
+  if (call.pointer_mode() == PointerMode::device || h.by_pointers || h.batch.count > 1 || h.batch.stride != 0) {
+    call.reads({&h});
+    step.param = h;
+  } else {
+    call.uses_in_pointer_mode(h);
+    for (int e = 0; e < 5; ++e) step.values[e] = resolved({h.block(e, 0, 1, 1).data, h.type}).re;
+    if (step.values[0] == -2) return;
   }
-  if (call.y.empty()) return no_kernel;
-  call.alpha = check.coefficient("alpha", alpha, x.type, settings.pointer_mode);
-  if (call.alpha.is(1)) return no_kernel;
-  check.pointer("x", x.data, x.type);
-  return submit(*settings.queue, call);
+  run_on_both(call, v, step);
 }
 
-std::string_view copy(const Settings& settings, ConstVector x, Vector y) {
-  const Checker check(Routine::copy);
-  const Map call = of_two_vectors(check, Routine::copy, MapOp::copy, x, y);
-  return call.y.empty() ? no_kernel : submit_two_vectors(settings, check, call);
+void rotg(const Handle& handle, Slot a, Slot b, Slot c, Slot s) {
+  Call call("rotg", handle);
+  const Argument first = call.vector("a", a.view);
+  const Argument second = call.vector("b", b.view);
+  const Argument cosine = call.vector("c", c.view);
+  const Argument sine = call.vector("s", s.view);
+  call.blas_type(first, {&second, &sine});
+  call.require(cosine.type == real_type(first.type), Status::invalid_value, "c must be ",
+               name_of(real_type(first.type)));
+  make_rotation(call, false, {&first, &second, &cosine, &sine});
 }
 
-std::string_view axpy(const Settings& settings, Scalar alpha, ConstVector x, Vector y) {
-  const Checker check(Routine::axpy);
-  Map call = of_two_vectors(check, Routine::axpy, MapOp::axpy, x, y);
-  if (call.y.empty()) return no_kernel;
-  call.alpha = check.coefficient("alpha", alpha, y.type, settings.pointer_mode);
-  return call.alpha.is(0) ? no_kernel : submit_two_vectors(settings, check, call);
+void rotmg(const Handle& handle, Slot d1, Slot d2, Slot x1, ConstVector y1, Vector param) {
+  Call call("rotmg", handle);
+  const Argument v[] = {call.vector("d1", d1.view), call.vector("d2", d2.view), call.vector("x1", x1.view),
+                        call.vector("y1", y1), call.distinct_vector("param", param)};
+  call.blas_type(v[0], {&v[1], &v[2], &v[3], &v[4]});
+  require_real(call, v[0]);
+  make_rotation(call, true, {&v[0], &v[1], &v[2], &v[3], &v[4]});
 }
 
-}  // namespace heddle::detail
+}  // namespace heddle

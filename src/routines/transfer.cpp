@@ -1,42 +1,72 @@
-#include "plan/submit.hpp"
-#include "routines/checker.hpp"
-#include "routines/routines.hpp"
+#include <heddle/memory.hpp>
 
-namespace heddle::detail {
+#include "plan/locate.hpp"
+#include "routines/call.hpp"
+
+namespace heddle {
+
+using namespace detail;
+
 namespace {
 
-void submit_checked(Queue& queue, const Checker& check, const Transfer& call) {
-  if (call.width == 0 || call.height == 0) return;
-  check.pointer("the destination", call.to, Type::i8);
-  check.pointer("the source", call.from, Type::i8);
-  submit(queue, call);
+bool is_pageable(const Call& call, const Region& region) {
+  call.require(region.start != nullptr, Status::invalid_pointer, region.argument, " is a null pointer");
+  Backend& backend = call.queue().backend();
+  // A GPU's copy engines reach memory that its kernels do not.
+  if (backend.properties().kind == DeviceKind::cpu) require_reachable(backend, region);
+  return locate(backend, region) == Place::pageable;
+}
+
+void submit(const Call& call, const Transfer& step) {
+  if (step.width == 0 || step.height == 0) return;
+  const auto span = [&](std::size_t pitch) { return (step.height - 1) * pitch + step.width; };
+  const bool to_pageable = is_pageable(call, {"transfer", "the destination", step.to, span(step.to_pitch)});
+  const bool from_pageable = is_pageable(call, {"transfer", "the source", step.from, span(step.from_pitch)});
+  call.queue().run([&](Executor& device) { return device.run(step); });
+  if (to_pageable || from_pageable) call.queue().wait();
 }
 
 }  // namespace
 
-void transfer(Queue& queue, void* to, const void* from, std::size_t bytes) {
-  submit_checked(queue, Checker("transfer"), {to, from, bytes});
+void transfer_async(const Stream& stream, void* to, const void* from, std::size_t bytes) {
+  submit({"transfer", stream}, {to, from, bytes});
 }
 
-void transfer(Queue& queue, Matrix to, ConstMatrix from) {
-  const Checker check("transfer");
-  const Operand target = check.operand("the destination", "its ld", to);
-  const Operand source = check.operand("the source", "its ld", from);
-  check.same_type("the destination", to.type, "the source", from.type);
-  if (to.rows != from.rows || to.cols != from.cols) {
-    check.refuse(Status::invalid_size, "the destination is ", to.rows, " by ", to.cols, ", but the source is ",
-                 from.rows, " by ", from.cols);
-  }
-  if (to.is_transposed != from.is_transposed || target.conjugated != source.conjugated) {
-    check.refuse(Status::invalid_value, "only one side is transposed or conjugated, but a transfer copies bytes");
-  }
+void transfer_async(const Stream& stream, Matrix to, ConstMatrix from) {
+  Call call("transfer", stream);
+  const Argument source = call.matrix("the source", from);
+  const Argument target = call.matrix("the destination", to);
+  call.same_type(source, {&target});
+  call.general({&source, &target});
+  call.shape(target, from.rows, from.cols, "the source");
+  call.require(to.is_transposed == from.is_transposed && target.conjugated == source.conjugated, Status::invalid_value,
+               "only one side is transposed or conjugated, but a transfer copies bytes");
+  call.require(call.batch() == 1 && !source.by_pointers && !target.by_pointers, Status::invalid_value,
+               "a view is batched");
   const Matrix stored = to.is_transposed ? transposed(to) : to;
   const auto bytes = [&](Index elements) { return static_cast<std::size_t>(elements) * size_of(to.type); };
   const bool dense = to.ld == stored.rows && from.ld == stored.rows;
-  submit_checked(queue, check,
-                 dense ? Transfer{to.data, from.data, bytes(stored.rows * stored.cols)}
-                       : Transfer{to.data, from.data, bytes(stored.rows), static_cast<std::size_t>(stored.cols),
-                                  bytes(to.ld), bytes(from.ld)});
+  submit(call, dense ? Transfer{to.data, from.data, bytes(stored.rows * stored.cols)}
+                     : Transfer{to.data, from.data, bytes(stored.rows), static_cast<std::size_t>(stored.cols),
+                                bytes(to.ld), bytes(from.ld)});
 }
 
-}  // namespace heddle::detail
+void transfer(const Stream& stream, void* to, const void* from, std::size_t bytes) {
+  transfer_async(stream, to, from, bytes);
+  stream.wait();
+}
+
+void transfer(const Stream& stream, Matrix to, ConstMatrix from) {
+  transfer_async(stream, to, from);
+  stream.wait();
+}
+
+void fill_async(const Stream& stream, void* to, std::byte value, std::size_t bytes) {
+  if (bytes == 0) return;
+  const Call call("fill", stream);
+  if (!is_pageable(call, {"fill", "the destination", to, bytes})) return call.queue().fill(to, value, bytes);
+  stream.wait();
+  std::fill_n(static_cast<std::byte*>(to), bytes, value);
+}
+
+}  // namespace heddle

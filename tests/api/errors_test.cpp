@@ -34,7 +34,7 @@ TEST_P(Errors, GemmNamesTheBadArgumentAndWritesNothing) {
   EXPECT_TRUE(refuses(bad(1, a, with(b, [](Matrix& x) { x.rows = 6; }), c), Status::invalid_size, "B has 6 rows"));
   EXPECT_TRUE(refuses(bad(1, a, b, with(c, [](Matrix& x) { x.cols = 4; })), Status::invalid_size, "C is 64 by 4"));
   EXPECT_TRUE(refuses(bad(1, with(a, [](Matrix& x) { x.ld = std::numeric_limits<Index>::max(); }), b, c),
-                      Status::invalid_size, "A would span more than 2^63 bytes"));
+                      Status::invalid_size, "A would span more than 2^60 bytes"));
   EXPECT_TRUE(refuses(bad(1, a, b, with(c, [](Matrix& x) { x.ld = 1000; })), Status::invalid_size,
                       "the end of its allocation"));
 
@@ -76,7 +76,8 @@ TEST_P(Errors, VectorRoutinesNameTheBadArgument) {
   EXPECT_TRUE(refuses([&] { scal(handle(), 2, sized(3, 0)); }, Status::invalid_size, "incx is 0"));
   EXPECT_TRUE(refuses([&] { scal(handle(), 2, sized(2, std::numeric_limits<Index>::min())); }, Status::invalid_size,
                       "x would span"));
-  EXPECT_TRUE(refuses([&] { copy(handle(), sized(2), v); }, Status::invalid_size, "x has 2 elements, but y has 3"));
+  EXPECT_TRUE(
+      refuses([&] { copy(handle(), sized(2), v); }, Status::invalid_size, "y has 3 elements, but x calls for 2"));
   EXPECT_TRUE(refuses([&] { axpy(handle(), 2, Vector{nullptr, v.type, 3, -1}, v); }, Status::invalid_pointer,
                       "axpy: x is a null pointer"));
   EXPECT_TRUE(refuses([&] { copy(handle(), Vector{v.data, Type::i32, 3}, v); }, Status::invalid_value, "x is i32"));

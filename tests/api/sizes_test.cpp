@@ -1,7 +1,3 @@
-#include <sys/mman.h>
-
-#include <memory>
-
 #include "support/on_device.hpp"
 #include "support/product.hpp"
 
@@ -17,13 +13,6 @@ TEST_P(Sizes, GemmWithAnyOneDimensionInTheMillions) {
       EXPECT_TRUE(Product(handle(), {type, shape}).runs_right());
     }
   }
-}
-
-// Address space that costs no host memory until it is touched.
-std::shared_ptr<std::byte> sparse_memory(Device device, std::size_t bytes) {
-  if (device != Device::cpu()) return {static_cast<std::byte*>(allocate(device, bytes, 1, Memory::device)), deallocate};
-  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  return {static_cast<std::byte*>(data), [=](void* mapped) { munmap(mapped, bytes); }};
 }
 
 TEST_P(Sizes, GemmOffsetsPastTwoToThe31Elements) {

@@ -4,3 +4,7 @@ project(consumer LANGUAGES CXX)
 find_package(heddle 0.1 REQUIRED)
 add_executable(consumer consumer.cpp)
 target_link_libraries(consumer PRIVATE heddle::heddle)
+
+find_package(rocblas REQUIRED)
+add_executable(rocblas_batch rocblas_batch.cpp)
+target_link_libraries(rocblas_batch PRIVATE roc::rocblas hip::host)

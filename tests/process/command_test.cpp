@@ -44,6 +44,21 @@ TEST_P(Bench, ThePeerGivesTheSameAnswers) {
   }
 }
 
+TEST_P(Bench, RunsAndChecksEveryRoutine) {
+  if (host_blas().path.empty()) GTEST_SKIP() << host_blas().description;
+  const std::string rest = " --type f32,f64,c32,c64 --size 40 --kl 3 --ku 2 --device " + GetParam() +
+                           (on_gpu() ? " --vs cublas" : " --vs host");
+  for (const char* level : {"level1", "level2", "level3"}) {
+    const auto records = records_of(level + rest);
+    EXPECT_GT(records.size(), 30U);
+    for (const auto& record : records) {
+      EXPECT_EQ(record["verified"], true) << record;
+      // This shows that the peer got the same call. OpenBLAS's dsdot rounds its products to f32, and so fails.
+      EXPECT_TRUE(record["peer_verified"] != false || record["routine"] == "dsdot") << record;
+    }
+  }
+}
+
 TEST(Command, CsvHasAHeaderAndALineForEachCase) {
   const Outcome outcome = shell("heddle bench copy --size 10,20 --device cpu --vs memcpy --format csv" + quick);
   EXPECT_TRUE(outcome.output.starts_with("routine,type,")) << outcome.output;
@@ -77,7 +92,9 @@ TEST(Command, BadInputIsRefusedWithItsCause) {
   EXPECT_TRUE(refused("gemm --device cuda", "there is no cuda device: "));
   EXPECT_TRUE(refused("gemm --vs cublas", "--vs cublas needs a cuda device"));
   EXPECT_TRUE(refused("gemm --type i32 --alpha 0.5", "needs a whole number"));
-  EXPECT_TRUE(refused("gemv", "gemv not in"));
+  EXPECT_TRUE(refused("gesv", "gesv not in"));
+  EXPECT_TRUE(refused("hemv --type f32", "hemv has no form for f32"));
+  EXPECT_TRUE(refused("trsm --lda 3", "lda is 3, but A has"));
 }
 
 TEST(Command, InfoNamesTheDevicesAndSaysWhyThereIsNoGpu) {

@@ -1,6 +1,7 @@
 #include "support/guarded.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
@@ -100,6 +101,12 @@ GuardedVector::GuardedVector(const Stream& stream, Type type, Index size, Index 
 GuardedVector::GuardedVector(const Stream& stream, Type type, const std::vector<Number>& values)
     : GuardedVector(stream, type, std::ssize(values)) {
   storage_.fill([&](Index /*i*/, Index j) { return values[j]; });
+}
+
+std::shared_ptr<std::byte> sparse_memory(Device device, std::size_t bytes) {
+  if (device != Device::cpu()) return {static_cast<std::byte*>(allocate(device, bytes, 1, Memory::device)), deallocate};
+  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return {static_cast<std::byte*>(data), [=](void* mapped) { munmap(mapped, bytes); }};
 }
 
 TestScalar::TestScalar(Handle& handle, Type type, Number value, Passing passing)

@@ -89,6 +89,9 @@ class GuardedVector {
   GuardedMatrix storage_;
 };
 
+/// Address space that costs no host memory until it is touched.
+std::shared_ptr<std::byte> sparse_memory(Device device, std::size_t bytes);
+
 /// How a test passes a scalar.
 enum class Passing { by_value, host_pointer, device_pointer };
 inline constexpr std::array all_passings{Passing::by_value, Passing::host_pointer, Passing::device_pointer};

@@ -27,6 +27,7 @@ void OnDevice::expect_fast_kernel(Type type) const {
   if (size_of(type) == 2) expected = "sm90.half";
   if (type == Type::f32) expected = "sm90.split";
   if (type == Type::f64) expected = "sm90.f64";
+  if (is_complex(type)) expected = "sm90.complex";
   EXPECT_EQ(last_kernel(), expected);
 }
 

@@ -5,12 +5,16 @@
 #include <gtest/gtest.h>
 
 #include "oracle/routines.hpp"
-#include "routines/checker.hpp"
 
 namespace heddle::detail {
 namespace {
 
 constexpr std::array real_types{Type::f16, Type::bf16, Type::f32, Type::f64, Type::i8, Type::i32};
+
+Operand operand_of(const Matrix& a) {
+  if (!a.is_transposed) return dense(a.data, a.type, a.rows, a.cols, a.ld);
+  return dense(a.data, a.type, a.cols, a.rows, a.ld).transposed().conjugated_if(a.is_conjugated);
+}
 
 template <class Kernel>
 void expect_right_products(Type type, Index m, Index n, Index k, Kernel kernel) {
@@ -28,12 +32,8 @@ void expect_right_products(Type type, Index m, Index n, Index k, Kernel kernel) 
     const Matrix av = view(a, m, k, form % 2 == 1);
     const Matrix bv = view(b, k, n, form / 2 == 1);
     const Matrix cv = view(c, m, n, false);
-    const Checker check(Routine::gemm);
-    kernel(Matmul{.alpha = {.re = 2},
-                  .a = check.operand("A", "lda", av),
-                  .b = check.operand("B", "ldb", bv),
-                  .beta = {.re = -3},
-                  .c = check.operand("C", "ldc", cv)});
+    kernel(Matmul{
+        .alpha = constant(2), .a = operand_of(av), .b = operand_of(bv), .beta = constant(-3), .c = operand_of(cv)});
     const oracle::Verdict verdict = oracle::check_gemm(2, av, bv, -3, view(before, m, n, false), cv);
     EXPECT_TRUE(verdict.passed()) << name_of(type) << " form " << form << ": " << verdict.complaint();
     for (Index j = 0; j < n; ++j) ASSERT_EQ(c.get(m + j * (m + 1)), before.get(m + j * (m + 1)));
@@ -71,8 +71,7 @@ TEST(Map, EveryInstructionSet) {
       x.randomise(1);
       y.randomise(2);
       const oracle::Array before = y.clone();
-      cpu::map({Routine::axpy, MapOp::axpy, {.re = 3}, {x.data(), type, false, n, 1}, {y.data(), type, false, n, 1}},
-               isa);
+      cpu::map({MapOp::axpy, {.re = 3}, {x.data(), type, false, n, 1}, {y.data(), type, false, n, 1}}, isa);
       const auto view = [&](const oracle::Array& array) { return ConstVector{array.data(), type, n}; };
       EXPECT_TRUE(oracle::check_axpy(3, view(x), view(before), view(y)).passed()) << name_of(isa) << name_of(type);
     }

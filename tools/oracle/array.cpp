@@ -1,5 +1,6 @@
 #include "oracle/array.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -64,6 +65,7 @@ Array::Array(Type type, Index size)
 
 Array Array::clone() const {
   Array twin(type_, size_);
+  twin.poison();  // This touches its pages from all threads.
   std::memcpy(twin.data(), data(), bytes());
   return twin;
 }
@@ -97,6 +99,12 @@ void Array::randomise(std::uint64_t seed, Signs signs) {
   }
 }
 
-void Array::poison() { std::memset(data(), 0xff, bytes()); }
+void Array::poison() {
+  // Threads share the page faults of a large array.
+#pragma omp parallel for if (size_ > worth_threads)
+  for (Index start = 0; start < size_; start += worth_threads) {
+    std::memset(data() + start * size_of(type_), 0xff, std::min(worth_threads, size_ - start) * size_of(type_));
+  }
+}
 
 }  // namespace heddle::oracle

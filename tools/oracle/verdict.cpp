@@ -76,6 +76,10 @@ void Verdict::judge(Type type, Exact got, const Expected& expected, Index i, Ind
   example_ = out.str();
 }
 
+void Verdict::condemn(const std::string& fault) {
+  if (wrong_++ == 0) example_ = fault;
+}
+
 void Verdict::merge(const Verdict& other) {
   if (wrong_ == 0) example_ = other.example_;
   checked_ += other.checked_;

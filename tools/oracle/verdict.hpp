@@ -19,6 +19,8 @@ class Verdict {
  public:
   /// Judges the element at (i, j), which is stored in `type`.
   void judge(Type type, Exact got, const Expected& expected, Index i, Index j);
+  /// Records a fault that is not in any one element.
+  void condemn(const std::string& fault);
   void merge(const Verdict& other);
 
   [[nodiscard]] bool passed() const { return wrong_ == 0; }

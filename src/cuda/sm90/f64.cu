@@ -9,6 +9,7 @@ namespace heddle::detail::cuda::sm90 {
 namespace {
 
 // d (16 by 8) += left (16 by 16) right^T (16 by 8), across a warp.
+// NOLINTNEXTLINE(readability-non-const-parameter): the asm writes it.
 __device__ __forceinline__ void multiply(double* d, const double (&left)[8], const double (&right)[4]) {
   asm volatile(
       "mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64"

@@ -26,7 +26,7 @@ __device__ std::uint32_t pair_of(float first, float second) {
 }
 
 // Tiles are 256 by 128. Each warpgroup takes 64 of the columns.
-template <class T, bool AKMajor, bool BKMajor>
+template <class T, class Out, bool AKMajor, bool BKMajor>
 class HalfConsumer {
   static constexpr int tile_rows = 256;
   static constexpr int sum_count = tile_rows / 2;
@@ -38,7 +38,7 @@ class HalfConsumer {
   static constexpr int buffers = 2;
 
  public:
-  using Output = T;
+  using Output = Out;
   using Extra = HalfExtra;
   using Stages = Ring<Panel<T, tile_rows, AKMajor>, Panel<T, 128, BKMajor>, 4, 2>;
   static constexpr int scratch_bytes = consumer_warps * buffers * box_bytes;
@@ -114,24 +114,27 @@ class HalfConsumer {
   int warp_ = warp_index();
   const Operand& c_;
   const Extra& extra_;
-  Blend<T> blend_;
+  Blend<Out> blend_;
   SharedAddress buffers_;
   std::uint32_t held_[sum_count / 2] = {};
   Strip held_strip_{-1, 0};
 };
 
-template <class T>
+template <class T, class Out>
 void launch_typed(const Matmul& call, const Target& target) {
   run_aligned(call, target, [&](const Matmul& block, const Operand& a, const Operand& b, auto a_k, auto b_k) {
-    const HalfExtra extra = suits_tma(block.c) ? HalfExtra{tensor_map(block.c, strip_cols), true} : HalfExtra{};
-    launch_pipeline<HalfConsumer<T, a_k(), b_k()>>(block, a, b, extra, target);
+    const HalfExtra extra =
+        half_number<Out> && suits_tma(block.c) ? HalfExtra{tensor_map(block.c, strip_cols), true} : HalfExtra{};
+    launch_pipeline<HalfConsumer<T, Out, a_k(), b_k()>>(block, a, b, extra, target);
   });
 }
 
 }  // namespace
 
 void launch_half(const Matmul& call, const Target& target) {
-  call.a.type == Type::f16 ? launch_typed<f16>(call, target) : launch_typed<bf16>(call, target);
+  with_product_types(call, [&]<class T, class Out>(T, Out) {
+    if constexpr (half_number<T>) launch_typed<T, Out>(call, target);
+  });
 }
 
 }  // namespace heddle::detail::cuda::sm90

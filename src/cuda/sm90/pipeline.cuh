@@ -33,7 +33,7 @@ struct PipelineArguments {
 template <class T>
 __device__ void scale_output(const Operand& c, const Blend<T>& blend) {
   for (Index j = blockIdx.x; j < c.cols; j += gridDim.x) {
-    for (Index i = threadIdx.x; i < c.rows; i += blockDim.x) blend.update(c.at<T>(i, j), {});
+    for (Index i = threadIdx.x; i < c.rows; i += blockDim.x) blend.update(c, i, j, {});
   }
 }
 
@@ -49,6 +49,7 @@ __global__ __cluster_dims__(Consumer::Stages::cluster, 1, 1)
 
   // An alpha in device memory is first seen here.
   const Blend<typename Consumer::Output> blend(arguments.call.alpha, arguments.call.beta);
+  if (blend.idle()) return;
   if (!blend.reads_operands()) return scale_output(arguments.call.c, blend);
 
   extern __shared__ std::byte shared[];
@@ -63,7 +64,12 @@ __global__ __cluster_dims__(Consumer::Stages::cluster, 1, 1)
     const int clusters = static_cast<int>(gridDim.x / cluster);
     for (int index = static_cast<int>(blockIdx.x / cluster); index < arguments.order.count(); index += clusters) {
       const TileOrder::Tile tile = arguments.order[index];
-      f(tile.row * Stages::PanelA::lines, (tile.col * cluster + rank) * Stages::PanelB::lines);
+      constexpr int height = Stages::PanelA::lines;
+      constexpr int width = Stages::PanelB::lines;
+      // The blocks of a cluster skip together.
+      if (!arguments.call.c.band.meets(tile.row * height, tile.col * cluster * width, height, cluster * width))
+        continue;
+      f(tile.row * height, (tile.col * cluster + rank) * width);
     }
   };
 

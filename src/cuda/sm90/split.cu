@@ -31,7 +31,7 @@ __device__ __forceinline__ std::uint64_t refuse(const Matmul& call, const SplitE
     const int e = __ffsll(static_cast<long long>(doubted)) - 1;
     const int i = strip.row(e);
     const int j = strip.col(e);
-    if (i >= call.m() || j >= call.n()) continue;
+    if (i >= call.m() || j >= call.n() || !call.c.band.holds(i, j)) continue;
     if (split::Guard::lost_nothing(extra.rows[i], call.b.transposed(), j) &&
         split::Guard::lost_nothing(extra.cols[j], call.a, i)) {
       continue;

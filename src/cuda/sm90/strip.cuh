@@ -21,7 +21,7 @@ struct Strip {
   [[nodiscard]] __device__ int col(int e) const { return j0 + lane_index() / 4 + e / 2 % 2 * 8; }
 
   [[nodiscard]] __device__ bool lies_within(const Operand& c, int sums) const {
-    return i0 + 2 * sums <= c.rows && j0 + strip_cols <= c.cols;
+    return i0 + 2 * sums <= c.rows && j0 + strip_cols <= c.cols && c.band.covers(i0, j0, 2 * sums, strip_cols);
   }
 };
 
@@ -72,7 +72,13 @@ class StripStore {
   __device__ __forceinline__ void update_elements(const Wide<T> (&sums)[Count], std::uint64_t skipped) const {
     const auto m = static_cast<int>(c_.rows);
     const auto n = static_cast<int>(c_.cols);
-    const auto wanted = [&](int e) { return strip_.row(e) < m && strip_.col(e) < n && (skipped >> e % 64 & 1U) == 0; };
+    const auto below = static_cast<int>(std::min<Index>(c_.band.below, m));
+    const auto above = static_cast<int>(std::min<Index>(c_.band.above, n));
+    const auto wanted = [&](int e) {
+      const int i = strip_.row(e);
+      const int j = strip_.col(e);
+      return i < m && j < n && i - j <= below && j - i <= above && (skipped >> e % 64 & 1U) == 0;
+    };
     const bool reads = blend_.reads_output();
 #pragma unroll
     for (int e0 = 0; e0 < Count; e0 += batch) {

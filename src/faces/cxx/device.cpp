@@ -1,4 +1,4 @@
-#include "faces/cxx/access.hpp"
+#include "core/access.hpp"
 #include "plan/devices.hpp"
 
 namespace heddle {

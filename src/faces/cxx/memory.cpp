@@ -1,8 +1,7 @@
 #include <heddle/memory.hpp>
 
-#include "faces/cxx/access.hpp"
+#include "core/access.hpp"
 #include "plan/allocations.hpp"
-#include "routines/routines.hpp"
 
 namespace heddle {
 
@@ -19,24 +18,6 @@ void detail::deallocate_quietly(void* data) noexcept {
     deallocate(data);
   } catch (...) {  // NOLINT(bugprone-empty-catch): a failed GPU fails again at the next wait, which can say so.
   }
-}
-
-void transfer_async(const Stream& stream, void* to, const void* from, std::size_t bytes) {
-  detail::transfer(*Access::queue(stream), to, from, bytes);
-}
-
-void transfer_async(const Stream& stream, Matrix to, ConstMatrix from) {
-  detail::transfer(*Access::queue(stream), to, from);
-}
-
-void transfer(const Stream& stream, void* to, const void* from, std::size_t bytes) {
-  transfer_async(stream, to, from, bytes);
-  stream.wait();
-}
-
-void transfer(const Stream& stream, Matrix to, ConstMatrix from) {
-  transfer_async(stream, to, from);
-  stream.wait();
 }
 
 }  // namespace heddle

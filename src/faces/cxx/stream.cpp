@@ -1,5 +1,5 @@
+#include "core/access.hpp"
 #include "core/fail.hpp"
-#include "faces/cxx/access.hpp"
 
 namespace heddle {
 
@@ -27,7 +27,7 @@ double seconds_between(const Event& start, const Event& stop) {
 }
 
 Stream::Stream() : Stream(Device()) {}
-Stream::Stream(Device device) : queue_(Access::backend(device).new_queue()) {}
+Stream::Stream(Device device, Ordering ordering) : queue_(Access::backend(device).new_queue(ordering)) {}
 Stream Stream::null(Device device) { return Stream(Access::backend(device).null_queue()); }
 Stream Stream::adopt(NativeStream stream, Device device) { return Stream(Access::backend(device).adopt(stream)); }
 
@@ -40,5 +40,12 @@ Event Stream::record() const { return Access::event(queue_->record()); }
 void Stream::start_after(const Event& event) const {
   if (const detail::Marker* marker = Access::marker(event)) queue_->start_after(*marker);
 }
+
+void Stream::run_on_host(std::function<void()> function) const {
+  if (!function) detail::fail(Status::invalid_value, "run_on_host: the function is empty");
+  queue_->run_on_host(std::move(function));
+}
+
+Handle::Handle() : Handle(Stream::null()) {}
 
 }  // namespace heddle

@@ -7,8 +7,9 @@
 #include <cmath>
 #include <cstdio>
 
+#include "bench/array_trial.hpp"
 #include "bench/report.hpp"
-#include "bench/trial.hpp"
+#include "bench/table_trial.hpp"
 
 namespace heddle::command {
 namespace {
@@ -73,27 +74,32 @@ class Timer {
   std::vector<double> seconds_;
 };
 
-std::vector<Contender> contenders_for(const Case& c, const Handle& handle, const std::string& peer) {
+// Checks the case now, and sets it up when asked.
+std::function<Trials()> prepare(const Case& c, const Handle& handle, const Options& options) {
+  const std::string& peer = options.peer;
+  if (c.spec) return prepare_from_table(*c.spec, handle, options);
   validate(handle, c);
   const Device device = handle.stream().device();
   std::vector<Contender> contenders{heddle_contender(c, device, handle.math())};
   if (peer == "cublas") contenders.push_back(cublas_contender(c, device));
   if (peer == "host") contenders.push_back(host_contender(c));
   if (peer == "memcpy") contenders.push_back(memcpy_contender(c, device));
-  return contenders;
+  return [contenders, threads = options.threads] {
+    Trials trials;
+    for (const Contender& contender : contenders) trials.push_back(std::make_unique<ArrayTrial>(contender, threads));
+    return trials;
+  };
 }
 
 // The contenders take their rounds in turn, so that a drift in clocks or load falls on both.
-std::vector<Score> measure(const std::vector<Contender>& contenders, const Options& options, const Progress& progress) {
+std::vector<Score> measure(const std::function<Trials()>& set_up, const Options& options, const Progress& progress) {
   progress.show("preparing");
-  std::vector<Trial> trials;
-  trials.reserve(contenders.size());
-  for (const Contender& contender : contenders) trials.emplace_back(contender, options.threads);
+  const Trials trials = set_up();
 
   progress.show("warming up");
   std::vector<Timer> timers;
   timers.reserve(trials.size());
-  for (Trial& trial : trials) timers.emplace_back(trial, options.round_seconds);
+  for (const auto& trial : trials) timers.emplace_back(*trial, options.round_seconds);
   for (int round = 1; round <= options.rounds; ++round) {
     progress.show(fmt::format("round {} of {}", round, options.rounds));
     for (Timer& timer : timers) timer.run_round();
@@ -113,15 +119,14 @@ bool bench(const Options& options) {
   if (!options.math.empty()) handle.set_math(math_named(options.math));
 
   // A bad case is refused before any is run.
-  std::vector<std::vector<Contender>> contests;
-  for (const Case& c : cases_of(options)) contests.push_back(contenders_for(c, handle, options.peer));
+  std::vector<std::pair<Case, std::function<Trials()>>> contests;
+  for (const Case& c : cases_of(options)) contests.emplace_back(c, prepare(c, handle, options));
 
   std::vector<Result> results;
   try {
-    for (const std::vector<Contender>& contenders : contests) {
-      const Case& c = contenders.front().task;
+    for (const auto& [c, set_up] : contests) {
       const Progress progress(fmt::format("[{}/{}] {}", results.size() + 1, contests.size(), title_of(c)));
-      const std::vector<Score> scores = measure(contenders, options, progress);
+      const std::vector<Score> scores = measure(set_up, options, progress);
       results.push_back({c, device.properties().name, handle.math(), options.threads, scores.front(),
                          scores.size() > 1 ? std::optional(scores.back()) : std::nullopt});
     }

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <heddle/types.hpp>
+#include <optional>
 #include <string>
 
-#include "oracle/array.hpp"
+#include "catalog/problem.hpp"
 
 namespace heddle::command {
 
@@ -25,6 +26,10 @@ struct Case {
   double beta = 0;
   oracle::Signs signs = oracle::Signs::mixed;
 
+  /// For a routine that is run from the routine table. The fields above then repeat it, for the report.
+  std::optional<catalog::Spec> spec;
+
+  [[nodiscard]] bool counts_operations() const { return spec ? spec->entry->level == 3 : is_product(); }
   [[nodiscard]] bool is_product() const { return routine == "gemm"; }
   [[nodiscard]] Type output_type() const { return is_product() && type == Type::i8 ? Type::i32 : type; }
 };

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "bench/contender.hpp"
-#include "bench/foreign.hpp"
+#include "bench/cublas.hpp"
 
 namespace heddle::command {
 namespace {
@@ -33,53 +33,6 @@ Codes codes_of(Type type) {
 }
 
 int operation_of(char trans) { return static_cast<int>(std::string_view("NTC").find(trans)); }
-
-const Library& cublas() {
-  static const Library library{"libcublas.so.13", "libcublas.so.12", "/usr/local/cuda/lib64/libcublas.so"};
-  return library;
-}
-
-void check(int status) {
-  if (status == 0) return;
-  throw std::runtime_error(
-      fmt::format("cuBLAS reports: {}", cublas().find<const char*(int)>("cublasGetStatusString")(status)));
-}
-
-// A cuBLAS handle on one stream.
-class Session {
- public:
-  explicit Session(const Stream& stream) : stream_(stream) {
-    static const Library driver{"libcuda.so.1"};
-    set_context_ = driver.find<int(void*)>("cuCtxSetCurrent");
-    if (driver.find<int(NativeStream, void**)>("cuStreamGetCtx")(stream.native(), &context_) != 0) {
-      throw std::runtime_error("the stream's CUDA context cannot be found");
-    }
-    set_context_(context_);
-    check(cublas().find<int(void**)>("cublasCreate_v2")(&handle_));
-    check(cublas().find<int(void*, NativeStream)>("cublasSetStream_v2")(handle_, stream.native()));
-    int version = 0;
-    check(cublas().find<int(void*, int*)>("cublasGetVersion_v2")(handle_, &version));
-    name_ = fmt::format("cuBLAS {}.{}.{}", version / 10000, version / 100 % 100, version % 100);
-  }
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session() { destroy_(handle()); }
-
-  // cuBLAS works in the calling thread's context.
-  [[nodiscard]] void* handle() const {
-    set_context_(context_);
-    return handle_;
-  }
-  [[nodiscard]] std::string_view name() const { return name_; }
-
- private:
-  Stream stream_;
-  int (*destroy_)(void*) = cublas().find<int(void*)>("cublasDestroy_v2");
-  int (*set_context_)(void*) = nullptr;
-  void* context_ = nullptr;
-  void* handle_ = nullptr;
-  std::string name_;
-};
 
 using Call = std::function<int(void* handle, const BlasArguments&, const Arrays&)>;
 
@@ -116,14 +69,12 @@ Call vector_call(const Case& c) {
 }  // namespace
 
 Contender cublas_contender(const Case& c, Device device) {
-  if (device.properties().kind != DeviceKind::cuda) {
-    throw std::invalid_argument("--vs cublas needs a cuda device, but the device is " + device.properties().name);
-  }
+  require_gpu_for_cublas(device);
   const Call call = c.is_product() ? gemm_call(c) : vector_call(c);
   const auto arguments = std::make_shared<const BlasArguments>(c);
   return {device, c, [=](const Stream& stream) -> Caller {
             return [=, session = std::make_shared<const Session>(stream)](const Arrays& arrays) {
-              check(call(session->handle(), *arguments, arrays));
+              check_cublas(call(session->handle(), *arguments, arrays));
               return session->name();
             };
           }};

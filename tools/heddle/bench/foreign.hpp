@@ -26,6 +26,8 @@ class Library {
     throw std::runtime_error("the peer cannot be loaded:" + causes);
   }
 
+  [[nodiscard]] void* handle() const { return handle_; }
+
   template <class Function>
   [[nodiscard]] Function* find(const std::string& name) const {
     void* address = dlsym(handle_, name.c_str());

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "bench/routine.hpp"
+#include "bench/table_cases.hpp"
 
 namespace heddle::command {
 namespace {
@@ -39,8 +40,13 @@ void add_call_options(CLI::App& command, Options& o) {
   number("-m", o.m, "Rows of C");
   number("-n", o.n, "Columns of C, or the length of the vectors");
   number("-k", o.k, "Terms in each sum");
-  list("--transa", o.transa, "Whether A is stored transposed")->transform(transposes);
+  list("--transa,--trans", o.transa, "Whether A is stored transposed")->transform(transposes);
   list("--transb", o.transb, "Whether B is stored transposed")->transform(transposes);
+  command.add_option("--uplo", o.uplo, "The stored triangle")->transform(CLI::IsMember({"L", "U"}, CLI::ignore_case));
+  command.add_option("--side", o.side, "The side that A is on")->transform(CLI::IsMember({"L", "R"}, CLI::ignore_case));
+  command.add_option("--diag", o.diag, "U for a unit diagonal")->transform(CLI::IsMember({"N", "U"}, CLI::ignore_case));
+  number("--kl", o.kl, "A band's diagonals below the main one");
+  number("--ku", o.ku, "And above it");
   number("--lda", o.lda, "A's leading dimension; by default its rows as stored");
   number("--ldb", o.ldb, "B's leading dimension");
   number("--ldc", o.ldc, "C's leading dimension");
@@ -79,7 +85,9 @@ void add_cases(std::vector<Case>& cases, const Options& o, Type type, oracle::Si
 }  // namespace
 
 void add_options(CLI::App& command, Options& o) {
-  command.add_option("routine", o.routine, "The routine")->required()->check(CLI::IsMember(routine_names()));
+  command.add_option("routine", o.routine, "The routine, or a whole level")
+      ->required()
+      ->check(CLI::IsMember(table_names()));
   add_call_options(command, o);
   command.add_option("--device", o.device, "auto, cpu, cuda or cuda:N; by default HEDDLE_DEVICE");
   command.add_option("--math", o.math, "auto, ieee or tf32; by default HEDDLE_MATH");
@@ -99,6 +107,7 @@ void add_options(CLI::App& command, Options& o) {
 }
 
 std::vector<Case> cases_of(const Options& o) {
+  if (std::ranges::count(routine_names(), o.routine) == 0) return table_cases(o);
   const Index default_size = Case{o.routine}.is_product() ? default_edge : default_length;
   std::vector<Case> cases;
   for (const std::string& type : o.types) {

@@ -14,10 +14,17 @@ class App;
 namespace heddle::command {
 
 struct Options {
+  static constexpr Index default_band = 128;
+
   std::string routine;
   std::vector<std::string> types{"f32"};
   std::vector<Index> sizes;
   std::optional<Index> m, n, k, lda, ldb, ldc;
+  Index kl = default_band;
+  Index ku = default_band;
+  std::string uplo = "L";
+  std::string side = "L";
+  std::string diag = "N";
   std::vector<std::string> transa{"N"};
   std::vector<std::string> transb{"N"};
   Index incx = 1;

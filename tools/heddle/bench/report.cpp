@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
 namespace heddle::command {
@@ -14,7 +15,7 @@ using Json = nlohmann::ordered_json;
 constexpr double giga = 1e9;
 
 const char* unit_of(const Case& c) {
-  if (!c.is_product()) return "GB/s";
+  if (!c.counts_operations()) return "GB/s";
   return is_integer(c.type) ? "GOP/s" : "GFLOP/s";
 }
 
@@ -36,29 +37,43 @@ void add_score(Json& record, const std::string& prefix, const Score* score) {
   record[prefix + "verified"] = verdict != nullptr ? Json(verdict->passed()) : Json();
 }
 
+constexpr std::array parameter_names{"transa", "transb", "m",    "n",    "k",    "lda",  "ldb", "ldc", "incx",
+                                     "incy",   "alpha",  "beta", "side", "uplo", "diag", "kl",  "ku"};
+
+// Null if the routine has no such parameter.
+Json parameter_of(const Case& c, std::string_view name) {
+  const auto& entries = catalog::entries();
+  const catalog::Entry& entry = *std::ranges::find(entries, c.routine, &catalog::Entry::name);
+  const catalog::Parameter* p = entry.find(name == "transa" && entry.find("trans") != nullptr ? "trans" : name);
+  if (p == nullptr) return {};
+  if (p->kind == catalog::Kind::scalar) return name == "alpha" ? c.alpha : c.beta;
+  const auto code = [](char trans) {
+    return flat::no_transpose + static_cast<Index>(std::string_view("NTC").find(trans));
+  };
+  const flat::Arguments numbers = c.spec ? c.spec->numbers
+                                         : flat::Arguments{.incx = c.incx,
+                                                           .incy = c.incy,
+                                                           .k = c.k,
+                                                           .lda = c.lda,
+                                                           .ldb = c.ldb,
+                                                           .ldc = c.ldc,
+                                                           .m = c.m,
+                                                           .n = c.n,
+                                                           .transa = code(c.transa),
+                                                           .transb = code(c.transb)};
+  const Index value = numbers.*p->number();
+  return p->kind == catalog::Kind::option ? Json(std::string(1, catalog::letter_of(value))) : Json(value);
+}
+
 Json record_of(const Result& r) {
   const Case& c = r.task;
-  const auto for_product = [&](const auto& value) { return c.is_product() ? Json(value) : Json(); };
-  const auto for_vectors = [&](Index value) { return c.is_product() ? Json() : Json(value); };
-  Json record{{"routine", c.routine},
-              {"type", name_of(c.type)},
-              {"transa", for_product(std::string(1, c.transa))},
-              {"transb", for_product(std::string(1, c.transb))},
-              {"m", for_product(c.m)},
-              {"n", c.n},
-              {"k", for_product(c.k)},
-              {"lda", for_product(c.lda)},
-              {"ldb", for_product(c.ldb)},
-              {"ldc", for_product(c.ldc)},
-              {"incx", for_vectors(c.incx)},
-              {"incy", for_vectors(c.incy)},
-              {"alpha", c.alpha},
-              {"beta", for_product(c.beta)},
-              {"data", data_of(c)},
-              {"device", r.device},
-              {"math", name_of(r.math)},
-              {"threads", r.threads},
-              {"unit", unit_of(c)}};
+  Json record{{"routine", c.routine}, {"type", name_of(c.type)}};
+  for (const char* name : parameter_names) record[name] = parameter_of(c, name);
+  record.update(Json{{"data", data_of(c)},
+                     {"device", r.device},
+                     {"math", name_of(r.math)},
+                     {"threads", r.threads},
+                     {"unit", unit_of(c)}});
   add_score(record, "", &r.own);
   add_score(record, "peer_", r.peer ? &*r.peer : nullptr);
   const std::optional<double> ratio = ratio_of(r);
@@ -84,7 +99,7 @@ void print_csv(const Json& records) {
 
 std::string rate_text(const Case& c, const Score& score) {
   const double rate = score.rate / giga;
-  if (c.is_product() && rate >= 1e4) return fmt::format("{:.1f} T{}", rate / 1e3, unit_of(c) + 1);
+  if (c.counts_operations() && rate >= 1e4) return fmt::format("{:.1f} T{}", rate / 1e3, unit_of(c) + 1);
   return fmt::format("{:.1f} {}", rate, unit_of(c));
 }
 
@@ -95,7 +110,8 @@ std::string error_text(const Score& score) {
 
 void print_table(const std::vector<Result>& results) {
   std::vector<std::vector<std::string>> lines{{"call", "data", "device", "threads", "kernel", "rate", "error"}};
-  if (results.front().peer) lines[0].insert(lines[0].end(), {"peer", "peer rate", "peer error", "ratio"});
+  if (std::ranges::any_of(results, [](const Result& r) { return r.peer.has_value(); }))
+    lines[0].insert(lines[0].end(), {"peer", "peer rate", "peer error", "ratio"});
   for (const Result& r : results) {
     lines.push_back({title_of(r.task), data_of(r.task), r.device, std::to_string(r.threads), r.own.kernel,
                      rate_text(r.task, r.own), error_text(r.own)});
@@ -118,8 +134,15 @@ void print_table(const std::vector<Result>& results) {
 }  // namespace
 
 std::string title_of(const Case& c) {
-  if (!c.is_product()) return fmt::format("{} {} {}", c.routine, name_of(c.type), c.n);
-  return fmt::format("{} {} {}{} {}x{}x{}", c.routine, name_of(c.type), c.transa, c.transb, c.m, c.n, c.k);
+  std::string letters;
+  std::vector<Index> sizes;
+  for (const char* name : {"side", "uplo", "transa", "transb", "diag", "m", "n", "k", "kl", "ku"}) {
+    const Json value = parameter_of(c, name);
+    if (value.is_string()) letters += value.get<std::string>();
+    if (value.is_number()) sizes.push_back(value.get<Index>());
+  }
+  return fmt::format("{} {} {}{}{}", c.routine, name_of(c.type), letters, letters.empty() ? "" : " ",
+                     fmt::join(sizes, "x"));
 }
 
 void print_report(const std::vector<Result>& results, const std::string& format) {

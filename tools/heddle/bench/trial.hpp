@@ -1,50 +1,49 @@
 #pragma once
 
-#include <heddle/memory.hpp>
+#include <exception>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "bench/contender.hpp"
-#include "bench/routine.hpp"
+#include "oracle/verdict.hpp"
 
 namespace heddle::command {
 
-/// One contender, set up with seeded random operands. Threads share the inputs, and each has an output of its own.
+/// One implementation, set up with seeded random operands, and a stream for each thread.
 class Trial {
  public:
-  Trial(const Contender& contender, int threads);
+  Trial() = default;
+  Trial(const Trial&) = delete;
+  Trial& operator=(const Trial&) = delete;
+  virtual ~Trial() = default;
 
   /// The wall time for every thread to make `calls` calls and wait for them.
-  double seconds_for(int calls);
-
-  /// Has every thread make one call on a fresh output, and checks them all.
-  oracle::Verdict verify();
-
+  virtual double seconds_for(int calls) = 0;
+  /// Has every thread make one call on fresh outputs, and checks them all.
+  virtual oracle::Verdict verify() = 0;
   /// The work in one call by every thread.
-  [[nodiscard]] double work() const { return routine_.work(task_) * static_cast<double>(lanes_.size()); }
-  [[nodiscard]] const std::string& kernel() const { return lanes_.front().kernel; }
-
- private:
-  struct Lane {
-    Stream stream;
-    Buffer<std::byte> output;
-    Caller call;
-    std::string kernel;
-  };
-
-  static std::vector<Lane> make_lanes(const Contender& contender, int threads, Index length);
-  void reset_outputs();
-
-  Case task_;
-  const Routine& routine_;
-  Lengths lengths_;
-  // The device's arrays come first, since its error for an impossible size says the most.
-  Buffer<std::byte> first_;
-  Buffer<std::byte> second_;
-  std::vector<Lane> lanes_;
-  oracle::Array host_first_;
-  oracle::Array host_second_;
-  oracle::Array host_output_;
+  [[nodiscard]] virtual double work() const = 0;
+  [[nodiscard]] virtual std::string kernel() const = 0;
 };
+
+/// heddle's, and then the peer's if there is one.
+using Trials = std::vector<std::unique_ptr<Trial>>;
+
+/// Runs f(0) to f(count - 1), each on a thread of its own, and passes on an exception.
+template <class F>
+void on_threads(int count, F f) {
+  if (count == 1) return f(0);
+  std::exception_ptr failure;
+#pragma omp parallel for num_threads(count) schedule(static, 1)
+  for (int thread = 0; thread < count; ++thread) {
+    try {
+      f(thread);
+    } catch (...) {
+#pragma omp critical(heddle_trial)
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
 
 }  // namespace heddle::command

@@ -1,8 +1,6 @@
-#include "bench/trial.hpp"
+#include "bench/array_trial.hpp"
 
 #include <omp.h>
-
-#include <exception>
 
 namespace heddle::command {
 namespace {
@@ -11,26 +9,9 @@ Buffer<std::byte> buffer_for(Device device, Type type, Index length) {
   return {device, static_cast<std::size_t>(length * size_of(type))};
 }
 
-// Runs f(0) to f(count - 1), each on a thread of its own, and passes on an exception.
-template <class F>
-void on_threads(int count, F f) {
-  if (count == 1) return f(0);
-  std::exception_ptr failure;
-#pragma omp parallel for num_threads(count) schedule(static, 1)
-  for (int thread = 0; thread < count; ++thread) {
-    try {
-      f(thread);
-    } catch (...) {
-#pragma omp critical(heddle_trial)
-      failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
-}
-
 }  // namespace
 
-Trial::Trial(const Contender& contender, int threads)
+ArrayTrial::ArrayTrial(const Contender& contender, int threads)
     : task_(contender.task),
       routine_(routine_of(task_)),
       lengths_(routine_.lengths(task_)),
@@ -49,7 +30,7 @@ Trial::Trial(const Contender& contender, int threads)
   reset_outputs();
 }
 
-std::vector<Trial::Lane> Trial::make_lanes(const Contender& contender, int threads, Index length) {
+std::vector<ArrayTrial::Lane> ArrayTrial::make_lanes(const Contender& contender, int threads, Index length) {
   std::vector<Lane> lanes;
   for (int thread = 0; thread < threads; ++thread) {
     const Stream stream(contender.device);
@@ -59,11 +40,11 @@ std::vector<Trial::Lane> Trial::make_lanes(const Contender& contender, int threa
   return lanes;
 }
 
-void Trial::reset_outputs() {
+void ArrayTrial::reset_outputs() {
   for (Lane& lane : lanes_) transfer(lane.stream, lane.output.data(), host_output_.data(), host_output_.bytes());
 }
 
-double Trial::seconds_for(int calls) {
+double ArrayTrial::seconds_for(int calls) {
   const double start = omp_get_wtime();
   on_threads(static_cast<int>(lanes_.size()), [&](int thread) {
     Lane& lane = lanes_[thread];
@@ -76,7 +57,7 @@ double Trial::seconds_for(int calls) {
   return omp_get_wtime() - start;
 }
 
-oracle::Verdict Trial::verify() {
+oracle::Verdict ArrayTrial::verify() {
   reset_outputs();
   seconds_for(1);
   oracle::Verdict verdict;

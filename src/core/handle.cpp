@@ -1,9 +1,9 @@
 #include <mutex>
 #include <utility>
 
+#include "core/access.hpp"
 #include "core/fail.hpp"
 #include "core/fork_safe_mutex.hpp"
-#include "faces/cxx/access.hpp"
 
 namespace heddle {
 
@@ -28,8 +28,6 @@ Settings Access::settings(const Handle& handle) {
   const std::lock_guard lock(handle.state_->mutex);
   return handle.state_->settings;
 }
-
-Handle::Handle() : Handle(Stream::null()) {}
 
 Handle::Handle(const Stream& stream) {
   static const Math default_math = detail::from_environment("HEDDLE_MATH", "auto", math_named);

@@ -1,0 +1,128 @@
+"""Writes the untyped layer that every face forwards to, and the catalog that the benchmark and the tests read."""
+
+import re
+
+from model import OPTIONS, Kind, Parameter, Routine
+from table import ROUTINES
+
+FIELD_TYPES = {Kind.OPTION: "Index", Kind.NUMBER: "Index", Kind.SCALAR: "Scalar"}
+
+
+def fields() -> dict[str, str]:
+    """The members of Arguments, in order, with their types."""
+    found = {p.name: FIELD_TYPES.get(p.kind, "Array") for routine in ROUTINES for p in routine.parameters()}
+    return dict(sorted(found.items()))
+
+
+def in_arguments(expression: str, routine: Routine) -> str:
+    names = {p.name for p in routine.parameters()}
+    return re.sub(r"\b[a-z]\w*\b(?!\()", lambda word: f"p.{word[0]}" if word[0] in names else word[0], expression)
+
+
+def view_of(parameter: Parameter, routine: Routine) -> str:
+    if parameter.kind is Kind.POSITION:
+        return "position_slot(p.position, p.first_index)"
+    if parameter.kind is Kind.RESULT:
+        return "vec(p.result, 1, 1)"
+    return in_arguments(routine.view(parameter.name), routine)
+
+
+def header() -> str:
+    members = "".join(f"  {kind} {name}{'{}' if kind == 'Array' else ' = 0'};\n" for name, kind in fields().items())
+    routines = "".join(f"extern const Routine {routine.name};\n" for routine in ROUTINES)
+    return f"""#pragma once
+
+#include "faces/flat/views.hpp"
+
+namespace heddle::flat {{
+
+/// The arguments of any routine, by their BLAS names.
+struct Arguments {{
+  Type type = Type::f32;
+  int first_index = 0;
+{members}
+  /// Calls f for each array.
+  template <class F>
+  void arrays(F f) {{
+    for (Array* each : {{{", ".join(f"&{name}" for name, kind in fields().items() if kind == "Array")}}}) f(*each);
+  }}
+}};
+
+namespace routines {{
+{routines}}}  // namespace routines
+
+}}  // namespace heddle::flat
+"""
+
+
+def definition(routine: Routine) -> str:
+    parameters = routine.parameters()
+    names = {p.name for p in parameters}
+    checks = "".join(
+        f'      check_option(Option::{OPTIONS[p.name]}, "{p.name}", p.{p.name});\n'
+        for p in parameters
+        if p.kind is Kind.OPTION
+    )
+    if routine.refuses:
+        checks += f"      refuse_for_complex(p.type, p.trans, '{routine.refuses}');\n"
+    arrays = [p for p in parameters if p.kind not in FIELD_TYPES]
+    views = "".join(f"      const auto {p.name} = {view_of(p, routine)};\n" for p in arrays)
+    call = in_arguments(routine.call, routine).replace("(", "(handle, ", 1)
+    for array in arrays:
+        call = re.sub(rf"\bp\.{array.name}\b", array.name, call)
+    flags = ", ".join(str(name in names).lower() for name in ("incx", "incy", "lda"))
+    return f"""const Routine {routine.name}{{
+    {routine.level}, {flags},
+    []([[maybe_unused]] const Arguments& p) {{
+{checks}    }},
+    [](const Handle& handle, const Arguments& p) {{
+{views}      heddle::{call};
+    }}}};
+
+"""
+
+
+def source() -> str:
+    body = "".join(definition(routine) for routine in ROUTINES)
+    return f"""#include <heddle/blas.hpp>
+
+#include "flat_routines.hpp"
+
+namespace heddle::flat::routines {{
+
+{body}}}  // namespace heddle::flat::routines
+"""
+
+
+def catalog_entry(routine: Routine) -> str:
+    def describe(p: Parameter) -> str:
+        view = f"[](const Arguments& p) {{ return as_matrix({view_of(p, routine)}); }}" if p.is_array else "nullptr"
+        return f'        {{"{p.name}", Kind::{p.kind.value}, &Arguments::{p.name}, "{routine.typed.get(p.name, "")}", {view}}},\n'
+
+    def number(expression: str) -> str:
+        return f"[]([[maybe_unused]] const Arguments& p) -> Index {{ return {in_arguments(expression, routine)}; }}"
+
+    variants = ", ".join(f'{{"{name}", Type::{element}}}' for name, element in routine.variants())
+    return f"""      {{"{routine.name}", {routine.level}, {{{variants}}}, {{
+{"".join(describe(p) for p in routine.parameters())}       }},
+       '{routine.refuses or " "}', {str(routine.normwise).lower()}, {str(routine.in_rocblas).lower()},
+       {number(routine.work)},
+       {number(routine.terms)}}},
+"""
+
+
+def catalog() -> str:
+    return f"""#include "catalog/catalog.hpp"
+
+namespace heddle::catalog {{
+
+using namespace flat;
+
+const std::vector<Entry>& entries() {{
+  static const std::vector<Entry> all{{
+{"".join(catalog_entry(routine) for routine in ROUTINES)}  }};
+  return all;
+}}
+
+}}  // namespace heddle::catalog
+"""

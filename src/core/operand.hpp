@@ -1,0 +1,164 @@
+/// The parts of a descriptor: operands and scalars, as plain data.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <heddle/view.hpp>
+
+#include "core/portable.hpp"
+
+namespace heddle::detail {
+
+/// The elements that are stored: those with -above <= i - j <= below. A triangle is a band too.
+struct Band {
+  static constexpr Index unbounded = Index{1} << 61;
+  Index below = unbounded;
+  Index above = unbounded;
+
+  [[nodiscard]] constexpr bool holds(Index i, Index j) const { return i - j <= below && j - i <= above; }
+  /// Whether any, or all, of the `height` by `width` block at (i, j) is stored.
+  [[nodiscard]] constexpr bool meets(Index i, Index j, Index height, Index width) const {
+    return i - (j + width - 1) <= below && j - (i + height - 1) <= above;
+  }
+  [[nodiscard]] constexpr bool covers(Index i, Index j, Index height, Index width) const {
+    return holds(i + height - 1, j) && holds(i, j + width - 1);
+  }
+};
+
+/// Element (i, j) lies i * row_stride + j * col_stride elements from `data`, in full and band storage alike. Packed
+/// storage adds a quadratic term. A vector has one column, and its stride may be zero or negative.
+struct Operand {
+  void* data = nullptr;
+  Type type = Type::f32;
+  bool conjugated = false;
+  Index rows = 0;
+  Index cols = 0;
+  Index row_stride = 1;
+  Index col_stride = 0;
+
+  Band band{};
+  Structure structure = Structure::general;  ///< What lies outside the band: a mirror image, or else zeros.
+  bool unit_diagonal = false;
+  bool flipped = false;      ///< It is the transpose of what is stored by columns.
+  std::int8_t packing = 0;   ///< The sign of the quadratic term: 1 for a packed upper triangle, -1 for a lower.
+  bool by_pointers = false;  ///< `data` is an array with the address of each item of the batch.
+  Index batch_stride = 0;    ///< Elements between items; or, by pointers, from each address to element (0, 0).
+
+  [[nodiscard]] constexpr bool empty() const { return rows == 0 || cols == 0; }
+  [[nodiscard]] constexpr bool mirrored() const {
+    return structure == Structure::symmetric || structure == Structure::hermitian;
+  }
+  /// For full storage: whether the elements of each column are adjacent. Otherwise those of each row are.
+  [[nodiscard]] constexpr bool column_major() const { return row_stride == 1 && col_stride >= rows; }
+
+  /// For any storage but packed.
+  template <class T>
+  [[nodiscard]] HEDDLE_HD T& at(Index i, Index j = 0) const {
+    return static_cast<T*>(data)[i * row_stride + j * col_stride];
+  }
+
+  [[nodiscard]] constexpr Index offset_of(Index i, Index j) const {
+    const Index column = flipped ? i : j;
+    return i * row_stride + j * col_stride + (packing != 0 ? packing * (column * (column + 1) / 2) : 0);
+  }
+
+  /// For any storage.
+  template <class T>
+  [[nodiscard]] HEDDLE_HD T* address(Index i, Index j) const {
+    return static_cast<T*>(data) + offset_of(i, j);
+  }
+
+  [[nodiscard]] constexpr Operand transposed() const {
+    Operand t = *this;
+    t.rows = cols;
+    t.cols = rows;
+    t.row_stride = col_stride;
+    t.col_stride = row_stride;
+    t.band = {band.above, band.below};
+    t.flipped = !flipped;
+    return t;
+  }
+
+  [[nodiscard]] constexpr Operand conjugated_if(bool conjugate) const {
+    Operand c = *this;
+    c.conjugated = conjugated != (conjugate && is_complex(type));
+    return c;
+  }
+
+  /// The same memory as a general matrix.
+  [[nodiscard]] constexpr Operand plain() const {
+    Operand p = *this;
+    p.band = {};
+    p.structure = Structure::general;
+    p.unit_diagonal = false;
+    return p;
+  }
+
+  /// The `height` by `width` block that starts at (i, j), in any storage but packed. In a block of a triangle, the
+  /// diagonal is the edge of the band.
+  [[nodiscard]] HEDDLE_HD Operand block(Index i, Index j, Index height, Index width) const {
+    Operand b = *this;
+    const Index skipped = i * row_stride + j * col_stride;
+    if (by_pointers) {
+      b.batch_stride += skipped;
+    } else if (data != nullptr) {
+      b.data = static_cast<std::byte*>(data) + skipped * size_of(type);
+    }
+    b.rows = height;
+    b.cols = width;
+    b.band = {band.below - (i - j), band.above + (i - j)};
+    return b;
+  }
+
+  /// For a triangle, or a block of one.
+  [[nodiscard]] constexpr bool on_diagonal(Index i, Index j) const {
+    return i - j == (band.below < band.above ? band.below : -band.above);
+  }
+
+  /// One item of the batch. Only the device can find it, and only if the operand is one that the call uses.
+  [[nodiscard]] HEDDLE_HD Operand item(Index index) const {
+    Operand one = *this;
+    if (data == nullptr) return one;
+    void* start = by_pointers ? static_cast<void* const*>(data)[index] : data;
+    one.data = static_cast<std::byte*>(start) + (by_pointers ? 1 : index) * batch_stride * size_of(type);
+    one.by_pointers = false;
+    one.batch_stride = 0;
+    return one;
+  }
+};
+
+/// A batch of column-major matrices with no padding, or with columns `ld` apart.
+constexpr Operand dense(void* data, Type type, Index rows, Index cols, Index ld = 0) {
+  ld = std::max(ld, rows);
+  return {.data = data, .type = type, .rows = rows, .cols = cols, .col_stride = ld, .batch_stride = ld * cols};
+}
+
+/// What is made of a scalar that the device reads.
+enum class Reading : std::uint8_t {
+  plain,
+  conjugate,
+  gate,  ///< 0 if it is 0, and otherwise `re`.
+};
+
+/// An alpha or beta: the value, or where the device finds it when the call runs.
+struct Coefficient {
+  const void* address = nullptr;
+  Type type = Type::f64;
+  double re = 0;
+  double im = 0;
+  Reading reading = Reading::plain;
+
+  /// Whether it is known now to equal `value`.
+  [[nodiscard]] constexpr bool is(double value) const { return address == nullptr && re == value && im == 0; }
+
+  [[nodiscard]] constexpr Coefficient conjugated() const { return {address, type, re, -im, Reading::conjugate}; }
+  /// `value`, or 0 if this is 0. It lets the later steps of a call stand down when alpha is 0.
+  [[nodiscard]] constexpr Coefficient gate(double value) const {
+    return {address, type, is(0) ? 0 : value, 0, Reading::gate};
+  }
+};
+
+constexpr Coefficient constant(double value) { return {.re = value}; }
+
+}  // namespace heddle::detail

@@ -1,0 +1,62 @@
+#include "cuda/band_tiles.hpp"
+#include "cuda/kernels.hpp"
+#include "cuda/launch.cuh"
+#include "kernels/level2.hpp"
+
+namespace heddle::detail::cuda {
+namespace {
+
+// A thread takes one row of a tile.
+constexpr int update_threads = 256;
+template <class T>
+constexpr int tile_width = 64 / sizeof(T);
+template <class T>
+using Tiles = BandTiles<update_threads, tile_width<T>>;
+
+template <class T, bool Interior>
+__device__ __forceinline__ void update_row(const RankUpdater<T>& updater, const Operand& a, Index i, Index j0,
+                                           typename RankUpdater<T>::Terms* columns) {
+  const auto wanted = [&](int c) { return Interior || (i < a.rows && j0 + c < a.cols && a.band.holds(i, j0 + c)); };
+  // In packed storage, each column is one longer or shorter than the last.
+  T* const first = a.address<T>(i, j0);
+  const Index pitch = a.col_stride + a.packing * j0;
+  const auto address = [&](int c) { return first + c * pitch + a.packing * (c * (c + 1) / 2); };
+  T old[tile_width<T>];
+#pragma unroll
+  for (int c = 0; c < tile_width<T>; ++c) old[c] = wanted(c) ? *address(c) : T{};
+  const auto row = updater.row(std::min(i, a.rows - 1));
+  if (thread_index() < tile_width<T> && j0 + thread_index() < a.cols)
+    columns[thread_index()] = updater.column(j0 + thread_index());
+  __syncthreads();
+#pragma unroll
+  for (int c = 0; c < tile_width<T>; ++c) {
+    if (wanted(c)) *address(c) = updater.updated(old[c], row, columns[c], !Interior && i == j0 + c);
+  }
+  __syncthreads();
+}
+
+template <class T>
+__global__ __launch_bounds__(update_threads, 4) void update_tiles(const __grid_constant__ RankUpdate call,
+                                                                  Tiles<T> tiles) {
+  __shared__ typename RankUpdater<T>::Terms columns[tile_width<T>];
+  for_each_item(call.batch, [&](Index item) {
+    tiles.visit(blockIdx.x, [&](Index i0, Index j0) {
+      const RankUpdater<T> updater(call, item);
+      if (updater.idle()) return;
+      const Operand a = call.a.item(item);
+      if (tiles.is_interior(a, i0, j0)) return update_row<T, true>(updater, a, i0 + thread_index(), j0, columns);
+      update_row<T, false>(updater, a, i0 + thread_index(), j0, columns);
+    });
+  });
+}
+
+}  // namespace
+
+void run(const RankUpdate& call, const Target& target) {
+  with_blas_type(call.a.type, [&]<class T>(T) {
+    const Tiles<T> tiles(call.a);
+    launch(update_tiles<T>, {tiles.count(), update_threads, 0, call.batch}, target, call, tiles);
+  });
+}
+
+}  // namespace heddle::detail::cuda

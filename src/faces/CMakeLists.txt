@@ -1,0 +1,57 @@
+# The faces that the routine table feeds. All are built on the public C++ API alone.
+
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+file(GLOB generator CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/api/*.py)
+set(outputs flat_routines.hpp flat_routines.cpp catalog_entries.cpp c_routines.cpp rocblas_routines.cpp
+            include/heddle/routines.h compat/rocblas/routines.h heddle_interfaces.inc heddle_bodies.inc)
+list(TRANSFORM outputs PREPEND ${heddle_generated}/)
+add_custom_command(
+  OUTPUT ${outputs}
+  COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/api/generate.py ${heddle_generated}
+  DEPENDS ${generator}
+  COMMENT "Generating the faces from api/table.py")
+add_custom_target(heddle_generate DEPENDS ${outputs})
+
+add_library(heddle_flat STATIC ${heddle_generated}/flat_routines.cpp)
+add_library(heddle_c OBJECT c/runtime.cpp ${heddle_generated}/c_routines.cpp)
+add_library(heddle_rocblas SHARED hip/devices.cpp hip/errors.cpp hip/memory.cpp hip/streams.cpp rocblas/forward.cpp
+                                  rocblas/handle.cpp ${heddle_generated}/rocblas_routines.cpp)
+add_library(heddle::rocblas ALIAS heddle_rocblas)
+
+foreach(face heddle_flat heddle_c heddle_rocblas)
+  heddle_target_defaults(${face})
+  add_dependencies(${face} heddle_generate)
+  target_include_directories(${face} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${heddle_generated}
+                                             ${heddle_generated}/include)
+endforeach()
+# They only forward, and there are many.
+set_source_files_properties(${heddle_generated}/c_routines.cpp ${heddle_generated}/rocblas_routines.cpp
+                            PROPERTIES COMPILE_OPTIONS -O1)
+
+# Programs that use these names need not be C++20, so heddle is not a public dependency.
+target_link_libraries(heddle_rocblas PRIVATE heddle_flat heddle)
+target_include_directories(
+  heddle_rocblas
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/heddle/compat>
+         $<BUILD_INTERFACE:${heddle_generated}/compat> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/heddle/compat>)
+set_target_properties(
+  heddle_rocblas PROPERTIES OUTPUT_NAME heddle-rocblas EXPORT_NAME rocblas VERSION ${PROJECT_VERSION}
+                            SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN)
+
+if(HEDDLE_FORTRAN)
+  add_library(heddle_fortran SHARED fortran/heddle.f90)
+  add_library(heddle::fortran ALIAS heddle_fortran)
+  add_dependencies(heddle_fortran heddle_generate)
+  set_source_files_properties(fortran/heddle.f90 PROPERTIES OBJECT_DEPENDS ${heddle_generated}/heddle_bodies.inc)
+  target_link_libraries(heddle_fortran PRIVATE heddle)
+  target_compile_options(heddle_fortran PRIVATE -O1)
+  target_include_directories(heddle_fortran PRIVATE ${heddle_generated} fortran
+                             INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/modules>
+                                       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/heddle/fortran>)
+  set_target_properties(
+    heddle_fortran
+    PROPERTIES OUTPUT_NAME heddle-fortran EXPORT_NAME fortran VERSION ${PROJECT_VERSION}
+               SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN BUILD_RPATH_USE_ORIGIN ON
+               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
+endif()

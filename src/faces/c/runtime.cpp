@@ -1,0 +1,172 @@
+// The hand-written part of the C API.
+
+#include <array>
+#include <atomic>
+#include <cstdio>
+#include <heddle/heddle.hpp>
+
+#include "faces/c/forward.hpp"
+#include "faces/flat/catching.hpp"
+
+struct HeddleStream : heddle::Stream {};
+struct HeddleHandle : heddle::Handle {
+  std::atomic<int> first_index = 0;
+};
+struct HeddleEvent : heddle::Event {};
+
+using namespace heddle;
+
+namespace {
+
+thread_local std::array<char, 512> last_error{};
+
+template <class F>
+heddle_status attempt(const char* name, F f) {
+  return flat::catching(f, [&](Status status, const char* message) {
+    std::snprintf(last_error.data(), last_error.size(), "%s: %s", name, message);
+    return static_cast<heddle_status>(status);
+  });
+}
+
+template <class T>
+T& given(T* pointer, const char* what) {
+  if (pointer == nullptr) throw Error(Status::invalid_pointer, std::string(what) + " is a null pointer");
+  return *pointer;
+}
+
+template <class Enum>
+Enum in_range(int value, Enum last, const char* what) {
+  if (value >= 0 && value <= static_cast<int>(last)) return static_cast<Enum>(value);
+  throw Error(Status::invalid_value, std::string("there is no ") + what + ' ' + std::to_string(value));
+}
+
+// The result is checked first, so that nothing is made only to be lost.
+template <class T, class Make>
+heddle_status create(const char* name, T** result, Make make) {
+  return attempt(name, [&] {
+    T*& slot = given(result, "the place for the result");
+    slot = make();
+  });
+}
+
+Device device_named(const char* name) { return name != nullptr ? Device::named(name) : Device(); }
+
+}  // namespace
+
+heddle_status flat::forward(heddle_handle handle, const char* name, const Routine& routine, Arguments arguments) {
+  return attempt(name, [&] {
+    arguments.first_index = given(handle, "handle").first_index;
+    routine.check_options(arguments);
+    routine.run(*handle, arguments);
+  });
+}
+
+const char* heddle_last_error() { return last_error.data(); }
+
+heddle_status heddle_refuse(const char* message) {
+  return attempt("heddle", [&] { throw Error(Status::invalid_value, &given(message, "message")); });
+}
+
+heddle_status heddle_stream_create(heddle_stream* stream, const char* device) {
+  return create(__func__, stream, [&] { return new HeddleStream{Stream(device_named(device))}; });
+}
+
+heddle_status heddle_stream_adopt(heddle_stream* stream, void* cuda_stream, const char* device) {
+  return create(__func__, stream, [&] {
+    return new HeddleStream{Stream::adopt(static_cast<NativeStream>(cuda_stream), device_named(device))};
+  });
+}
+
+heddle_status heddle_stream_native(heddle_stream stream, void** cuda_stream) {
+  return create(__func__, cuda_stream, [&] { return given(stream, "stream").native(); });
+}
+
+heddle_status heddle_stream_wait(heddle_stream stream) {
+  return attempt(__func__, [&] { given(stream, "stream").wait(); });
+}
+
+void heddle_stream_destroy(heddle_stream stream) { delete stream; }
+
+heddle_status heddle_event_record(heddle_event* event, heddle_stream stream) {
+  return create(__func__, event, [&] { return new HeddleEvent{given(stream, "stream").record()}; });
+}
+
+heddle_status heddle_event_wait(heddle_event event) {
+  return attempt(__func__, [&] { given(event, "event").wait(); });
+}
+
+heddle_status heddle_stream_start_after(heddle_stream stream, heddle_event event) {
+  return attempt(__func__, [&] { given(stream, "stream").start_after(given(event, "event")); });
+}
+
+void heddle_event_destroy(heddle_event event) { delete event; }
+
+heddle_status heddle_handle_create(heddle_handle* handle, heddle_stream stream) {
+  return create(__func__, handle, [&] { return new HeddleHandle{Handle(given(stream, "stream"))}; });
+}
+
+heddle_status heddle_handle_set_stream(heddle_handle handle, heddle_stream stream) {
+  return attempt(__func__, [&] { given(handle, "handle").set_stream(given(stream, "stream")); });
+}
+
+heddle_status heddle_handle_set_math(heddle_handle handle, heddle_math math) {
+  return attempt(__func__, [&] { given(handle, "handle").set_math(in_range(math, Math::tf32, "math mode")); });
+}
+
+heddle_status heddle_handle_set_pointer_mode(heddle_handle handle, heddle_pointer_mode mode) {
+  return attempt(
+      __func__, [&] { given(handle, "handle").set_pointer_mode(in_range(mode, PointerMode::device, "pointer mode")); });
+}
+
+heddle_status heddle_handle_set_first_index(heddle_handle handle, int first) {
+  return attempt(__func__, [&] { given(handle, "handle").first_index = first; });
+}
+
+void heddle_handle_destroy(heddle_handle handle) { delete handle; }
+
+heddle_status heddle_allocate(void** data, heddle_stream stream, size_t bytes, heddle_memory kind) {
+  return create(__func__, data,
+                [&] { return allocate(given(stream, "stream").device(), bytes, 1, static_cast<Memory>(kind)); });
+}
+
+heddle_status heddle_deallocate(void* data) {
+  return attempt(__func__, [&] { deallocate(data); });
+}
+
+heddle_status heddle_transfer(heddle_stream stream, void* to, const void* from, size_t bytes) {
+  return attempt(__func__, [&] { transfer(given(stream, "stream"), to, from, bytes); });
+}
+
+heddle_status heddle_transfer_async(heddle_stream stream, void* to, const void* from, size_t bytes) {
+  return attempt(__func__, [&] { transfer_async(given(stream, "stream"), to, from, bytes); });
+}
+
+heddle_status heddle_gemm_mixed(heddle_handle handle, heddle_transpose transa, heddle_transpose transb, int64_t m,
+                                int64_t n, int64_t k, heddle_type type_ab, heddle_type type_c, const void* alpha,
+                                const void* a, int64_t lda, int64_t stride_a, const void* b, int64_t ldb,
+                                int64_t stride_b, const void* beta, void* c, int64_t ldc, int64_t stride_c,
+                                int64_t batch_count) {
+  Type in{};
+  Type out{};
+  const heddle_status status = attempt(__func__, [&] {
+    in = in_range(type_ab, Type::i32, "type");
+    out = in_range(type_c, Type::i32, "type");
+  });
+  if (status != HEDDLE_OK) return status;
+  const Type scalars = size_of(out) == 2 ? Type::f32 : out;
+  return flat::forward(handle, __func__, flat::routines::gemm,
+                       {.type = in,
+                        .a = flat::array(a, in, {batch_count, stride_a}),
+                        .alpha = {alpha, scalars},
+                        .b = flat::array(b, in, {batch_count, stride_b}),
+                        .beta = {beta, scalars},
+                        .c = flat::array(c, out, {batch_count, stride_c}),
+                        .k = k,
+                        .lda = lda,
+                        .ldb = ldb,
+                        .ldc = ldc,
+                        .m = m,
+                        .n = n,
+                        .transa = transa,
+                        .transb = transb});
+}

@@ -1,0 +1,54 @@
+/// What the HIP functions share: the thread's device and last error, and the streams.
+#pragma once
+
+#include <hip/hip_runtime_api.h>
+
+#include <heddle/heddle.hpp>
+
+#include "faces/flat/catching.hpp"
+
+namespace heddle::hip {
+
+/// An error that has a HIP code of its own.
+class Failure : public std::runtime_error {
+ public:
+  Failure(hipError_t code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  [[nodiscard]] hipError_t code() const { return code_; }
+
+ private:
+  hipError_t code_;
+};
+
+/// Records the thread's last error, and returns it.
+hipError_t report(hipError_t code, const char* message);
+hipError_t report(Status status, const char* message);
+
+template <class F>
+hipError_t attempt(F f) {
+  hipError_t own = hipSuccess;
+  const hipError_t other = flat::catching(
+      [&] {
+        try {
+          f();
+        } catch (const Failure& failure) {
+          own = report(failure.code(), failure.what());
+        }
+      },
+      [](Status status, const char* message) { return report(status, message); });
+  return own != hipSuccess ? own : other;
+}
+
+template <class T>
+T& given(T* pointer) {
+  if (pointer == nullptr) throw Failure(hipErrorInvalidValue, "an argument is a null pointer");
+  return *pointer;
+}
+
+Device current_device();
+/// HIP's devices are the GPUs; or, if heddle's default device is the CPU, that alone.
+Device device_numbered(int index);
+
+/// Null is the current device's null stream. On a GPU, a stream that HIP did not make is taken to be CUDA's.
+Stream stream_of(hipStream_t stream);
+
+}  // namespace heddle::hip

@@ -1,0 +1,51 @@
+/// The general element-wise kernel for matrices.
+#pragma once
+
+#include "kernels/blend.hpp"
+#include "kernels/element.hpp"
+
+namespace heddle::detail {
+
+/// One item of a Combine.
+template <class T>
+class Combiner {
+ public:
+  HEDDLE_HD Combiner(const Combine& call, Index item)
+      : blend_(call.alpha, call.beta),
+        a_(call.a.item(item)),
+        b_(call.b.item(item)),
+        c_(call.c.item(item)),
+        multiply_(call.multiply) {}
+
+  /// Whether C is B, and stays as it is.
+  [[nodiscard]] HEDDLE_HD bool idle() const { return !multiply_ && blend_.idle() && b_.data == c_.data; }
+  [[nodiscard]] HEDDLE_HD bool writes(Index i, Index j) const {
+    return i < c_.rows && j < c_.cols && c_.band.holds(i, j);
+  }
+
+  [[nodiscard]] HEDDLE_HD T value(Index i, Index j) const {
+    using W = Wide<T>;
+    const auto plain = [&](const Operand& x) { return conjugate_if(x.conjugated, widen(x.at<T>(i, j))); };
+    if (multiply_) return narrow<T>(multiply(plain(a_), plain(b_)));
+    const bool real = c_.structure == Structure::hermitian && c_.on_diagonal(i, j);
+    W sum{};
+    if (blend_.reads_operands())
+      sum = times(blend_.alpha, a_.structure == Structure::general ? plain(a_) : element<T>(a_, i, j));
+    if (blend_.reads_output()) {
+      const W kept = times(blend_.beta, real_part_if(real, plain(b_)));
+      sum = blend_.reads_operands() ? sum + kept : kept;
+    }
+    return narrow<T>(real_part_if(real, sum));
+  }
+
+  HEDDLE_HD void store(Index i, Index j, T result) const { c_.at<T>(i, j) = result; }
+
+ private:
+  Blend<T> blend_;
+  Operand a_;
+  Operand b_;
+  Operand c_;
+  bool multiply_;
+};
+
+}  // namespace heddle::detail

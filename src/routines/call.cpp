@@ -1,0 +1,132 @@
+// The checks of a call that concern memory, and its turn on the stream.
+
+#include "routines/call.hpp"
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "kernels/number.hpp"
+#include "plan/devices.hpp"
+#include "plan/locate.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr std::string_view no_kernel = "none";
+thread_local std::string_view latest_kernel = no_kernel;
+
+}  // namespace
+
+std::string_view last_kernel() { return latest_kernel; }
+
+namespace detail {
+namespace {
+
+// From the lowest element that the argument names to the end of the highest.
+Region region_of(const char* routine, const Argument& x) {
+  if (x.by_pointers) return {routine, x.name, x.start, x.batch.count * sizeof(void*)};
+  const Operand stored = x.flipped ? x.transposed() : Operand(x);
+  const Index j = std::min(stored.cols - 1, stored.rows - 1 + stored.band.above);
+  const Index last = stored.offset_of(std::min(stored.rows - 1, j + stored.band.below), j);
+  const Index items = (x.batch.count - 1) * x.batch_stride;
+  const Index lowest = std::min<Index>(last, 0) + std::min<Index>(items, 0);
+  const Index size = size_of(x.type);
+  return {routine, x.name, static_cast<const std::byte*>(x.data) + lowest * size,
+          static_cast<std::size_t>((std::abs(last) + std::abs(items) + 1) * size)};
+}
+
+}  // namespace
+
+Call::Call(const char* routine, const Handle& handle) : routine_(routine), settings_(Access::settings(handle)) {
+  latest_kernel = no_kernel;
+}
+
+Call::Call(const char* routine, const Stream& stream) : routine_(routine), settings_{Access::queue(stream)} {}
+
+void Call::aligned(const char* name, const void* data, Type type) const {
+  require(data != nullptr, Status::invalid_pointer, name, " is a null pointer");
+  const Index alignment = size_of(real_type(type));
+  require(reinterpret_cast<std::uintptr_t>(data) % alignment == 0, Status::invalid_pointer, name, " (", data,
+          ") is not aligned to the ", alignment, " bytes that ", name_of(type), " needs");
+}
+
+void Call::usable(Backend& backend, const Argument& x) const {
+  aligned(x.name, x.start, x.by_pointers ? Type::f64 : x.type);
+  require_reachable(backend, region_of(routine_, x));
+}
+
+void Call::reads(std::initializer_list<const Argument*> arguments) const {
+  for (const Argument* x : arguments) usable(queue().backend(), *x);
+}
+
+void Call::writes(const Argument& x) const {
+  require(!x.conjugated, Status::invalid_value, x.name, " is an output, so it cannot be conjugated");
+  require(batch_ == 1 || (x.batch.count == batch_ && (x.by_pointers || x.batch_stride != 0)), Status::invalid_size,
+          x.name, " is an output, so each of the batch's ", batch_, " items needs its own");
+  usable(queue().backend(), x);
+}
+
+void Call::uses_in_pointer_mode(const Argument& x) const {
+  usable(pointer_mode() == PointerMode::host ? cpu_backend() : queue().backend(), x);
+}
+
+void Call::apart(const Argument& output, std::initializer_list<const Argument*> inputs) const {
+  for (const Argument* input : inputs) {
+    require(output.start != input->start, Status::invalid_pointer, output.name, " is the same memory as ", input->name,
+            "; this cannot be done in place");
+  }
+}
+
+Coefficient Call::coefficient(const char* name, Scalar scalar, Type type,
+                              std::initializer_list<const Argument*> scales) const {
+  Coefficient c{scalar.address(), scalar.type(), scalar.value().real(), scalar.value().imag()};
+  if (scalar.is_address()) {
+    const auto size = static_cast<std::size_t>(size_of(c.type));
+    require(size != 0, Status::invalid_value, name, " has the unknown type ", static_cast<int>(c.type));
+    aligned(name, c.address, c.type);
+    const Region region{routine_, name, c.address, size};
+    c64 fetched;
+    if (pointer_mode() == PointerMode::host) {
+      require(locate(cpu_backend(), region) == Place::reachable, Status::invalid_pointer, name,
+              " is in GPU memory, but the handle is in host pointer mode");
+    } else {
+      // Its value cannot be checked, so its type must leave no doubt.
+      require((is_complex(type) || !is_complex(c.type)) && (!is_integer(type) || is_integer(c.type)),
+              Status::invalid_value, name, " points to ", name_of(c.type), ", but must suit ", name_of(type));
+      require_reachable(queue().backend(), region);
+      if (std::ranges::none_of(scales, [](const Argument* x) { return x->start == nullptr; })) return c;
+      queue().run([&](Executor& device) { return device.run(Transfer{&fetched, c.address, size}); });
+      queue().wait();
+      c.address = &fetched;
+    }
+    c = resolved(c);
+  }
+  require(c.im == 0 || is_complex(type), Status::invalid_value, name, " is ", c64(c.re, c.im), ", but ", name_of(type),
+          " has no imaginary part");
+  using Limits = std::numeric_limits<i32>;
+  require(!is_integer(type) || (c.re == std::trunc(c.re) && c.re >= Limits::min() && c.re <= Limits::max()),
+          Status::invalid_value, name, " is ", c.re, ", but ", name_of(type),
+          " needs a whole number that fits in 32 bits");
+  return c;
+}
+
+void Call::run_on(Queue& queue, const Work& work) const {
+  try {
+    latest_kernel = queue.run(work);
+  } catch (const Error& error) {
+    fail(error.status(), routine_, ": ", error.what());
+  }
+}
+
+void Call::run(const Step& step) const {
+  run_steps([&](Executor& device) { return device.run(step); });
+}
+
+void Call::run_on_host(const Step& step) const {
+  run_on(*cpu_backend().new_queue(Ordering::independent), [&](Executor& device) { return device.run(step); });
+}
+
+}  // namespace detail
+}  // namespace heddle

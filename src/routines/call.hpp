@@ -1,0 +1,90 @@
+#pragma once
+
+#include <heddle/blas.hpp>
+#include <initializer_list>
+
+#include "core/access.hpp"
+#include "core/fail.hpp"
+
+namespace heddle::detail {
+
+/// An argument that has passed the checks of type and size, with its name for later errors.
+struct Argument : Operand {
+  const char* name = "";
+  const void* start = nullptr;  ///< As the caller gave it.
+  Batch batch;
+};
+
+/// One call of a routine on its way to a descriptor. Every check throws an error that names the routine.
+/// Routines check types and sizes first, then return if there is nothing to do, and check pointers last.
+class Call {
+ public:
+  Call(const char* routine, const Handle& handle);
+  Call(const char* routine, const Stream& stream);
+
+  /// Each checks a view's type, shape and batch.
+  Argument matrix(const char* name, ConstMatrix a);
+  Argument vector(const char* name, ConstVector x);
+  /// A vector whose elements are distinct.
+  Argument distinct_vector(const char* name, ConstVector x);
+
+  /// The call's batch count. Every batched argument so far agrees on it.
+  [[nodiscard]] Index batch() const { return batch_; }
+  [[nodiscard]] Math math() const { return settings_.math; }
+  [[nodiscard]] PointerMode pointer_mode() const { return settings_.pointer_mode; }
+  [[nodiscard]] Queue& queue() const { return *settings_.queue; }
+
+  void same_type(const Argument& first, std::initializer_list<const Argument*> others) const;
+  /// As same_type, and the type is f32, f64, c32 or c64.
+  void blas_type(const Argument& first, std::initializer_list<const Argument*> others = {}) const;
+  /// `what` says where the shape comes from.
+  void shape(const Argument& x, Index rows, Index cols, const char* what) const;
+  /// Full storage, and no structure.
+  void general(std::initializer_list<const Argument*> matrices) const;
+  void full_storage(const Argument& a, ConstMatrix view) const;
+
+  /// Checks that a scalar suits arithmetic in `type`, and reads it if the pointer mode says to. One that is on the
+  /// device is read too if an operand that it `scales` is null, since that is allowed only when the scalar is 0.
+  [[nodiscard]] Coefficient coefficient(const char* name, Scalar scalar, Type type,
+                                        std::initializer_list<const Argument*> scales = {}) const;
+
+  /// Each checks that the memory is there, aligned, and where the device can reach it.
+  void reads(std::initializer_list<const Argument*> arguments) const;
+  void writes(const Argument& x) const;
+  /// For memory that the pointer mode places.
+  void uses_in_pointer_mode(const Argument& x) const;
+  /// An output that starts where an input does is sure to overlap it.
+  void apart(const Argument& output, std::initializer_list<const Argument*> inputs) const;
+
+  /// Takes a turn on the stream, for one step or for f(executor).
+  void run(const Step& step) const;
+  template <class F>
+  void run_steps(const F& f) const {
+    run_on(queue(), std::cref(f));
+  }
+  /// Runs a step on the host at once, outside any stream.
+  void run_on_host(const Step& step) const;
+
+  template <class... Parts>
+  void require(bool holds, Status status, const Parts&... parts) const {
+    if (!holds) fail(status, routine_, ": ", parts...);
+  }
+
+ private:
+  Argument finish(const char* name, const Operand& x, const void* start, Batch batch);
+  void usable(Backend& backend, const Argument& x) const;
+  void aligned(const char* name, const void* data, Type type) const;
+  void run_on(Queue& queue, const Work& work) const;
+
+  const char* routine_;
+  Settings settings_;
+  Index batch_ = 1;
+};
+
+/// The type of each part of a complex type; any other is its own.
+constexpr Type real_type(Type type) {
+  if (type == Type::c32) return Type::f32;
+  return type == Type::c64 ? Type::f64 : type;
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,221 @@
+#include <optional>
+
+#include "plan/compose.hpp"
+#include "routines/call.hpp"
+
+namespace heddle {
+
+using namespace detail;
+
+namespace {
+
+Argument full_matrix(Call& call, const char* name, ConstMatrix view) {
+  const Argument a = call.matrix(name, view);
+  call.full_storage(a, view);
+  return a;
+}
+
+Argument mirror_of(Argument a, const Argument& c) {
+  static_cast<Operand&>(a) = a.transposed().conjugated_if(c.structure == Structure::hermitian);
+  return a;
+}
+
+// The rest of the checks on C = alpha A B + beta C. It gives nothing if there is nothing to do.
+std::optional<Matmul> product(const Call& call, Scalar alpha, Type alpha_type, const Argument& a, const Argument& b,
+                              Scalar beta, Type beta_type, const Argument& c) {
+  call.require(a.cols == b.rows, Status::invalid_size, "A has ", a.cols, " columns, but B has ", b.rows,
+               " rows; they must be equal");
+  call.shape(c, a.rows, b.cols, "the product");
+  if (c.empty() || call.batch() == 0) return std::nullopt;
+
+  Matmul step{call.math(), {}, a, b, call.coefficient("beta", beta, beta_type, {&c}), c, call.batch()};
+  if (step.k() > 0) step.alpha = call.coefficient("alpha", alpha, alpha_type, {&a, &b});
+  if (step.alpha.is(0)) {
+    if (step.beta.is(1)) return std::nullopt;
+    step.a = dense(nullptr, a.type, c.rows, 0);
+    step.b = dense(nullptr, a.type, 0, c.cols);
+  } else {
+    call.reads({&a, &b});
+    call.apart(c, {&a, &b});
+  }
+  call.writes(c);
+  return step;
+}
+
+void check_product_types(const Call& call, const Argument& a, const Argument& b, const Argument& c) {
+  call.same_type(a, {&b});
+  const Type result = a.type == Type::i8 ? Type::i32 : a.type;
+  call.require(c.type == result || (size_of(a.type) == 2 && c.type == Type::f32), Status::invalid_value, c.name, " is ",
+               name_of(c.type), ", but the product of ", name_of(a.type), " matrices is ", name_of(result));
+}
+
+// The output of syrk and syr2k, and the type of a scalar that must keep it Hermitian.
+std::pair<Argument, Type> mirrored_output(Call& call, Matrix view) {
+  const Argument c = full_matrix(call, "C", view);
+  call.require(c.mirrored(), Status::invalid_value, "C must be a symmetric() or hermitian() view");
+  return {c, c.structure == Structure::hermitian ? real_type(c.type) : c.type};
+}
+
+// An input may be the output only if each element is its own.
+void in_place_or_apart(const Call& call, const Argument& input, const Argument& output) {
+  call.require(input.start != output.start || (input.row_stride == output.row_stride &&
+                                               input.col_stride == output.col_stride && !input.conjugated),
+               Status::invalid_size, output.name, " is the same memory as ", input.name,
+               ", so they need the same leading dimension and transposition");
+}
+
+void by_triangle(Call call, bool solve, Side side, Scalar alpha, ConstMatrix a, ConstMatrix b, Matrix c) {
+  const Argument t = full_matrix(call, "A", a);
+  const Argument in = call.matrix("B", b);
+  const Argument out = call.matrix(solve ? "B" : "C", c);
+  call.blas_type(t, {&in, &out});
+  call.require(t.structure == Structure::triangular, Status::invalid_value, "A must be a triangular() view");
+  call.general({&in, &out});
+  const bool left = side == Side::left;
+  call.shape(in, left ? t.rows : in.rows, left ? in.cols : t.rows, "A");
+  call.shape(out, in.rows, in.cols, "B");
+  if (out.empty() || call.batch() == 0) return;
+
+  // From the right, it is the same problem transposed.
+  const auto seen = [&](const Operand& x) { return left ? x : x.transposed(); };
+  const TriangularCall steps{solve,       call.math(), call.coefficient("alpha", alpha, a.type, {&t, &in}),
+                             seen(t),     seen(in),    seen(out),
+                             call.batch()};
+  call.writes(out);
+  if (!steps.alpha.is(0)) {
+    call.reads({&t, &in});
+    call.apart(out, {&t});
+    in_place_or_apart(call, in, out);
+  }
+  call.run_steps([&](Executor& device) { return apply_triangle(device, steps); });
+}
+
+void combine(const Call& call, Combine step) {
+  if (step.c.flipped) {
+    for (Operand* x : {&step.a, &step.b, &step.c}) *x = x->transposed();
+  }
+  step.batch = call.batch();
+  call.run(step);
+}
+
+}  // namespace
+
+void gemm(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMatrix b, Scalar beta, Matrix c) {
+  Call call("gemm", handle);
+  const Argument left = full_matrix(call, "A", a);
+  const Argument right = full_matrix(call, "B", b);
+  const Argument out = full_matrix(call, "C", c);
+  check_product_types(call, left, right, out);
+  call.require(left.structure != Structure::triangular && right.structure != Structure::triangular,
+               Status::invalid_value, "A or B is triangular; use trmm");
+  call.require(!out.unit_diagonal, Status::invalid_value, "C is an output, so it cannot have a unit diagonal");
+  if (const auto step = product(call, alpha, c.type, left, right, beta, c.type, out)) {
+    call.run_steps([&](Executor& device) { return multiply_structured(device, *step); });
+  }
+}
+
+void gemm(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMatrix b, Scalar beta, ConstMatrix c, Matrix d) {
+  Call call("gemm", handle);
+  const Argument left = call.matrix("A", a);
+  const Argument right = call.matrix("B", b);
+  const Argument in = call.matrix("C", c);
+  const Argument out = call.matrix("D", d);
+  check_product_types(call, left, right, out);
+  call.same_type(out, {&in});
+  call.general({&left, &right, &in, &out});
+  call.shape(in, out.rows, out.cols, "D");
+  in_place_or_apart(call, in, out);
+  const auto step = product(call, alpha, d.type, left, right, beta, d.type, out);
+  if (out.empty() || call.batch() == 0) return;
+  const Combine copy{.alpha = call.coefficient("beta", beta, d.type, {&in}).gate(1),
+                     .a = out.flipped ? in.transposed() : Operand(in),
+                     .c = out.flipped ? out.transposed() : Operand(out),
+                     .batch = call.batch()};
+  if (!copy.alpha.is(0)) call.reads({&in});
+  call.writes(out);
+  call.run_steps([&](Executor& device) {
+    if (step) device.reserve_for_products(a.type, step->k());
+    const std::string_view kernel = copy.alpha.is(0) ? "" : device.run(copy);
+    return step ? device.run(step->upright()) : kernel;
+  });
+}
+
+void syrk(const Handle& handle, Scalar alpha, ConstMatrix a, Scalar beta, Matrix c) {
+  Call call("syrk", handle);
+  const Argument in = call.matrix("A", a);
+  const auto [out, scalar_type] = mirrored_output(call, c);
+  call.blas_type(in, {&out});
+  call.general({&in});
+  if (const auto step = product(call, alpha, scalar_type, in, mirror_of(in, out), beta, scalar_type, out)) {
+    call.run(step->upright());
+  }
+}
+
+void syr2k(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMatrix b, Scalar beta, Matrix c) {
+  Call call("syr2k", handle);
+  const Argument first = call.matrix("A", a);
+  const Argument second = call.matrix("B", b);
+  const auto [out, beta_type] = mirrored_output(call, c);
+  call.blas_type(first, {&second, &out});
+  call.general({&first, &second});
+  call.shape(second, first.rows, first.cols, "A");
+  const auto step = product(call, alpha, c.type, first, mirror_of(second, out), beta, beta_type, out);
+  if (!step) return;
+  if (step->k() == 0) return call.run(step->upright());
+  const Coefficient mirrored_alpha = out.structure == Structure::hermitian ? step->alpha.conjugated() : step->alpha;
+  const Matmul mirror{call.math(), mirrored_alpha, second, mirror_of(first, out), constant(1), out, call.batch()};
+  call.run_steps([&](Executor& device) {
+    device.reserve_for_products(c.type, step->k());
+    device.run(step->upright());
+    return device.run(mirror.upright());
+  });
+}
+
+void trmm(const Handle& handle, Side side, Scalar alpha, ConstMatrix a, ConstMatrix b, Matrix c) {
+  by_triangle({"trmm", handle}, false, side, alpha, a, b, c);
+}
+
+void trsm(const Handle& handle, Side side, Scalar alpha, ConstMatrix a, Matrix b) {
+  by_triangle({"trsm", handle}, true, side, alpha, a, b, b);
+}
+
+void geam(const Handle& handle, Scalar alpha, ConstMatrix a, Scalar beta, ConstMatrix b, Matrix c) {
+  Call call("geam", handle);
+  const Argument first = call.matrix("A", a);
+  const Argument second = call.matrix("B", b);
+  const Argument out = call.matrix("C", c);
+  call.same_type(first, {&second, &out});
+  call.general({&first, &second, &out});
+  call.shape(second, first.rows, first.cols, "A");
+  call.shape(out, first.rows, first.cols, "A");
+  if (out.empty() || call.batch() == 0) return;
+  const Combine step{call.coefficient("alpha", alpha, c.type, {&first}), first,
+                     call.coefficient("beta", beta, c.type, {&second}), second, out};
+  call.writes(out);
+  for (const auto& [factor, input] : {std::pair{step.alpha, &first}, {step.beta, &second}}) {
+    if (factor.is(0)) continue;
+    call.reads({input});
+    in_place_or_apart(call, *input, out);
+  }
+  combine(call, step);
+}
+
+void dgmm(const Handle& handle, Side side, ConstMatrix a, ConstVector x, Matrix c) {
+  Call call("dgmm", handle);
+  const Argument in = call.matrix("A", a);
+  const Argument diagonal = call.vector("x", x);
+  const Argument out = call.matrix("C", c);
+  call.same_type(in, {&diagonal, &out});
+  call.general({&in, &out});
+  call.shape(diagonal, side == Side::left ? in.rows : in.cols, 1, "A");
+  call.shape(out, in.rows, in.cols, "A");
+  if (out.empty() || call.batch() == 0) return;
+  call.reads({&in, &diagonal});
+  call.writes(out);
+  in_place_or_apart(call, in, out);
+  // A vector's column stride is 0, so it repeats across the matrix.
+  combine(call,
+          {.a = in, .b = side == Side::left ? Operand(diagonal) : diagonal.transposed(), .c = out, .multiply = true});
+}
+
+}  // namespace heddle

@@ -1,0 +1,156 @@
+// Every routine of the table against Netlib's reference BLAS, through each typed function of the C and rocBLAS faces.
+
+#include <dlfcn.h>
+#include <heddle/heddle.h>
+#include <rocblas/rocblas.h>
+
+#include <random>
+
+#include "catalog/placed.hpp"
+#include "catalog/reference.hpp"
+#include "support/on_device.hpp"
+
+namespace heddle::test {
+namespace {
+
+using namespace catalog;
+
+enum class Face { c, rocblas, rocblas_64 };
+
+Index random_option(std::mt19937_64& random, const Spec& spec, std::string_view name) {
+  if (name == "uplo") return flat::upper + static_cast<Index>(random() % 2);
+  if (name == "diag") return flat::non_unit + static_cast<Index>(random() % 2);
+  if (name == "side") return flat::left + static_cast<Index>(random() % 2);
+  const auto choice = static_cast<Index>(random() % 3);
+  return is_complex(spec.variant.type) && "NTC"[choice] == spec.entry->refuses ? Index{flat::no_transpose}
+                                                                               : flat::no_transpose + choice;
+}
+
+// Sizes are from `least` up to `limit`.
+Spec random_spec(const Entry& entry, Variant variant, std::uint64_t seed, Index least, Index limit) {
+  std::mt19937_64 random(seed);
+  const auto one_of = [&](const auto& choices) { return choices[random() % choices.size()]; };
+  Spec spec{.entry = &entry, .variant = variant, .seed = seed};
+  for (const Parameter& p : entry.parameters) {
+    if (p.kind == Kind::option) spec.numbers.*p.number() = random_option(random, spec, p.name);
+    if (p.kind != Kind::number || p.name.starts_with("ld")) continue;
+    Index& value = spec.numbers.*p.number();
+    value = least + static_cast<Index>(random() % (limit - least)) / one_of(std::array{1, 1, 1, 20});
+    if (entry.level == 2 && p.name.starts_with('k')) value /= one_of(std::array{1, 4, 30, 1000});
+    // Netlib's routines on one vector do nothing with a negative increment.
+    if (p.name.starts_with("inc"))
+      value = one_of(
+          std::array{1, 1, 2, entry.level > 1 || entry.find("incy") != nullptr ? -1 : 3, entry.level > 1 ? -3 : 1});
+  }
+  fit_leading_dimensions(spec, one_of(std::array{0, 0, 1, 4}));
+  const std::array<std::complex<double>, 6> scalars{0, 1, -1, {0.75, -1.5}, {0.75, -1.5}, {-0.3, 0.1}};
+  spec.alpha = one_of(scalars);
+  spec.beta = one_of(scalars);
+  return spec;
+}
+
+class Netlib : public OnDevice {
+ protected:
+  static void* netlib() {
+    static void* const library = [] {
+      void* bundled = dlopen("libnetlib-blas.so", RTLD_NOW);
+      return bundled != nullptr ? bundled : dlopen(HEDDLE_NETLIB_BLAS, RTLD_NOW);
+    }();
+    return library;
+  }
+
+  // Returns the function's status.
+  int call(Face face, const std::string& name, PointerMode mode, const Placed& placed) {
+    void* function = dlsym(RTLD_DEFAULT, name.c_str());
+    if (function == nullptr) return -1;
+    if (face != Face::c) {
+      rocblas_handle handle = nullptr;
+      rocblas_create_handle(&handle);
+      rocblas_set_pointer_mode(handle, static_cast<rocblas_pointer_mode>(mode));
+      const int status = placed.words(handle).call<int>(function);
+      rocblas_destroy_handle(handle);
+      return status;
+    }
+    heddle_stream own = nullptr;
+    heddle_handle handle = nullptr;
+    heddle_stream_create(&own, device().properties().name.c_str());
+    heddle_handle_create(&handle, own);
+    heddle_handle_set_pointer_mode(handle, static_cast<heddle_pointer_mode>(mode));
+    const int status = placed.words(handle).call<int>(function);
+    heddle_handle_destroy(handle);
+    heddle_stream_destroy(own);
+    return status;
+  }
+
+  // `choice` picks the face, the form of batch and the pointer mode.
+  void expect_right(Spec spec, int choice, Index batch) {
+    ASSERT_NE(netlib(), nullptr) << "Netlib's BLAS (Debian's libblas3) is not at " HEDDLE_NETLIB_BLAS;
+    // The rocBLAS names serve the default device.
+    const Face face = spec.entry->in_rocblas && device() == Device() ? static_cast<Face>(choice % 3) : Face::c;
+    const Convention convention{static_cast<Convention::Batching>(choice / 3 % 3),
+                                static_cast<PointerMode>(choice / 9 % 2), face == Face::rocblas ? 4 : 8,
+                                face == Face::c ? 0 : 1};
+    spec.batch = convention.batching == Convention::plain ? 1 : batch;
+    const std::string name = (face == Face::c ? "heddle_" : "rocblas_") + std::string(spec.variant.name) +
+                             std::array{"", "_batched", "_strided_batched"}[convention.batching] +
+                             (face == Face::rocblas_64 ? "_64" : "");
+    const Problem problem(spec);
+    const Placed placed(problem, stream(), convention);
+    const int status = call(face, name, convention.pointer_mode, placed);
+    ASSERT_EQ(status, 0) << name << ' ' << problem.describe() << ": "
+                         << (face == Face::c ? heddle_last_error() : heddle_rocblas_last_error());
+    device().wait();
+    const oracle::Verdict verdict = Reference(problem, netlib()).judge(placed.download());
+    ASSERT_TRUE(verdict.passed()) << name << " in pointer mode " << choice / 9 % 2 << " by " << last_kernel() << ", "
+                                  << problem.describe() << ": " << verdict.complaint();
+  }
+
+  // Calls f(entry, variant, a seed of its own) for each routine of a level, on a few threads.
+  template <class F>
+  static void for_each_routine(int level, F f) {
+    std::vector<std::pair<const Entry*, Variant>> all;
+    for (const Entry& entry : entries()) {
+      for (const Variant& variant : entry.variants) {
+        if (entry.level == level) all.emplace_back(&entry, variant);
+      }
+    }
+#pragma omp parallel for schedule(dynamic)
+    for (std::size_t at = 0; at < all.size(); ++at) f(*all[at].first, all[at].second, 1000 * at);
+  }
+
+  void expect_random_cases_right(int level, int count, Index least, Index limit) {
+    for_each_routine(level, [&](const Entry& entry, Variant variant, std::uint64_t seed) {
+      for (int round = 0; round < count; ++round) {
+        // Few cases must still reach the plain form, which alone takes the fast kernels.
+        const int choice = count < 18 ? round * 10 : round;
+        expect_right(random_spec(entry, variant, seed + round, least, limit), choice, 1 + (round + round / 18) % 3);
+      }
+    });
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Netlib, testing::Values("cpu", "cuda"), [](const auto& each) { return each.param; });
+
+TEST_P(Netlib, SmallLevel1) { expect_random_cases_right(1, 36, 0, 300); }
+TEST_P(Netlib, SmallLevel2) { expect_random_cases_right(2, 54, 0, 80); }
+TEST_P(Netlib, SmallLevel3) { expect_random_cases_right(3, 54, 0, 80); }
+
+TEST_P(Netlib, LargeLevel1) { expect_random_cases_right(1, 4, 40'000, 200'000); }
+TEST_P(Netlib, LargeLevel2) { expect_random_cases_right(2, on_gpu() ? 8 : 3, 520, 900); }
+TEST_P(Netlib, LargeLevel3) {
+  on_gpu() ? expect_random_cases_right(3, 4, 530, 700) : expect_random_cases_right(3, 3, 130, 230);
+}
+
+TEST_P(Netlib, BatchesPastTheLimitOfAGrid) {
+  const std::array names{"axpy", "swap", "nrm2", "rotg", "gemv", "ger", "trsv", "gemm", "symm", "trsm"};
+  for (const int level : {1, 2, 3}) {
+    for_each_routine(level, [&](const Entry& entry, Variant variant, std::uint64_t seed) {
+      if (variant.type != Type::f32 || std::ranges::count(names, entry.name) == 0) return;
+      Spec spec = random_spec(entry, variant, seed, 2, 3);
+      spec.alpha = 2;
+      for (const Index batch : {65535, 65536, 65537}) expect_right(spec, batch % 2 == 0 ? 12 : 15, batch);
+    });
+  }
+}
+
+}  // namespace
+}  // namespace heddle::test

@@ -1,0 +1,73 @@
+/// One call of a routine, with seeded random operands in host memory.
+#pragma once
+
+#include <algorithm>
+#include <complex>
+#include <vector>
+
+#include "catalog/catalog.hpp"
+#include "oracle/array.hpp"
+
+namespace heddle::catalog {
+
+struct Spec {
+  const Entry* entry = nullptr;
+  Variant variant{};
+  Arguments numbers;  ///< Its options, sizes and steps.
+  std::complex<double> alpha = 1;
+  std::complex<double> beta = 0;
+  Index batch = 1;
+  std::uint64_t seed = 1;
+  oracle::Signs signs = oracle::Signs::mixed;
+  bool steady = false;  ///< For timing: operands are chosen so that repeated calls keep the data's size.
+};
+
+/// The type of a parameter's elements, in the routine's form for `type`.
+Type element_type(const Parameter& parameter, Type type);
+
+/// Sets each leading dimension that is 0 to the least allowed, plus `pad`.
+void fit_leading_dimensions(Spec& spec, Index pad = 0);
+
+/// Any argument that is passed by address. What the routine must not read is NaN.
+struct Operand {
+  const Parameter* parameter;
+  ConstMatrix shape;  ///< As stored.
+  Index first;        ///< Where the first item starts, after a guard zone.
+  Index stride;
+  oracle::Array values;
+
+  [[nodiscard]] bool is_written() const { return parameter->kind != Kind::scalar && parameter->kind != Kind::input; }
+};
+
+struct Problem {
+  explicit Problem(const Spec& from);
+
+  [[nodiscard]] std::string describe() const;
+
+  Spec spec;
+  std::vector<Operand> operands;  ///< In the order of the parameters.
+};
+
+/// Calls f(i, j, index) for each element of column j that BLAS names, by the standard's own formulas.
+template <class F>
+void for_stored_rows(const ConstMatrix& a, Index j, F f) {
+  const Form& form = a.form;
+  const bool banded = form.storage == Storage::banded;
+  const bool upper = form.triangle == Triangle::upper;
+  Index first = banded ? std::max<Index>(0, j - form.ku) : 0;
+  Index end = banded ? std::min(a.rows, j + form.kl + 1) : a.rows;
+  const Index own = form.diagonal == Diagonal::unit ? 0 : 1;
+  if (form.structure != Structure::general) upper ? end = j + own : first = j + 1 - own;
+  Index start = banded ? j * a.ld + form.ku - j : j * a.ld;
+  if (form.storage == Storage::packed) start = upper ? j * (j + 1) / 2 : j * (2 * a.rows - j - 1) / 2;
+  for (Index i = first; i < end; ++i) f(i, j, start + i);
+}
+
+/// As that for every column, on all threads if there are many elements.
+template <class F>
+void for_stored(const ConstMatrix& a, F f) {
+#pragma omp parallel for schedule(guided) if (a.rows * a.cols > 1 << 16)
+  for (Index j = 0; j < a.cols; ++j) for_stored_rows(a, j, f);
+}
+
+}  // namespace heddle::catalog

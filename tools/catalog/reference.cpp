@@ -1,0 +1,156 @@
+#include "catalog/reference.hpp"
+
+#include <dlfcn.h>
+
+#include <cmath>
+#include <cstring>
+#include <numbers>
+#include <stdexcept>
+
+#include "catalog/words.hpp"
+
+namespace heddle::catalog {
+namespace {
+
+Type wide_type(Type type) { return is_complex(type) ? Type::c64 : Type::f64; }
+
+void* wide_function(void* library, const Spec& spec) {
+  std::string name = "ddot";
+  for (const Variant& variant : spec.entry->variants) {
+    if (variant.type == wide_type(spec.variant.type)) name = variant.name;
+  }
+  if (spec.entry->name == "gemmt") name.pop_back();
+  void* function = dlsym(library, (name + '_').c_str());
+  if (function == nullptr) throw std::runtime_error("the reference BLAS has no " + name);
+  return function;
+}
+
+// How often the Fortran call takes a parameter. BLAS's trmm works in place, on a C that has been set to B. A whole
+// gemm stands in for gemmt, and ddot for sdsdot.
+int uses(std::string_view routine, std::string_view parameter, Type result_type) {
+  if (routine == "gemmt" && parameter == "n") return 2;
+  const bool unused = (routine == "trmm" && (parameter == "b" || parameter == "ldb")) ||
+                      (routine == "gemmt" && parameter == "uplo") ||
+                      (routine == "sdsdot" && parameter == "alpha" && result_type == Type::f64);
+  return unused ? 0 : 1;
+}
+
+// The unread imaginary part on a Hermitian diagonal is NaN.
+double magnitude(oracle::Exact z) {
+  const auto re = static_cast<double>(z.real());
+  const auto im = static_cast<double>(z.imag());
+  return std::isnan(im) || im == 0 ? std::abs(re) : std::sqrt(re * re + im * im);
+}
+
+}  // namespace
+
+void call_fortran(void* function, const Spec& spec, const std::vector<void*>& operands, Type result_type) {
+  std::array<int, 12> numbers{};
+  std::size_t number = 0;
+  std::size_t operand = 0;
+  Words words;
+  for (const Parameter& p : spec.entry->parameters) {
+    if (p.is_number()) {
+      const Index value = spec.numbers.*p.number();
+      numbers.at(number) = p.kind == Kind::option ? letter_of(value) : static_cast<int>(value);
+    }
+    const void* address = p.is_number() ? &numbers.at(number++) : operands[operand++];
+    for (int use = 0; use < uses(spec.entry->name, p.name, result_type); ++use) words.add(address);
+  }
+  for (int length = 0; length < 4; ++length) words.add(Index{1});
+
+  const auto store = [&](auto value) { std::memcpy(operands.back(), &value, sizeof(value)); };
+  const Kind last = spec.entry->parameters.back().kind;
+  if (last == Kind::position) return store(Index{words.call<int>(function)});
+  if (last != Kind::result) return words.call<void>(function);
+  if (result_type == Type::f32) return store(words.call<f32>(function));
+  if (result_type == Type::f64) return store(words.call<f64>(function));
+  result_type == Type::c32 ? store(words.call<c32>(function)) : store(words.call<c64>(function));
+}
+
+Reference::Reference(const Problem& problem, void* library)
+    : problem_(problem),
+      values_(run(library, false)),
+      sizes_(problem.spec.entry->normwise ? std::vector<oracle::Array>{} : run(library, true)) {}
+
+std::vector<oracle::Array> Reference::run(void* library, bool magnitudes) const {
+  const Spec& spec = problem_.spec;
+  std::vector<oracle::Array> wide;
+  for (const Operand& x : problem_.operands) {
+    oracle::Array& copy = wide.emplace_back(wide_type(x.values.type()), x.values.size());
+#pragma omp parallel for if (copy.size() > 1 << 16)
+    for (Index index = 0; index < copy.size(); ++index) {
+      const oracle::Exact z = x.values.get(index);
+      copy.set(index, magnitudes ? magnitude(z) : std::complex<double>(z));
+    }
+  }
+  for (Index item = 0; item < spec.batch; ++item) {
+    std::vector<Index> starts;
+    std::vector<void*> addresses;
+    for (std::size_t at = 0; at < wide.size(); ++at) {
+      const Operand& x = problem_.operands[at];
+      starts.push_back(x.first + (x.parameter->kind == Kind::scalar ? 0 : item * x.stride));
+      addresses.push_back(wide[at].data() + starts.back() * size_of(wide[at].type()));
+    }
+    if (run_extension(spec, wide, starts)) continue;
+    call_fortran(wide_function(library, spec), spec, addresses, wide.back().type());
+    if (spec.entry->name == "iamax")
+      wide.back().set(starts.back(), static_cast<double>(*static_cast<Index*>(addresses.back())));
+    if (spec.entry->name == "sdsdot")
+      wide.back().set(starts.back(),
+                      std::complex<double>(wide.back().get(starts.back()) + wide.front().get(starts.front())));
+  }
+  return wide;
+}
+
+void Reference::judge_item(oracle::Verdict& verdict, std::size_t operand, Index start, const oracle::Array& got,
+                           oracle::Array& untouched) const {
+  const Spec& spec = problem_.spec;
+  const Operand& x = problem_.operands[operand];
+  const Type type = got.type();
+  const auto terms = static_cast<oracle::Real>(spec.entry->terms(spec.numbers));
+  oracle::Real roundings = is_complex(spec.variant.type) ? std::numbers::sqrt2 * (2 * terms + 8) : terms + 8;
+  // In double precision the reference errs as much. Tensor cores truncate sums of f16.
+  if (type == wide_type(type) || type == Type::f16) roundings *= 2;
+  if (x.parameter->kind == Kind::position) roundings = 0;
+
+  // With a diagonally dominant triangle or a rotation, the error is a small multiple of the largest result's.
+  double norm = 1;
+  for (Index j = 0; j < x.shape.cols && sizes_.empty(); ++j) {
+    for_stored_rows(x.shape, j, [&](Index, Index, Index index) {
+      norm = std::fmax(norm, magnitude(values_[operand].get(start + index)));
+    });
+  }
+#pragma omp parallel if (x.shape.rows * x.shape.cols > 1 << 16)
+  {
+    oracle::Verdict own;
+#pragma omp for schedule(guided) nowait
+    for (Index j = 0; j < x.shape.cols; ++j) {
+      for_stored_rows(x.shape, j, [&](Index i, Index, Index index) {
+        const Index at = start + index;
+        const double size = sizes_.empty() ? 4 * norm : magnitude(sizes_[operand].get(at));
+        own.judge(type, got.get(at), {values_[operand].get(at), size, roundings}, i, j);
+        std::memcpy(untouched.data() + at * size_of(type), got.data() + at * size_of(type), size_of(type));
+      });
+    }
+#pragma omp critical(heddle_reference)
+    verdict.merge(own);
+  }
+}
+
+oracle::Verdict Reference::judge(const std::vector<oracle::Array>& outputs) const {
+  oracle::Verdict verdict;
+  for (std::size_t operand = 0; operand < outputs.size(); ++operand) {
+    const Operand& x = problem_.operands[operand];
+    if (!x.is_written()) continue;
+    oracle::Array untouched = x.values.clone();
+    for (Index item = 0; item < problem_.spec.batch; ++item)
+      judge_item(verdict, operand, x.first + item * x.stride, outputs[operand], untouched);
+    if (std::memcmp(untouched.data(), outputs[operand].data(), untouched.bytes()) != 0) {
+      verdict.condemn(std::string(x.parameter->name) + " was written outside its elements");
+    }
+  }
+  return verdict;
+}
+
+}  // namespace heddle::catalog

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+
+#include "catalog/problem.hpp"
+#include "oracle/verdict.hpp"
+
+namespace heddle::catalog {
+
+/// Calls a Fortran BLAS function. `operands` are the addresses of the problem's, and a function's value is stored in
+/// the last of them: a position as an Index, and any other as `result_type`.
+void call_fortran(void* function, const Spec& spec, const std::vector<void*>& operands, Type result_type);
+
+/// What a problem's outputs should be, according to the double-precision routines of a Fortran BLAS.
+///
+/// A second run on the operands' magnitudes gives the size of each sum, and so its bound. The few routines that BLAS
+/// lacks are worked from their definitions.
+class Reference {
+ public:
+  /// `library` is from dlopen.
+  Reference(const Problem& problem, void* library);
+
+  /// Judges Placed::download. Any change outside the named elements is wrong.
+  [[nodiscard]] oracle::Verdict judge(const std::vector<oracle::Array>& outputs) const;
+
+ private:
+  [[nodiscard]] std::vector<oracle::Array> run(void* library, bool magnitudes) const;
+  void judge_item(oracle::Verdict& verdict, std::size_t operand, Index start, const oracle::Array& got,
+                  oracle::Array& untouched) const;
+
+  const Problem& problem_;
+  std::vector<oracle::Array> values_;
+  std::vector<oracle::Array> sizes_;
+};
+
+/// Runs a routine that BLAS lacks, on f64 or c64 operands that start at `starts`. False if BLAS has it.
+bool run_extension(const Spec& spec, std::vector<oracle::Array>& operands, const std::vector<Index>& starts);
+
+}  // namespace heddle::catalog

@@ -1,0 +1,184 @@
+#include "bench/table_trial.hpp"
+
+#include <heddle/heddle.h>
+#include <omp.h>
+
+#include <cctype>
+#include <heddle/blas.hpp>
+
+#include "bench/cublas.hpp"
+#include "catalog/placed.hpp"
+#include "catalog/reference.hpp"
+
+namespace heddle::command {
+namespace {
+
+using namespace catalog;
+
+// Makes one call, and names the code that took it.
+using Call = std::function<std::string_view()>;
+
+struct Implementation {
+  Device device;
+  Convention convention;
+  std::function<Call(const Stream&, Placed&)> bind;
+};
+
+Library host_library(const char* purpose) {
+  const HostBlasInfo found = host_blas();
+  if (found.path.empty())
+    throw std::runtime_error(fmt::format("{} needs a host BLAS, but {}", purpose, found.description));
+  return {found.path};
+}
+
+// The operands and their reference, which heddle and the peer share.
+struct Shared {
+  Problem problem;
+  std::optional<Reference> reference;
+};
+
+class TableTrial final : public Trial {
+ public:
+  TableTrial(std::shared_ptr<Shared> shared, const Implementation& code, int threads) : shared_(std::move(shared)) {
+    for (int thread = 0; thread < threads; ++thread) {
+      const Stream stream(code.device);
+      auto placed = std::make_unique<Placed>(shared_->problem, stream, code.convention);
+      Call call = code.bind(stream, *placed);
+      lanes_.push_back({stream, std::move(placed), std::move(call)});
+    }
+  }
+
+  double seconds_for(int calls) override {
+    const double start = omp_get_wtime();
+    on_threads(static_cast<int>(lanes_.size()), [&](int thread) {
+      Lane& lane = lanes_[thread];
+      for (int call = 0; call < calls; ++call) lane.kernel = lane.call();
+      lane.stream.wait();
+    });
+    return omp_get_wtime() - start;
+  }
+
+  oracle::Verdict verify() override {
+    if (!shared_->reference) shared_->reference.emplace(shared_->problem, host_library("--verify").handle());
+    for (const Lane& lane : lanes_) lane.placed->upload();
+    seconds_for(1);
+    oracle::Verdict verdict;
+    for (const Lane& lane : lanes_) verdict.merge(shared_->reference->judge(lane.placed->download()));
+    return verdict;
+  }
+
+  [[nodiscard]] double work() const override {
+    const Spec& spec = shared_->problem.spec;
+    const Index operations = is_complex(spec.variant.type) ? 8 : 2;
+    const Index unit = spec.entry->level == 3 ? operations : size_of(spec.variant.type);
+    return static_cast<double>(spec.entry->work(spec.numbers)) * static_cast<double>(unit * std::ssize(lanes_));
+  }
+
+  [[nodiscard]] std::string kernel() const override { return std::string(lanes_.front().kernel); }
+
+ private:
+  struct Lane {
+    Stream stream;
+    std::unique_ptr<Placed> placed;
+    Call call;
+    std::string_view kernel;
+  };
+
+  std::shared_ptr<Shared> shared_;
+  std::vector<Lane> lanes_;
+};
+
+void* own_function(const Spec& spec) {
+  return dlsym(RTLD_DEFAULT, fmt::format("heddle_{}", spec.variant.name).c_str());
+}
+
+// A handle of the C API. On a GPU it uses `stream`. On the CPU a stream of its own will do, since calls finish at once.
+std::shared_ptr<HeddleHandle> c_handle(const Stream& stream, Math math) {
+  const DeviceProperties& device = stream.device().properties();
+  heddle_stream own = nullptr;
+  heddle_handle handle = nullptr;
+  const heddle_status status = device.kind == DeviceKind::cpu
+                                   ? heddle_stream_create(&own, "cpu")
+                                   : heddle_stream_adopt(&own, stream.native(), device.name.c_str());
+  if (status != HEDDLE_OK || heddle_handle_create(&handle, own) != HEDDLE_OK)
+    throw std::runtime_error(heddle_last_error());
+  heddle_stream_destroy(own);
+  heddle_handle_set_math(handle, static_cast<heddle_math>(math));
+  return {handle, heddle_handle_destroy};
+}
+
+// With null pointers, any complaint but one about them is about the sizes or options.
+void validate(const Spec& spec, const Handle& handle) {
+  const auto own = c_handle(Stream(Device::cpu()), handle.math());
+  Words words;
+  words.add(own.get());
+  for (const Parameter& p : spec.entry->parameters) words.add(p.is_number() ? spec.numbers.*p.number() : 0);
+  const int status = words.call<int>(own_function(spec));
+  if (status != HEDDLE_OK && status != HEDDLE_INVALID_POINTER) throw std::invalid_argument(heddle_last_error());
+  if (spec.numbers.incx == 0 || spec.numbers.incy == 0)
+    throw std::invalid_argument("an increment is 0, but the benchmark needs distinct elements");
+}
+
+Implementation own_code(const Spec& spec, Device device, Math math) {
+  return {device, {}, [function = own_function(spec), math](const Stream& stream, Placed& placed) -> Call {
+            const auto handle = c_handle(stream, math);
+            return [function, handle, words = placed.words(handle.get())] {
+              if (words.call<int>(function) != HEDDLE_OK) throw std::runtime_error(heddle_last_error());
+              return last_kernel();
+            };
+          }};
+}
+
+std::optional<Implementation> cublas_code(const Spec& spec, Device device) {
+  require_gpu_for_cublas(device);
+  const std::string name = fmt::format("cublas{:c}{}", std::toupper(spec.variant.name[0]), spec.variant.name.substr(1));
+  void* function = dlsym(cublas().handle(), (name + "_v2").c_str());
+  // Only these two lack the suffix. Any other such name belongs to an older interface.
+  if (spec.entry->name == "geam" || spec.entry->name == "dgmm") function = dlsym(cublas().handle(), name.c_str());
+  if (function == nullptr) return std::nullopt;
+  return {{device,
+           {.position_bytes = 4, .first_index = 1, .cublas_options = true},
+           [function](const Stream& stream, Placed& placed) -> Call {
+             const auto session = std::make_shared<const Session>(stream);
+             return [function, session, words = placed.words(session->handle())] {
+               static_cast<void>(session->handle());
+               check_cublas(words.call<int>(function));
+               return session->name();
+             };
+           }}};
+}
+
+std::optional<Implementation> host_code(const Spec& spec) {
+  // Of these, the host's either takes other arguments or is not standard.
+  constexpr std::array unlike{"trmm", "gemmt", "geam", "iamin"};
+  void* function = dlsym(host_library("--vs host").handle(), fmt::format("{}_", spec.variant.name).c_str());
+  if (function == nullptr || std::ranges::count(unlike, spec.entry->name) != 0) return std::nullopt;
+  const Parameter* result = spec.entry->find("result");
+  const Type result_type = result != nullptr ? element_type(*result, spec.variant.type) : spec.variant.type;
+  return {{Device::cpu(), {.first_index = 1}, [=](const Stream& /*stream*/, Placed& placed) -> Call {
+             return [=, addresses = placed.addresses()] {
+               call_fortran(function, spec, addresses, result_type);
+               return "host BLAS";
+             };
+           }}};
+}
+
+}  // namespace
+
+std::function<Trials()> prepare_from_table(const Spec& spec, const Handle& handle, const Options& options) {
+  validate(spec, handle);
+  const Device device = handle.stream().device();
+  if (options.peer == "memcpy") throw std::invalid_argument("--vs memcpy is for scal, copy and axpy");
+  std::optional<Implementation> peer;
+  if (options.peer == "cublas") peer = cublas_code(spec, device);
+  if (options.peer == "host") peer = host_code(spec);
+  return [spec, own = own_code(spec, device, handle.math()), peer, threads = options.threads] {
+    const auto shared = std::make_shared<Shared>(Shared{Problem(spec)});
+    Trials trials;
+    trials.push_back(std::make_unique<TableTrial>(shared, own, threads));
+    if (peer) trials.push_back(std::make_unique<TableTrial>(shared, *peer, threads));
+    return trials;
+  };
+}
+
+}  // namespace heddle::command
