@@ -52,6 +52,7 @@ if(HEDDLE_CUDA)
             cuda/executor.cpp
             cuda/kernels.cpp
             cuda/queue.cpp
+            cuda/result_slot.cpp
             cuda/sm90/tensor_map.cpp
             cuda/workspace.cpp)
   target_link_libraries(heddle_core PUBLIC CUDA::cudart_static)

@@ -20,8 +20,6 @@ add_executable(
   support/on_device.cpp
   support/product.cpp)
 target_link_libraries(heddle_tests PRIVATE heddle heddle_catalog heddle_rocblas)
-set(HEDDLE_NETLIB_BLAS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas/libblas.so.3 CACHE FILEPATH "Netlib's reference BLAS")
-set_source_files_properties(faces/netlib_test.cpp PROPERTIES COMPILE_DEFINITIONS HEDDLE_NETLIB_BLAS="${HEDDLE_NETLIB_BLAS}")
 target_compile_definitions(heddle_tests PRIVATE HEDDLE_BUILT_WITH_CUDA=$<IF:$<BOOL:${HEDDLE_CUDA}>,true,false>)
 
 add_executable(heddle_scenario process/scenario.cpp)

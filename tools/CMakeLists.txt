@@ -11,6 +11,8 @@ add_library(heddle_catalog STATIC catalog/extensions.cpp catalog/placed.cpp cata
 heddle_target_defaults(heddle_catalog)
 add_dependencies(heddle_catalog heddle_generate)
 target_include_directories(heddle_catalog PUBLIC ${PROJECT_SOURCE_DIR}/src ${heddle_generated})
+set(HEDDLE_NETLIB_BLAS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas/libblas.so.3 CACHE FILEPATH "Netlib's reference BLAS")
+target_compile_definitions(heddle_catalog PUBLIC HEDDLE_NETLIB_BLAS="${HEDDLE_NETLIB_BLAS}")
 target_link_libraries(heddle_catalog PUBLIC heddle heddle_oracle ${CMAKE_DL_LIBS})
 
 if(NOT HEDDLE_COMMAND)

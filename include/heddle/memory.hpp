@@ -46,7 +46,7 @@ class Buffer {
     std::swap(size_, other.size_);
     return *this;
   }
-  ~Buffer() { detail::deallocate_quietly(data_); }
+  ~Buffer() { detail::deallocate_quietly(static_cast<void*>(data_)); }
 
   [[nodiscard]] T* data() { return data_; }
   [[nodiscard]] const T* data() const { return data_; }

@@ -61,6 +61,8 @@ struct Reduce {
   Operand y;
   Operand result;  ///< A position is stored as an i32, or as 64 bits if this claims to be f64.
   Index batch = 1;
+  bool to_host =
+      false;  ///< The results are in host memory, a positive stride apart, and are there when the step returns.
 };
 
 /// rotg on (a, b, c, s), or rotmg on (d1, d2, x1, y1, param).

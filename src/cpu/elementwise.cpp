@@ -20,7 +20,7 @@ void run(const Combine& call) {
       const Combiner<T> combiner(call, item);
       for (Index j = first; j < end && !combiner.idle(); ++j) {
         for (Index i = 0; i < call.c.rows; ++i) {
-          if (combiner.writes(i, j)) combiner.store(i, j, combiner.value(i, j));
+          if (combiner.writes(i, j)) combiner.store(i, j, combiner.value(i, j, combiner.load(i, j)));
         }
       }
     });

@@ -11,6 +11,7 @@ namespace {
 
 constexpr int combine_threads = 256;
 constexpr int combine_elements = 4;
+constexpr int combine_tiles_per_block = 4;
 constexpr int triangle_threads = 64;
 
 // A thread's elements lie across columns, which suits a transposed input. In a lone column they lie down it.
@@ -37,16 +38,18 @@ __global__ __launch_bounds__(combine_threads) void combine(const __grid_constant
     for (Index tile = blockIdx.x; tile < tiles.count; tile += gridDim.x) {
       const Index i = tile % tiles.down * tiles.height + thread_index();
       const Index j = tile / tiles.down * tiles.width;
-      T values[combine_elements];
+      typename Combiner<T>::Inputs inputs[combine_elements];
       bool wanted[combine_elements];
 #pragma unroll
       for (int e = 0; e < combine_elements; ++e) {
         wanted[e] = combiner.writes(i + e * step_down, j + e * step_across);
-        if (wanted[e]) values[e] = combiner.value(i + e * step_down, j + e * step_across);
+        inputs[e] = combiner.load(i + e * step_down, j + e * step_across, wanted[e]);
       }
 #pragma unroll
       for (int e = 0; e < combine_elements; ++e) {
-        if (wanted[e]) combiner.store(i + e * step_down, j + e * step_across, values[e]);
+        const Index row = i + e * step_down;
+        const Index col = j + e * step_across;
+        if (wanted[e]) combiner.store(row, col, combiner.value(row, col, inputs[e]));
       }
     }
   });
@@ -80,7 +83,8 @@ __global__ __launch_bounds__(triangle_threads) void apply_triangle(const __grid_
 void run(const Combine& call, const Target& target) {
   const CombineTiles tiles(call.c);
   with_type(call.c.type, [&]<class T>(T) {
-    launch(combine<T>, {tiles.count, combine_threads, 0, call.batch}, target, call, tiles);
+    launch(combine<T>, {ceil_div(tiles.count, combine_tiles_per_block), combine_threads, 0, call.batch}, target, call,
+           tiles);
   });
 }
 

@@ -1,18 +1,75 @@
 #include "cuda/executor.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "cuda/driver.hpp"
 #include "cuda/kernels.hpp"
+#include "cuda/result_slot.hpp"
 
 namespace heddle::detail::cuda {
+
+namespace {
+
+std::string_view execute(const Map& call, const Target& target) {
+  const Kernel<Map>& kernel = choose(call, target.chip);
+  kernel.launch(call, target);
+  return kernel.name;
+}
+
+std::string_view execute(const Transfer& call, const Target& target) {
+  const bool dense = call.height == 1 || (call.to_pitch == call.width && call.from_pitch == call.width);
+  if (dense) {
+    check(cudaMemcpyAsync(call.to, call.from, call.width * call.height, cudaMemcpyDefault, target.stream), "copying");
+  } else if (std::max(call.to_pitch, call.from_pitch) <= target.chip.max_pitch) {
+    check(cudaMemcpy2DAsync(call.to, call.to_pitch, call.from, call.from_pitch, call.width, call.height,
+                            cudaMemcpyDefault, target.stream),
+          "copying");
+  } else {
+    for (std::size_t index = 0; index < call.height; ++index) {
+      const Transfer part = call.run(index);
+      check(cudaMemcpyAsync(part.to, part.from, part.width, cudaMemcpyDefault, target.stream), "copying");
+    }
+  }
+  return "memcpy";
+}
+
+std::string_view execute(const Reduce& call, const Target& target) {
+  if (!call.to_host) {
+    run(call, target);
+    return "cuda.general";
+  }
+  const auto size = static_cast<std::size_t>(size_of(call.result.type));
+  const auto count = static_cast<std::size_t>(call.batch);
+  const ResultSlot slot;
+  Workspace workspace(target);
+  const bool fits = count * size <= ResultSlot::bytes;
+  Reduce staged = call;
+  staged.result =
+      dense(fits ? slot.data() : workspace.require(call.batch * size_of(call.result.type)), call.result.type, 1, 1);
+  run(staged, target);
+  const Transfer results{call.result.data, staged.result.data, size, count, call.result.batch_stride * size, size};
+  if (!fits) execute(results, target);
+  check(cudaStreamSynchronize(target.stream), "running a reduction");
+  for (std::size_t item = 0; fits && item < count; ++item)
+    std::memcpy(results.run(item).to, results.run(item).from, size);
+  return "cuda.general";
+}
+
+template <class Call>
+std::string_view execute(const Call& call, const Target& target) {
+  run(call, target);
+  return "cuda.general";
+}
+
+}  // namespace
 
 void CudaExecutor::reserve_for_products(Type type, Index k) {
   // Only Hopper's kernels take workspace.
   if (target_.spare == nullptr && target_.chip.sm == 90) target_.spare = spare_.require(least_workspace(type, k));
 }
 
-std::string_view CudaExecutor::execute(const Matmul& call) {
+std::string_view CudaExecutor::multiply(const Matmul& call) {
   const Kernel<Matmul>& kernel = choose(call, target_.chip);
   if (kernel.takes_batches) {
     kernel.launch(call, target_);
@@ -23,37 +80,16 @@ std::string_view CudaExecutor::execute(const Matmul& call) {
   return kernel.name;
 }
 
-std::string_view CudaExecutor::execute(const Map& call) {
-  const Kernel<Map>& kernel = choose(call, target_.chip);
-  kernel.launch(call, target_);
-  return kernel.name;
-}
-
-std::string_view CudaExecutor::execute(const Transfer& call) {
-  const bool dense = call.height == 1 || (call.to_pitch == call.width && call.from_pitch == call.width);
-  if (dense) {
-    check(cudaMemcpyAsync(call.to, call.from, call.width * call.height, cudaMemcpyDefault, target_.stream), "copying");
-  } else if (std::max(call.to_pitch, call.from_pitch) <= target_.chip.max_pitch) {
-    check(cudaMemcpy2DAsync(call.to, call.to_pitch, call.from, call.from_pitch, call.width, call.height,
-                            cudaMemcpyDefault, target_.stream),
-          "copying");
-  } else {
-    for (std::size_t index = 0; index < call.height; ++index) {
-      const Transfer part = call.run(index);
-      check(cudaMemcpyAsync(part.to, part.from, part.width, cudaMemcpyDefault, target_.stream), "copying");
-    }
-  }
-  return "memcpy";
-}
-
-template <class Call>
-std::string_view CudaExecutor::execute(const Call& call) {
-  cuda::run(call, target_);
-  return "cuda.general";
-}
-
 std::string_view CudaExecutor::run(const Step& step) {
-  return std::visit([&](const auto& call) { return execute(call); }, step);
+  return std::visit(
+      [&]<class Call>(const Call& call) {
+        if constexpr (std::is_same_v<Call, Matmul>) {
+          return multiply(call);
+        } else {
+          return execute(call, target_);
+        }
+      },
+      step);
 }
 
 }  // namespace heddle::detail::cuda

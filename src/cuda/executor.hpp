@@ -15,11 +15,7 @@ class CudaExecutor final : public Executor {
   void reserve_for_products(Type type, Index k) override;
 
  private:
-  std::string_view execute(const Matmul& call);
-  std::string_view execute(const Map& call);
-  std::string_view execute(const Transfer& call);
-  template <class Call>
-  std::string_view execute(const Call& call);
+  std::string_view multiply(const Matmul& call);
 
   Target target_;
   Workspace scratch_;

@@ -13,8 +13,8 @@ constexpr int reduce_warps = reduce_threads / warp_threads;
 constexpr Index most_shares = 4096;
 
 // Elements that a thread has in flight.
-template <class T>
-constexpr int loads = 64 / sizeof(T);
+template <class State>
+constexpr int loads = (State::reads_y ? 64 : 128) / sizeof(typename State::Value);
 
 // The result is in thread 0.
 template <class State>
@@ -34,21 +34,21 @@ __device__ State join_threads(State own) {
 template <class State, bool Dense>
 __device__ __forceinline__ State reduce_share(const Operand& x, const Operand& y) {
   using T = typename State::Value;
-  constexpr Index chunk = Index{loads<T>} * reduce_threads;
+  constexpr Index chunk = Index{loads<State>} * reduce_threads;
   const auto load = [](const Operand& v, Index i) { return Dense ? static_cast<const T*>(v.data)[i] : v.at<T>(i); };
   State state{};
   Index start = blockIdx.x * chunk;
   for (; start + chunk <= x.rows; start += gridDim.x * chunk) {
     const Index i = start + thread_index();
-    T xs[loads<T>];
-    T ys[loads<T>];
+    T xs[loads<State>];
+    T ys[loads<State>];
 #pragma unroll
-    for (int e = 0; e < loads<T>; ++e) {
+    for (int e = 0; e < loads<State>; ++e) {
       xs[e] = load(x, i + e * reduce_threads);
       ys[e] = State::reads_y ? load(y, i + e * reduce_threads) : T{};
     }
 #pragma unroll
-    for (int e = 0; e < loads<T>; ++e) state.add(conjugate_if(x.conjugated, xs[e]), ys[e], i + e * reduce_threads);
+    for (int e = 0; e < loads<State>; ++e) state.add(conjugate_if(x.conjugated, xs[e]), ys[e], i + e * reduce_threads);
   }
   for (Index i = start + thread_index(); i < x.rows; i += reduce_threads) {
     state.add(conjugate_if(x.conjugated, load(x, i)), State::reads_y ? load(y, i) : T{}, i);
@@ -83,7 +83,7 @@ __global__ __launch_bounds__(reduce_threads) void join_shares(const __grid_const
 
 void run(const Reduce& call, const Target& target) {
   with_reduction(call, [&]<class State>(State) {
-    const Index chunks = ceil_div(call.x.rows, Index{loads<typename State::Value>} * reduce_threads);
+    const Index chunks = ceil_div(call.x.rows, Index{loads<State>} * reduce_threads);
     const Index count = std::clamp<Index>(chunks, 1, most_shares);
     Workspace workspace(target);
     auto* shares =

@@ -34,13 +34,13 @@ class Solver {
     for (Index block = std::max<Index>(0, block_ * edge - reach()) / edge + thread_index() / warp_threads;
          block < block_; block += solve_warps) {
       T terms[edge];
-      load_row(block, terms);
+      const unsigned stored = load_row(block, terms);
       while (solved_.load(::cuda::memory_order_acquire) <= block) continue;
       const T unknown = x_.at<T>(place(block * edge + lane_index()));
 #pragma unroll
       for (int j = 0; j < edge; ++j) {
         const T x = from_lane(unknown, j);
-        if (stored(block * edge + j)) sum = multiply_add(terms[j], x, sum);
+        if ((stored >> j & 1U) != 0) sum = multiply_add(terms[j], x, sum);
       }
     }
     return sum;
@@ -50,16 +50,18 @@ class Solver {
   template <class Shares>
   __device__ void solve_own(Shares shares) const {
     T terms[edge];
-    load_row(block_, terms);
+    const unsigned stored = load_row(block_, terms);
     const bool inside = row_ < a_.rows;
     const T diagonal = inside ? element<T>(a_, place(row_), place(row_)) : one<T>();
     T value = inside ? x_.at<T>(place(row_)) : T{};
+    // Every block waits on this chain, so it multiplies by reciprocals, unless one of those is out of range.
+    const T reciprocal = divide(one<T>(), diagonal);
+    const bool in_range = __all_sync(whole_warp, is_ordinary(reciprocal)) != 0;
     value = value + -shares();
-#pragma unroll
-    for (int j = 0; j < edge; ++j) {
-      if (lane_index() == j && !a_.unit_diagonal) value = divide(value, diagonal);
-      const T x = from_lane(value, j);
-      if (stored(block_ * edge + j)) value = multiply_add(terms[j], -x, value);
+    if (in_range) {
+      value = substitute(value, terms, stored, [&](T x) { return multiply(x, reciprocal); });
+    } else {
+      value = substitute(value, terms, stored, [&](T x) { return divide(x, diagonal); });
     }
     if (inside) x_.at<T>(place(row_)) = value;
     // A block with no earlier terms must still not overtake its neighbour.
@@ -71,17 +73,42 @@ class Solver {
  private:
   [[nodiscard]] __device__ Index place(Index i) const { return a_.band.above == 0 ? i : a_.rows - 1 - i; }
   [[nodiscard]] __device__ Index reach() const { return std::max(a_.band.below, a_.band.above); }
+
+  static __device__ bool is_ordinary(T x) {
+    const auto size = sum_of_parts(x);
+    using Limits = std::numeric_limits<std::remove_const_t<decltype(size)>>;
+    return size >= Limits::min() / Limits::epsilon() && size <= Limits::max();
+  }
+
+  template <class OverDiagonal>
+  __device__ __forceinline__ T substitute(T value, const T (&terms)[edge], unsigned stored,
+                                          OverDiagonal over_diagonal) const {
+    const auto solved = [&](T x) { return a_.unit_diagonal ? x : over_diagonal(x); };
+#pragma unroll
+    for (int j = 0; j < edge; ++j) {
+      const T x = from_lane(solved(value), j);
+      if ((stored >> j & 1U) != 0) value = multiply_add(terms[j], -x, value);
+    }
+    return solved(value);
+  }
+
   // Whether this lane's row has an element in that column, left of the diagonal.
-  [[nodiscard]] __device__ bool stored(Index col) const {
+  [[nodiscard]] __device__ bool is_stored(Index col) const {
     return row_ < a_.rows && col < row_ && row_ - col <= reach();
   }
 
-  __device__ __forceinline__ void load_row(Index block, T (&terms)[edge]) const {
+  // Returns a bit for each element that is stored.
+  __device__ __forceinline__ unsigned load_row(Index block, T (&terms)[edge]) const {
+    unsigned stored = 0;
 #pragma unroll
     for (int j = 0; j < edge; ++j) {
       const Index col = block * edge + j;
-      terms[j] = stored(col) ? conjugate_if(a_.conjugated, *a_.address<T>(place(row_), place(col))) : T{};
+      stored |= is_stored(col) ? 1U << j : 0;
+      terms[j] = is_stored(col) ? *a_.address<T>(place(row_), place(col)) : T{};
     }
+#pragma unroll
+    for (T& term : terms) term = conjugate_if(a_.conjugated, term);
+    return stored;
   }
 
   Operand a_;

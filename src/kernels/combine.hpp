@@ -23,16 +23,29 @@ class Combiner {
     return i < c_.rows && j < c_.cols && c_.band.holds(i, j);
   }
 
-  [[nodiscard]] HEDDLE_HD T value(Index i, Index j) const {
+  struct Inputs {
+    T a;
+    T b;
+  };
+
+  /// This is apart from value, so that a GPU thread can have the loads for several elements in flight.
+  [[nodiscard]] HEDDLE_HD Inputs load(Index i, Index j, bool wanted = true) const {
+    const bool plain_a = multiply_ || (blend_.reads_operands() && a_.structure == Structure::general);
+    return {wanted && plain_a ? a_.at<T>(i, j) : T{},
+            wanted && (multiply_ || blend_.reads_output()) ? b_.at<T>(i, j) : T{}};
+  }
+
+  [[nodiscard]] HEDDLE_HD T value(Index i, Index j, Inputs loaded) const {
     using W = Wide<T>;
-    const auto plain = [&](const Operand& x) { return conjugate_if(x.conjugated, widen(x.at<T>(i, j))); };
-    if (multiply_) return narrow<T>(multiply(plain(a_), plain(b_)));
-    const bool real = c_.structure == Structure::hermitian && c_.on_diagonal(i, j);
+    const W a = conjugate_if(a_.conjugated, widen(loaded.a));
+    const W b = conjugate_if(b_.conjugated, widen(loaded.b));
+    if (multiply_) return narrow<T>(multiply(a, b));
+    const bool real = complex_number<T> && c_.structure == Structure::hermitian && c_.on_diagonal(i, j);
     W sum{};
     if (blend_.reads_operands())
-      sum = times(blend_.alpha, a_.structure == Structure::general ? plain(a_) : element<T>(a_, i, j));
+      sum = times(blend_.alpha, a_.structure == Structure::general ? a : element<T>(a_, i, j));
     if (blend_.reads_output()) {
-      const W kept = times(blend_.beta, real_part_if(real, plain(b_)));
+      const W kept = times(blend_.beta, real_part_if(real, b));
       sum = blend_.reads_operands() ? sum + kept : kept;
     }
     return narrow<T>(real_part_if(real, sum));

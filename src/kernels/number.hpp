@@ -154,6 +154,16 @@ HEDDLE_HD W divide(W a, W b) {
   }
 }
 
+/// |re| + |im|.
+template <class T>
+HEDDLE_HD auto sum_of_parts(T x) {
+  if constexpr (complex_number<T>) {
+    return std::fabs(x.re) + std::fabs(x.im);
+  } else {
+    return std::fabs(x);
+  }
+}
+
 template <class W>
 HEDDLE_HD W one() {
   if constexpr (complex_number<W>) {

@@ -19,15 +19,6 @@ HEDDLE_HD auto in_f64(T x) {
   }
 }
 
-template <class T>
-HEDDLE_HD auto sum_of_parts(T x) {
-  if constexpr (complex_number<T>) {
-    return std::fabs(x.re) + std::fabs(x.im);
-  } else {
-    return std::fabs(x);
-  }
-}
-
 HEDDLE_HD void store_number(const Operand& result, Complex<double> z) {
   const int parts = is_complex(result.type) ? 2 : 1;
   for (int part = 0; part < parts; ++part) {

@@ -8,6 +8,8 @@ namespace {
 
 // Columns of a copy start on a boundary that every kernel can use.
 constexpr Index copy_ld_multiple = 16;
+// Below this, trmm's pieces are too few to repay a copy of B.
+constexpr Index min_edge_for_levels = 128;
 
 Operand full_copy(const Operand& a, void* memory) {
   return dense(memory, a.type, a.rows, a.cols, round_up(a.rows, copy_ld_multiple));
@@ -17,6 +19,23 @@ Index copy_bytes(const Operand& a, Index batch) {
   return a.mirrored() ? full_copy(a, nullptr).batch_stride * batch * size_of(a.type) : 0;
 }
 
+struct Part {
+  Index first;
+  Index size;
+};
+
+// The target's rows depend on the source's: on their solved values, or on their values before multiplying.
+struct Halves {
+  Part source;
+  Part target;
+};
+
+Halves halves(const Operand& a, Index first, Index top_size, Index bottom_size) {
+  const Part top{first, top_size};
+  const Part bottom{first + top_size, bottom_size};
+  return a.band.above == 0 ? Halves{top, bottom} : Halves{bottom, top};
+}
+
 // Halves the triangle, so that nearly all the work is in products, and zeros outside it are never multiplied.
 class Halving {
  public:
@@ -24,18 +43,13 @@ class Halving {
 
   // Handles the `size` rows from `first` on.
   // NOLINTNEXTLINE(misc-no-recursion)
-  std::string_view run(Index first, Index size) const {
+  std::string_view run(Index first, Index size) {
     if (size <= TriangleBlock::max_edge) {
       return device_.run(TriangleBlock{call_.solve, call_.alpha, call_.a.block(first, first, size, size),
                                        rows_of_c({first, size}), call_.batch});
     }
     const auto half = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(size - 1)));
-    const bool lower = call_.a.band.above == 0;
-    const Part top{first, half};
-    const Part bottom{first + half, size - half};
-    // The target's rows depend on the source's: on their solved values, or on their values before multiplying.
-    const Part source = lower ? top : bottom;
-    const Part target = lower ? bottom : top;
+    const auto [source, target] = halves(call_.a, first, half, size - half);
     const Part before = call_.solve ? source : target;
     const Part after = call_.solve ? target : source;
 
@@ -53,16 +67,50 @@ class Halving {
   }
 
  private:
-  struct Part {
-    Index first;
-    Index size;
-  };
-
   [[nodiscard]] Operand rows_of_c(Part part) const { return call_.c.block(part.first, 0, part.size, call_.c.cols); }
 
   Executor& device_;
   const TriangularCall& call_;
 };
+
+// The same pieces as Halving's, for a multiply. Given a copy of the input they are independent, so all the pieces of
+// one size go as one batch.
+std::string_view multiply_by_levels(Executor& device, const TriangularCall& call, const Operand& input) {
+  const Index n = call.c.rows;
+  // The block of x at (i, j), as the first of a batch that moves `down` and `across`.
+  const auto repeated = [](const Operand& x, Part rows, Part cols, Index down, Index across) {
+    Operand first = x.block(rows.first, cols.first, rows.size, cols.size);
+    first.batch_stride = down * x.row_stride + across * x.col_stride;
+    return first;
+  };
+  const Part all{0, call.c.cols};
+  const auto triangles = [&](Part part, Index count) {
+    if (part.size == 0) return;
+    device.run(TriangleBlock{false, call.alpha, repeated(call.a, part, part, part.size, part.size),
+                             repeated(call.c, part, all, part.size, 0), count});
+  };
+  const auto rectangles = [&](Halves h, Index step, Index count) {
+    const Matmul update{call.math,
+                        call.alpha.gate(1),
+                        repeated(call.a.plain(), h.target, h.source, step, step),
+                        repeated(input, h.source, all, step, 0),
+                        constant(1),
+                        repeated(call.c, h.target, all, step, 0),
+                        count};
+    return device.run(update.upright());
+  };
+
+  constexpr Index edge = TriangleBlock::max_edge;
+  triangles({0, edge}, n / edge);
+  triangles({n - n % edge, n % edge}, 1);
+  std::string_view kernel;
+  for (Index size = edge; size < n; size *= 2) {
+    const Index rest = n % (2 * size);
+    if (n >= 2 * size) kernel = rectangles(halves(call.a, 0, size, size), 2 * size, n / (2 * size));
+    if (rest > size) kernel = rectangles(halves(call.a, n - rest, size, rest - size), 0, 1);
+  }
+  return kernel;
+}
 
 }  // namespace
 
@@ -85,9 +133,20 @@ std::string_view apply_triangle(Executor& device, const TriangularCall& call) {
   const Index n = call.c.rows;
   if (!call.alpha.is(0) && n > TriangleBlock::max_edge) device.reserve_for_products(call.c.type, n);
   const auto upright = [&](const Operand& x) { return call.c.flipped ? x.transposed() : x; };
-  const std::string_view kernel =
-      device.run(Combine{.beta = call.alpha, .b = upright(call.b), .c = upright(call.c), .batch = call.batch});
-  return call.alpha.is(0) ? kernel : Halving(device, call).run(0, n);
+  const auto scale_into = [&](const Operand& to) {
+    return device.run(Combine{.beta = call.alpha, .b = upright(call.b), .c = to, .batch = call.batch});
+  };
+  if (call.alpha.is(0)) return scale_into(upright(call.c));
+  const bool single = call.batch == 1 && !call.a.by_pointers && !call.c.by_pointers;
+  if (call.solve || !single || n < min_edge_for_levels) {
+    scale_into(upright(call.c));
+    return Halving(device, call).run(0, n);
+  }
+  Operand input = full_copy(upright(call.c), nullptr);
+  input.data = device.scratch(input.batch_stride * size_of(input.type));
+  scale_into(input);
+  scale_into(upright(call.c));
+  return multiply_by_levels(device, call, upright(input));
 }
 
 }  // namespace heddle::detail

@@ -23,19 +23,10 @@ void reduce(Call& call, Reduce step, std::initializer_list<const Argument*> inpu
   }
   step.result = result;
   step.batch = call.batch();
-  if (call.pointer_mode() == PointerMode::device) return call.run(step);
-
-  call.require(!result.by_pointers && (step.batch == 1 || result.batch_stride > 0), Status::invalid_value,
-               "results in host memory must have a positive stride");
-  const auto size = static_cast<std::size_t>(size_of(result.type));
-  call.run_steps([&](Executor& device) {
-    step.result = dense(device.scratch(step.batch * size_of(result.type)), result.type, 1, 1);
-    const std::string_view kernel = device.run(step);
-    device.run(Transfer{result.data, step.result.data, size, static_cast<std::size_t>(step.batch),
-                        result.batch_stride * size, size});
-    return kernel;
-  });
-  call.queue().wait();
+  step.to_host = call.pointer_mode() == PointerMode::host;
+  call.require(!step.to_host || (!result.by_pointers && (step.batch == 1 || result.batch_stride > 0)),
+               Status::invalid_value, "results in host memory must have a positive stride");
+  call.run(step);
 }
 
 void require_result(const Call& call, Type given, Type wanted) {

@@ -78,6 +78,28 @@ TEST_P(Values, TrsmWithAlphaZeroGivesZeros) {
   }
 }
 
+TEST_P(Values, TrsvDividesByADiagonalWithNoReciprocal) {
+  GuardedMatrix a = filled(Type::f32, 2, 2, [](Index, Index) { return 0x1p-140; });
+  GuardedVector x(stream(), Type::f32, {0x1p-139, 0x1p-138});
+  trsv(handle(), triangular(Triangle::lower, a.on_device()), x.on_device());
+  EXPECT_EQ(x.values(), (Numbers{2, 2}));
+}
+
+TEST_P(Values, RotmgRescalesWeightsThatAreFarFromOne) {
+  double d1 = 0x1p-70;
+  double d2 = 0x1p60;
+  double x1 = 3;
+  const double y1 = 0x1p-66;
+  std::array<double, 5> h{};
+  const double norm = d1 * x1 * x1 + d2 * y1 * y1;
+  rotmg(handle(), &d1, &d2, &x1, vector(&y1, 1), vector(h.data(), 5));
+  EXPECT_EQ(h[0], -1);
+  EXPECT_DOUBLE_EQ(h[1] * 3 + h[3] * y1, x1);
+  EXPECT_NEAR(h[2] * 3 + h[4] * y1, 0, 0x1p-50 * std::abs(h[2]));
+  EXPECT_DOUBLE_EQ(d1 * x1 * x1, norm);
+  for (const double d : {d1, d2}) EXPECT_LT(std::abs(std::log2(d)), 24);
+}
+
 TEST_P(Values, ZerosOutsideATriangleNeverMeetAnInf) {
   constexpr Index n = 100;
   GuardedMatrix a = filled(Type::f32, n, n, [](Index, Index) { return 1; });

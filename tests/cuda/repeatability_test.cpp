@@ -72,7 +72,7 @@ std::vector<Buffer<char>> fill_gpu(Device device, std::size_t spare) {
 
 TEST_P(Repeatability, AShortWorkspaceGivesTheSameBits) {
   // Each needs over 100 MiB at once. The misalignment makes f16 and f64 need a workspace too.
-  for (const auto& [type, k] : {std::pair{Type::f32, 6001}, {Type::f16, 12001}, {Type::f64, 3001}}) {
+  for (const auto& [type, k] : {std::pair{Type::f32, 6001}, {Type::f16, 12001}, {Type::f64, 3001}, {Type::c32, 1001}}) {
     Product product(handle(), {type, {2501, 2301, k}, {'N', 0, 1}, {'N', 0, 1}, {}, 1, 2});
     if (type == Type::f32) {
       // A few rows for the guard to refuse.
@@ -87,6 +87,22 @@ TEST_P(Repeatability, AShortWorkspaceGivesTheSameBits) {
     expect_fast_kernel(type);
     EXPECT_TRUE(product.c().bytes() == roomy) << name_of(type);
   }
+}
+
+TEST_P(Repeatability, TrsmOnAFullGpuKeepsBAndThenRecovers) {
+  if (device().properties().architecture != "sm_90") GTEST_SKIP() << "no kernel here needs a workspace";
+  constexpr Index n = 1000;
+  GuardedMatrix a(stream(), Type::f32, n, n);
+  GuardedMatrix b(stream(), Type::f32, n, n);
+  a.fill([](Index i, Index j) { return i == j ? 2 : 0; });
+  b.fill([](Index, Index) { return 3; });
+  const auto solve = [&] { trsm(handle(), Side::left, 4, triangular(Triangle::upper, a.on_device()), b.on_device()); };
+  {
+    const auto hoard = fill_gpu(device(), 0);
+    EXPECT_TRUE(refuses(solve, Status::out_of_memory, "trsm: the GPU is too full"));
+  }
+  solve();
+  EXPECT_TRUE(b.values() == std::vector<Number>(n * n, 6));
 }
 
 TEST_P(Repeatability, AFullGpuGivesAStatusAndThenRecovers) {

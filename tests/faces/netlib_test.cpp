@@ -147,7 +147,9 @@ TEST_P(Netlib, BatchesPastTheLimitOfAGrid) {
       if (variant.type != Type::f32 || std::ranges::count(names, entry.name) == 0) return;
       Spec spec = random_spec(entry, variant, seed, 2, 3);
       spec.alpha = 2;
-      for (const Index batch : {65535, 65536, 65537}) expect_right(spec, batch % 2 == 0 ? 12 : 15, batch);
+      // By pointers and strided in device pointer mode, then strided in host mode.
+      for (const auto& [choice, batch] : {std::pair{12, 65535}, {15, 65536}, {6, 65537}})
+        expect_right(spec, choice, batch);
     });
   }
 }

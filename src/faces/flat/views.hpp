@@ -13,14 +13,14 @@ namespace heddle::flat {
 /// CBLAS, rocBLAS and heddle's C API number their options alike.
 enum Code {
   no_transpose = 111,
-  transpose,
-  conjugate_transpose,
+  transpose = 112,
+  conjugate_transpose = 113,
   upper = 121,
-  lower,
+  lower = 122,
   non_unit = 131,
-  unit,
+  unit = 132,
   left = 141,
-  right
+  right = 142
 };
 enum class Option { transpose = no_transpose, triangle = upper, diagonal = non_unit, side = left };
 
@@ -48,7 +48,7 @@ struct Routine {
 };
 
 inline void check_option(Option option, const char* name, Index value) {
-  const Index first = static_cast<Index>(option);
+  const auto first = static_cast<Index>(option);
   const Index last = first + (option == Option::transpose ? 2 : 1);
   if (value >= first && value <= last) return;
   // Fortran passes a letter that it does not know as its negative.

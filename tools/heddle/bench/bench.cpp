@@ -99,7 +99,7 @@ std::vector<Score> measure(const std::function<Trials()>& set_up, const Options&
   progress.show("warming up");
   std::vector<Timer> timers;
   timers.reserve(trials.size());
-  for (const auto& trial : trials) timers.emplace_back(*trial, options.round_seconds);
+  for (const auto& trial : trials) timers.emplace_back(*trial, *options.round_seconds);
   for (int round = 1; round <= options.rounds; ++round) {
     progress.show(fmt::format("round {} of {}", round, options.rounds));
     for (Timer& timer : timers) timer.run_round();
@@ -113,8 +113,10 @@ std::vector<Score> measure(const std::function<Trials()>& set_up, const Options&
 
 }  // namespace
 
-bool bench(const Options& options) {
+bool bench(Options options) {
   const Device device = options.device.empty() ? Device() : Device::named(options.device);
+  // An H100 takes about a second to settle at its power limit.
+  if (!options.round_seconds) options.round_seconds = device == Device::cpu() ? 0.5 : 2;
   Handle handle(Stream::null(device));
   if (!options.math.empty()) handle.set_math(math_named(options.math));
 
@@ -136,6 +138,7 @@ bool bench(const Options& options) {
   }
   print_report(results, options.format);
 
+  std::fflush(stdout);
   bool all_right = true;
   for (const Result& result : results) {
     if (!result.own.verdict || result.own.verdict->passed()) continue;

@@ -5,6 +5,6 @@
 namespace heddle::command {
 
 /// Runs `heddle bench` and prints its report. False if heddle gave a wrong result.
-bool bench(const Options& options);
+bool bench(Options options);
 
 }  // namespace heddle::command

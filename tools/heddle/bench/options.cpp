@@ -96,9 +96,10 @@ void add_options(CLI::App& command, Options& o) {
   command.add_flag("--verify", o.verify, "Check the result in higher precision");
   command.add_option("--vs", o.peer, "A peer to time in the same run")
       ->check(CLI::IsMember({"cublas", "host", "memcpy"}));
-  command.add_option("--rounds", o.rounds, "Turns that heddle and the peer each get; by default 3")
+  command.add_option("--rounds", o.rounds, "Turns that heddle and the peer each get; by default 2")
       ->check(CLI::Range(1, 10000));
-  command.add_option("--round-seconds", o.round_seconds, "The length of a turn; by default 0.5")
+  command
+      .add_option("--round-seconds", o.round_seconds, "The length of a turn; by default 2 on a GPU, and 0.5 on the CPU")
       ->check(CLI::Range(0.0, 60.0));
   command.add_option("--format", o.format, "The form of the report")->check(CLI::IsMember({"table", "csv", "json"}));
   command.footer(

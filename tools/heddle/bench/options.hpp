@@ -38,8 +38,8 @@ struct Options {
   int threads = 1;
   bool verify = false;
   std::string peer;
-  int rounds = 3;
-  double round_seconds = 0.5;
+  int rounds = 2;
+  std::optional<double> round_seconds;
   std::string format = "table";
 };
 

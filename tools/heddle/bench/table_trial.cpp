@@ -31,6 +31,12 @@ Library host_library(const char* purpose) {
   return {found.path};
 }
 
+// Netlib's is fast enough for level 1, where some releases of OpenBLAS are wrong.
+Library reference_library(const Spec& spec) {
+  if (spec.entry->level > 1) return host_library("--verify");
+  return {"libnetlib-blas.so", HEDDLE_NETLIB_BLAS, host_blas().path.empty() ? "libblas.so.3" : host_blas().path};
+}
+
 // The operands and their reference, which heddle and the peer share.
 struct Shared {
   Problem problem;
@@ -59,7 +65,8 @@ class TableTrial final : public Trial {
   }
 
   oracle::Verdict verify() override {
-    if (!shared_->reference) shared_->reference.emplace(shared_->problem, host_library("--verify").handle());
+    if (!shared_->reference)
+      shared_->reference.emplace(shared_->problem, reference_library(shared_->problem.spec).handle());
     for (const Lane& lane : lanes_) lane.placed->upload();
     seconds_for(1);
     oracle::Verdict verdict;

@@ -1,0 +1,43 @@
+#include "cuda/result_slot.hpp"
+
+#include <mutex>
+#include <vector>
+
+#include "core/process.hpp"
+#include "cuda/driver.hpp"
+
+namespace heddle::detail::cuda {
+namespace {
+
+constexpr std::size_t slots_at_once = 256;
+
+struct Slots {
+  std::mutex mutex;
+  std::size_t made = 0;
+  std::vector<std::byte*> unused;
+};
+
+}  // namespace
+
+ResultSlot::ResultSlot() {
+  auto& slots = immortal<Slots>();
+  const std::lock_guard lock(slots.mutex);
+  if (slots.unused.empty()) {
+    // With room for all, giving one back cannot fail.
+    slots.unused.reserve(slots.made += slots_at_once);
+    void* memory = nullptr;
+    check(cudaHostAlloc(&memory, slots_at_once * bytes, cudaHostAllocPortable | cudaHostAllocMapped), "pinning memory");
+    for (std::size_t slot = 0; slot < slots_at_once; ++slot)
+      slots.unused.push_back(static_cast<std::byte*>(memory) + slot * bytes);
+  }
+  data_ = slots.unused.back();
+  slots.unused.pop_back();
+}
+
+ResultSlot::~ResultSlot() {
+  auto& slots = immortal<Slots>();
+  const std::lock_guard lock(slots.mutex);
+  slots.unused.push_back(data_);
+}
+
+}  // namespace heddle::detail::cuda

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+
+namespace heddle::detail::cuda {
+
+/// A little pinned memory, on loan, that a kernel can write a result to. Reading it there is some microseconds quicker
+/// than a copy. It is made inside a Context::Scope.
+class ResultSlot {
+ public:
+  static constexpr std::size_t bytes = 256;
+
+  ResultSlot();
+  ResultSlot(const ResultSlot&) = delete;
+  ResultSlot& operator=(const ResultSlot&) = delete;
+  ~ResultSlot();
+
+  [[nodiscard]] std::byte* data() const { return data_; }
+
+ private:
+  std::byte* data_;
+};
+
+}  // namespace heddle::detail::cuda
