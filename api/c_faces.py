@@ -96,7 +96,8 @@ class Function:
     def body(self) -> str:
         given = {p.name: self.value(p) for p in self.routine.parameters()}
         values = ", ".join(f".{name} = {given[name]}" for name in fields() if name in given)
-        return f"return forward(handle, __func__, routines::{self.routine.name}, {{.type = Type::{self.element}, {values}}});"
+        arguments = f"{{.type = Type::{self.element}, {values}}}"
+        return f"return forward(handle, __func__, routines::{self.routine.name}, {arguments});"
 
 
 def functions(face: Face) -> Iterator[tuple[str, str]]:

@@ -97,7 +97,8 @@ namespace heddle::flat::routines {{
 def catalog_entry(routine: Routine) -> str:
     def describe(p: Parameter) -> str:
         view = f"[](const Arguments& p) {{ return as_matrix({view_of(p, routine)}); }}" if p.is_array else "nullptr"
-        return f'        {{"{p.name}", Kind::{p.kind.value}, &Arguments::{p.name}, "{routine.typed.get(p.name, "")}", {view}}},\n'
+        typed = routine.typed.get(p.name, "")
+        return f'        {{"{p.name}", Kind::{p.kind.value}, &Arguments::{p.name}, "{typed}", {view}}},\n'
 
     def number(expression: str) -> str:
         return f"[]([[maybe_unused]] const Arguments& p) -> Index {{ return {in_arguments(expression, routine)}; }}"

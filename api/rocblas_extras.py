@@ -38,7 +38,8 @@ def copies(suffix: str, integer: str) -> Iterator[tuple[str, str]]:
             "1, n, elem_size, x, incx, y, incy",
         ),
         "matrix": (
-            f"{integer} rows, {integer} cols, {integer} elem_size, const void* a, {integer} lda, void* b, {integer} ldb",
+            f"{integer} rows, {integer} cols, {integer} elem_size, "
+            f"const void* a, {integer} lda, void* b, {integer} ldb",
             "rows, cols, elem_size, a, lda, b, ldb",
         ),
     }

@@ -19,7 +19,7 @@ constexpr int loads = (State::reads_y ? 64 : 128) / sizeof(typename State::Value
 // The result is in thread 0.
 template <class State>
 __device__ State join_threads(State own) {
-  __shared__ alignas(State) std::byte memory[reduce_warps * sizeof(State)];
+  alignas(State) __shared__ std::byte memory[reduce_warps * sizeof(State)];
   auto* warps = reinterpret_cast<State*>(memory);
 #pragma unroll
   for (int apart = 1; apart < warp_threads; apart *= 2) own.merge(from_lane(own, lane_index() ^ apart));
