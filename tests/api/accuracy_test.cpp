@@ -33,7 +33,7 @@ class Accuracy : public OnDevice {
     }
   }
 };
-INSTANTIATE_TEST_SUITE_P(, Accuracy, testing::Values("cpu", "cuda"), [](const auto& each) { return each.param; });
+HEDDLE_RUN_ON_EVERY_DEVICE(Accuracy);
 
 TEST_P(Accuracy, ExponentsGradedOppositeWaysAlongK) {
   const auto graded = [&](Type type, double range) {

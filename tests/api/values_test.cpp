@@ -34,7 +34,7 @@ class Values : public OnDevice {
     return a;
   }
 };
-INSTANTIATE_TEST_SUITE_P(, Values, testing::Values("cpu", "cuda"), [](const auto& each) { return each.param; });
+HEDDLE_RUN_ON_EVERY_DEVICE(Values);
 
 TEST_P(Values, Nrm2NeitherOverflowsNorUnderflows) {
   EXPECT_EQ(norm_of<float>({2e20}), 2e20F);

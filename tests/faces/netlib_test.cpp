@@ -128,7 +128,7 @@ class Netlib : public OnDevice {
     });
   }
 };
-INSTANTIATE_TEST_SUITE_P(, Netlib, testing::Values("cpu", "cuda"), [](const auto& each) { return each.param; });
+HEDDLE_RUN_ON_EVERY_DEVICE(Netlib);
 
 TEST_P(Netlib, SmallLevel1) { expect_random_cases_right(1, 36, 0, 300); }
 TEST_P(Netlib, SmallLevel2) { expect_random_cases_right(2, 54, 0, 80); }

@@ -24,11 +24,6 @@ ConstMatrix shape_of(Type type, Index rows, Index cols, Layout layout) {
 
 ConstMatrix stored(ConstMatrix a) { return a.is_transposed ? transposed(a) : a; }
 
-Type scalar_type(Type type) {
-  if (is_integer(type)) return Type::i32;
-  return size_of(type) == 2 ? Type::f32 : type;
-}
-
 }  // namespace
 
 GuardedMatrix::GuardedMatrix(const Stream& stream, Type type, Index rows, Index cols, Layout layout)
@@ -110,7 +105,7 @@ std::shared_ptr<std::byte> sparse_memory(Device device, std::size_t bytes) {
 }
 
 TestScalar::TestScalar(Handle& handle, Type type, Number value, Passing passing)
-    : passing_(passing), host_(scalar_type(type), 1) {
+    : passing_(passing), host_(oracle::scalar_type(type), 1) {
   host_.set(0, value);
   handle.set_pointer_mode(passing == Passing::device_pointer ? PointerMode::device : PointerMode::host);
   if (passing != Passing::device_pointer) return;

@@ -42,7 +42,12 @@ void on_threads(int count, const std::function<void(int)>& f);
 
 }  // namespace heddle::test
 
+#define HEDDLE_RUN_ON(Suite, ...) \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(__VA_ARGS__), [](const auto& each) { return each.param; })
+/// For a fixture of the test's own, derived from OnDevice.
+#define HEDDLE_RUN_ON_EVERY_DEVICE(Suite) HEDDLE_RUN_ON(Suite, "cpu", "cuda")
+
 #define HEDDLE_SUITE_ON(Suite, ...) \
   class Suite : public OnDevice {}; \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(__VA_ARGS__), [](const auto& each) { return each.param; })
+  HEDDLE_RUN_ON(Suite, __VA_ARGS__)
 #define HEDDLE_SUITE(Suite) HEDDLE_SUITE_ON(Suite, "cpu", "cuda")

@@ -24,6 +24,12 @@ constexpr std::uint64_t mix(std::uint64_t x) {
   return x ^ (x >> 31U);
 }
 
+/// The type of alpha and beta for operands of `type`.
+constexpr Type scalar_type(Type type) {
+  if (is_integer(type)) return Type::i32;
+  return size_of(type) == 2 ? Type::f32 : type;
+}
+
 enum class Signs { mixed, positive };
 
 class Array {

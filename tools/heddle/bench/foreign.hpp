@@ -50,7 +50,7 @@ struct BlasArguments {
         ldc(narrow(c.ldc)),
         incx(narrow(c.incx)),
         incy(narrow(c.incy)),
-        scalars_(scalar_type(c.type), 2) {
+        scalars_(oracle::scalar_type(c.type), 2) {
     scalars_.set(0, c.alpha);
     scalars_.set(1, c.beta);
   }
@@ -65,11 +65,6 @@ struct BlasArguments {
     if (!std::in_range<int>(value))
       throw std::invalid_argument("the peer's 32-bit interface cannot take " + std::to_string(value));
     return static_cast<int>(value);
-  }
-
-  static Type scalar_type(Type type) {
-    if (is_integer(type)) return Type::i32;
-    return size_of(type) == 2 ? Type::f32 : type;
   }
 
   oracle::Array scalars_;
