@@ -94,7 +94,7 @@ class Function:
         return f"array({p.name}, {element}{batch[self.form]})"
 
     def body(self) -> str:
-        given = {p.name: self.value(p) for p in self.routine.parameters()}
+        given = {p.member: self.value(p) for p in self.routine.parameters()}
         values = ", ".join(f".{name} = {given[name]}" for name in fields() if name in given)
         arguments = f"{{.type = Type::{self.element}, {values}}}"
         return f"return forward(handle, __func__, routines::{self.routine.name}, {arguments});"

@@ -10,20 +10,23 @@ FIELD_TYPES = {Kind.OPTION: "Index", Kind.NUMBER: "Index", Kind.SCALAR: "Scalar"
 
 def fields() -> dict[str, str]:
     """The members of Arguments, in order, with their types."""
-    found = {p.name: FIELD_TYPES.get(p.kind, "Array") for routine in ROUTINES for p in routine.parameters()}
+    found = {p.member: FIELD_TYPES.get(p.kind, "Array") for routine in ROUTINES for p in routine.parameters()}
     return dict(sorted(found.items()))
 
 
+def renamed(expression: str, names: dict[str, str]) -> str:
+    return re.sub(r"\b[a-z]\w*\b(?!\()", lambda word: names.get(word[0], word[0]), expression)
+
+
 def in_arguments(expression: str, routine: Routine) -> str:
-    names = {p.name for p in routine.parameters()}
-    return re.sub(r"\b[a-z]\w*\b(?!\()", lambda word: f"p.{word[0]}" if word[0] in names else word[0], expression)
+    return renamed(expression, {p.name: f"p.{p.member}" for p in routine.parameters()})
 
 
 def view_of(parameter: Parameter, routine: Routine) -> str:
     if parameter.kind is Kind.POSITION:
-        return "position_slot(p.position, p.first_index)"
+        return f"position_slot(p.{parameter.member}, p.first_index)"
     if parameter.kind is Kind.RESULT:
-        return "vec(p.result, 1, 1)"
+        return f"vec(p.{parameter.member}, 1, 1)"
     return in_arguments(routine.view(parameter.name), routine)
 
 
@@ -36,7 +39,7 @@ def header() -> str:
 
 namespace heddle::flat {{
 
-/// The arguments of any routine, by their BLAS names.
+/// The arguments of any routine, by their BLAS names. api/model.py says where the rarer ones go.
 struct Arguments {{
   Type type = Type::f32;
   int first_index = 0;
@@ -65,18 +68,15 @@ def definition(routine: Routine) -> str:
     )
     if routine.refuses:
         checks += f"      refuse_for_complex(p.type, p.trans, '{routine.refuses}');\n"
-    arrays = [p for p in parameters if p.kind not in FIELD_TYPES]
-    views = "".join(f"      const auto {p.name} = {view_of(p, routine)};\n" for p in arrays)
-    call = in_arguments(routine.call, routine).replace("(", "(handle, ", 1)
-    for array in arrays:
-        call = re.sub(rf"\bp\.{array.name}\b", array.name, call)
+    values = {p.name: f"p.{p.member}" if p.kind in FIELD_TYPES else view_of(p, routine) for p in parameters}
+    call = renamed(routine.call, values).replace("(", "(handle, ", 1)
     flags = ", ".join(str(name in names).lower() for name in ("incx", "incy", "lda"))
     return f"""const Routine {routine.name}{{
     {routine.level}, {flags},
     []([[maybe_unused]] const Arguments& p) {{
 {checks}    }},
     [](const Handle& handle, const Arguments& p) {{
-{views}      heddle::{call};
+      heddle::{call};
     }}}};
 
 """
@@ -98,7 +98,7 @@ def catalog_entry(routine: Routine) -> str:
     def describe(p: Parameter) -> str:
         view = f"[](const Arguments& p) {{ return as_matrix({view_of(p, routine)}); }}" if p.is_array else "nullptr"
         typed = routine.typed.get(p.name, "")
-        return f'        {{"{p.name}", Kind::{p.kind.value}, &Arguments::{p.name}, "{typed}", {view}}},\n'
+        return f'        {{"{p.name}", Kind::{p.kind.value}, &Arguments::{p.member}, "{typed}", {view}}},\n'
 
     def number(expression: str) -> str:
         return f"[]([[maybe_unused]] const Arguments& p) -> Index {{ return {in_arguments(expression, routine)}; }}"

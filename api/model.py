@@ -11,6 +11,9 @@ REAL_TYPE = {"c32": "f32", "c64": "f64"}
 LETTER_TYPES = {"h": "f16", "s": "f32", "d": "f64", "c": "c32", "z": "c64"}
 OPTIONS = {"trans": "transpose", "transa": "transpose", "transb": "transpose"}
 OPTIONS |= {"uplo": "triangle", "diag": "diagonal", "side": "side"}
+# Every call fills in the whole of flat::Arguments, so the rarer names borrow members that their routines lack.
+BORROWED = {"cosine": "alpha", "sine": "beta", "d1": "a", "d2": "b", "x1": "x", "y1": "y", "s": "x"}
+BORROWED |= {"param": "c", "result": "c", "position": "c"}
 
 
 class Kind(Enum):
@@ -37,6 +40,11 @@ class Form(Enum):
 class Parameter:
     name: str
     kind: Kind
+
+    @property
+    def member(self) -> str:
+        """Its place in flat::Arguments."""
+        return BORROWED.get(self.name, self.name)
 
     @property
     def is_array(self) -> bool:

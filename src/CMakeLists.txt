@@ -10,7 +10,7 @@ add_library(
   cpu/executor.cpp
   cpu/general_matmul.cpp
   cpu/host_blas.cpp
-  cpu/host_blas_matmul.cpp
+  cpu/host_blas_kernels.cpp
   cpu/isa.cpp
   cpu/level2.cpp
   cpu/map.cpp
@@ -70,6 +70,7 @@ add_library(
   routines/level2.cpp
   routines/level3.cpp
   routines/reductions.cpp
+  routines/rotations.cpp
   routines/transfer.cpp
   routines/views.cpp)
 add_library(heddle::heddle ALIAS heddle)

@@ -24,6 +24,12 @@ enum class Memory {
 /// Throws, and frees nothing, if `data` did not come from allocate or has been freed already.
 HEDDLE_API void deallocate(void* data);
 
+/// Device memory for the calls that follow on `stream`. Nothing waits, and deallocate may free it too.
+[[nodiscard]] HEDDLE_API void* allocate_async(const Stream& stream, std::size_t count, std::size_t size);
+/// Frees memory once the calls already made on `stream` have finished with it. It waits, as deallocate does, unless the
+/// memory came from allocate_async on the stream's device.
+HEDDLE_API void deallocate_async(const Stream& stream, void* data);
+
 namespace detail {
 HEDDLE_API void deallocate_quietly(void* data) noexcept;
 }  // namespace detail

@@ -64,6 +64,10 @@ class Queue : public Fixed {
   virtual void fill(void* to, std::byte value, std::size_t bytes) = 0;
   virtual void run_on_host(std::function<void()> function) = 0;
 
+  /// Device memory, in this queue's order. It is null if there is not enough.
+  [[nodiscard]] virtual void* allocate(std::size_t bytes) = 0;
+  virtual void deallocate(void* data) = 0;
+
   virtual void wait() = 0;
   [[nodiscard]] virtual bool done() = 0;
   [[nodiscard]] virtual std::shared_ptr<const Marker> record() = 0;

@@ -49,6 +49,11 @@ struct Combine {
   Operand c;
   Index batch = 1;
   bool multiply = false;
+
+  /// The same with C column-major, for a C that may be flipped.
+  [[nodiscard]] constexpr Combine upright() const {
+    return c.flipped ? Combine{alpha, a.transposed(), beta, b.transposed(), c.transposed(), batch, multiply} : *this;
+  }
 };
 
 enum class ReduceOp : std::uint8_t { dot, nrm2, asum, iamax, iamin };

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <heddle/error.hpp>
+#include <heddle/types.hpp>
 #include <sstream>
 #include <string>
 
 namespace heddle::detail {
+
+inline std::ostream& operator<<(std::ostream& out, Type type) { return out << name_of(type); }
 
 /// Joins its arguments as a stream would print them.
 template <class... Parts>

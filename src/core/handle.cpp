@@ -3,7 +3,7 @@
 
 #include "core/access.hpp"
 #include "core/fail.hpp"
-#include "core/fork_safe_mutex.hpp"
+#include "core/spin_lock.hpp"
 
 namespace heddle {
 
@@ -11,22 +11,30 @@ using detail::Access;
 using detail::Settings;
 
 struct Handle::State {
-  explicit State(Settings initial) : settings(std::move(initial)) {}
+  explicit State(const Settings& initial) { assign(initial); }
 
-  // The old value dies outside the lock, since it may be the last owner of a stream.
-  template <class T>
-  void replace(T& setting, T value) {
-    const std::lock_guard lock(mutex);
-    std::swap(setting, value);
+  void assign(const Settings& settings) {
+    replace_queue(settings.queue);
+    pointer_mode = settings.pointer_mode;
+    math = settings.math;
   }
 
-  detail::ForkSafeMutex mutex;
-  Settings settings;
+  // The old queue dies outside the lock, since this may be its last owner.
+  void replace_queue(std::shared_ptr<detail::Queue> other) {
+    const std::lock_guard guard(lock);
+    queue.swap(other);
+  }
+
+  detail::SpinLock lock;
+  std::shared_ptr<detail::Queue> queue;
+  std::atomic<PointerMode> pointer_mode;
+  std::atomic<Math> math;
 };
 
 Settings Access::settings(const Handle& handle) {
-  const std::lock_guard lock(handle.state_->mutex);
-  return handle.state_->settings;
+  Handle::State& state = *handle.state_;
+  const std::lock_guard guard(state.lock);
+  return {state.queue, state.pointer_mode, state.math};
 }
 
 Handle::Handle(const Stream& stream) {
@@ -37,28 +45,28 @@ Handle::Handle(const Stream& stream) {
 Handle::Handle(const Handle& other) : state_(std::make_unique<State>(Access::settings(other))) {}
 
 Handle& Handle::operator=(const Handle& other) {
-  if (this != &other) state_->replace(state_->settings, Access::settings(other));
+  if (this != &other) state_->assign(Access::settings(other));
   return *this;
 }
 
 Handle::~Handle() = default;
 
 Stream Handle::stream() const { return Access::stream(Access::settings(*this).queue); }
-PointerMode Handle::pointer_mode() const { return Access::settings(*this).pointer_mode; }
-Math Handle::math() const { return Access::settings(*this).math; }
+PointerMode Handle::pointer_mode() const { return state_->pointer_mode; }
+Math Handle::math() const { return state_->math; }
 
-void Handle::set_stream(const Stream& stream) { state_->replace(state_->settings.queue, Access::queue(stream)); }
+void Handle::set_stream(const Stream& stream) { state_->replace_queue(Access::queue(stream)); }
 
 void Handle::set_pointer_mode(PointerMode mode) {
   if (mode > PointerMode::device) {
     detail::fail(Status::invalid_value, "set_pointer_mode: there is no mode ", static_cast<int>(mode));
   }
-  state_->replace(state_->settings.pointer_mode, mode);
+  state_->pointer_mode = mode;
 }
 
 void Handle::set_math(Math math) {
   if (math > Math::tf32) detail::fail(Status::invalid_value, "set_math: there is no mode ", static_cast<int>(math));
-  state_->replace(state_->settings.math, math);
+  state_->math = math;
 }
 
 }  // namespace heddle

@@ -10,6 +10,16 @@
 
 namespace heddle::detail {
 
+/// The type of each part of a complex type; any other is its own.
+constexpr Type real_type(Type type) {
+  if (type == Type::c32) return Type::f32;
+  return type == Type::c64 ? Type::f64 : type;
+}
+
+inline bool is_aligned(const void* data, Type type) {
+  return (reinterpret_cast<std::uintptr_t>(data) & (size_of(real_type(type)) - 1)) == 0;
+}
+
 /// The elements that are stored: those with -above <= i - j <= below. A triangle is a band too.
 struct Band {
   static constexpr Index unbounded = Index{1} << 61;

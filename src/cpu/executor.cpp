@@ -23,7 +23,7 @@ std::string_view multiply(const Matmul& call) {
   if (!call.c.band.meets(0, 0, m, n)) return {};
   // Growing the block by one shows whether it touches the diagonal, which may need to be made real.
   if (call.c.band.covers(0, 0, m + 1, n + 1)) {
-    if (host_blas_matmul(call)) return "cpu.host-blas";
+    if (by_host_blas(call)) return "cpu.host-blas";
     if (packed_matmul(call, best_isa())) return "cpu.packed";
   } else if (std::max(m, n) > small_edge) {
     const Index half = round_up(std::max(m, n) / 2, small_edge);
@@ -68,6 +68,9 @@ std::string_view execute(const Transfer& call) {
 
 template <class Call>
 std::string_view execute(const Call& call) {
+  if constexpr (requires { by_host_blas(call); }) {
+    if (by_host_blas(call)) return "cpu.host-blas";
+  }
   run(call);
   return "cpu.general";
 }

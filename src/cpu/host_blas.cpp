@@ -23,10 +23,17 @@ constexpr const char* openblas_for_openmp = "/usr/lib/" HEDDLE_LIBRARY_ARCHITECT
 enum Threading { serial, pthreads, openmp };
 constexpr std::array threading_names{"serial", "pthreads", "OpenMP"};
 
+// For real and complex types, in the order of HostBlas::Routine.
+constexpr const char* routine_names[][2] = {
+    {"gemm", "gemm"}, {"gemv", "gemv"}, {"gbmv", "gbmv"}, {"symv", "hemv"}, {"sbmv", "hbmv"}, {"spmv", "hpmv"},
+    {"trmv", "trmv"}, {"tbmv", "tbmv"}, {"tpmv", "tpmv"}, {"trsv", "trsv"}, {"tbsv", "tbsv"}, {"tpsv", "tpsv"},
+    {"ger", "geru"},  {"ger", "gerc"},  {"syr", "her"},   {"spr", "hpr"},   {"syr2", "her2"}, {"spr2", "hpr2"}};
+static_assert(std::size(routine_names) == static_cast<int>(HostBlas::Routine::count));
+
 constexpr unsigned unlimited_callers = 1U << 20U;
 
 template <class Function>
-Function* find(void* library, const char* name) {
+Function* symbol(void* library, const char* name) {
   return reinterpret_cast<Function*>(dlsym(library, name));
 }
 
@@ -40,9 +47,9 @@ unsigned caller_limit(std::string_view config) {
   return limit;
 }
 
-std::string file_of(void* symbol) {
+std::string file_of(void* address) {
   Dl_info found{};
-  dladdr(symbol, &found);
+  dladdr(address, &found);
   std::error_code error;
   const auto path = std::filesystem::canonical(found.dli_fname, error);
   return error ? found.dli_fname : path.string();
@@ -73,7 +80,7 @@ bool HostBlas::open(const std::string& name, int flags) {
     return false;
   }
   void* probe = dlsym(library, "dgemm_");
-  auto* get_config = find<const char*()>(library, "openblas_get_config");
+  auto* get_config = symbol<const char*()>(library, "openblas_get_config");
   const std::string_view config = get_config != nullptr ? get_config() : "not OpenBLAS";
   if (probe == nullptr || config.find("USE64BITINT") != std::string_view::npos) {
     info_.description = text(name, " has no dgemm_ with 32-bit integers");
@@ -83,27 +90,23 @@ bool HostBlas::open(const std::string& name, int flags) {
 
   info_ = {file_of(probe), std::string(config)};
   most_callers_ = unlimited_callers;
-  if (auto* get_threading = find<int()>(library, "openblas_get_parallel")) {
+  if (auto* get_threading = symbol<int()>(library, "openblas_get_parallel")) {
     const int threading = std::clamp<int>(get_threading(), serial, openmp);
     info_.description += text(", ", threading_names[threading]);
     most_callers_ = threading == serial ? 1 : caller_limit(config);
-    if (threading == openmp) set_openmp_threads_ = find<void(int)>(library, "openblas_set_num_threads");
+    if (threading == openmp) set_openmp_threads_ = symbol<void(int)>(library, "openblas_set_num_threads");
   }
-  sgemm_ = find<Gemm>(library, "sgemm_");
-  dgemm_ = find<Gemm>(library, "dgemm_");
-  cgemm_ = find<Gemm>(library, "cgemm_");
-  zgemm_ = find<Gemm>(library, "zgemm_");
+  for (std::size_t routine = 0; routine < functions_.size(); ++routine) {
+    for (int type = 0; type < 4; ++type) {
+      functions_[routine][type] = dlsym(library, text("sdcz"[type], routine_names[routine][type / 2], '_').c_str());
+    }
+  }
   return true;
 }
 
-HostBlas::Gemm* HostBlas::gemm(Type type) const {
-  switch (type) {
-    case Type::f32: return sgemm_;
-    case Type::f64: return dgemm_;
-    case Type::c32: return cgemm_;
-    case Type::c64: return zgemm_;
-    default: return nullptr;
-  }
+void* HostBlas::find(Routine routine, Type type) const {
+  if (type < Type::f32 || type > Type::c64) return nullptr;
+  return functions_[static_cast<int>(routine)][static_cast<int>(type) - static_cast<int>(Type::f32)];
 }
 
 void HostBlas::recover_in_child() {

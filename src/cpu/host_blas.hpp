@@ -3,7 +3,7 @@
 
 #include <semaphore.h>
 
-#include <cstddef>
+#include <array>
 #include <heddle/device.hpp>
 #include <heddle/types.hpp>
 #include <string>
@@ -12,17 +12,35 @@ namespace heddle::detail::cpu {
 
 class HostBlas {
  public:
-  /// The Fortran interface with 32-bit integers. The last two are the lengths of the strings.
-  using Gemm = void(const char* transa, const char* transb, const int* m, const int* n, const int* k, const void* alpha,
-                    const void* a, const int* lda, const void* b, const int* ldb, const void* beta, void* c,
-                    const int* ldc, std::size_t, std::size_t);
+  /// Each has one name for real types and one for complex types.
+  enum class Routine {
+    gemm,
+    gemv,
+    gbmv,
+    hemv,
+    hbmv,
+    hpmv,
+    trmv,
+    tbmv,
+    tpmv,
+    trsv,
+    tbsv,
+    tpsv,
+    geru,
+    gerc,
+    her,
+    hpr,
+    her2,
+    hpr2,
+    count
+  };
 
   /// Takes HEDDLE_HOST_BLAS's value: a path, "none", or nothing for the default.
   explicit HostBlas(const std::string& wanted);
 
   [[nodiscard]] const HostBlasInfo& info() const { return info_; }
-  /// Null if there is none for this type.
-  [[nodiscard]] Gemm* gemm(Type type) const;
+  /// The Fortran function, with 32-bit integers. Null if there is none for this type.
+  [[nodiscard]] void* find(Routine routine, Type type) const;
 
   /// Held for the length of each call. OpenBLAS fails past a number of callers that is set when it is built.
   class Turn {
@@ -43,10 +61,7 @@ class HostBlas {
   bool open(const std::string& name, int flags);
 
   HostBlasInfo info_;
-  Gemm* sgemm_ = nullptr;
-  Gemm* dgemm_ = nullptr;
-  Gemm* cgemm_ = nullptr;
-  Gemm* zgemm_ = nullptr;
+  std::array<std::array<void*, 4>, static_cast<int>(Routine::count)> functions_{};  // For s, d, c and z.
   void (*set_openmp_threads_)(int) = nullptr;
   unsigned most_callers_ = 1;
   sem_t seats_{};

@@ -1,5 +1,5 @@
 /// The CPU's kernels. One that returns false has declined the call and written nothing.
-/// The first four take one item of a batch.
+/// Products and maps take one item of a batch.
 #pragma once
 
 #include "core/call.hpp"
@@ -7,8 +7,11 @@
 
 namespace heddle::detail::cpu {
 
-/// Real and complex products that the host BLAS can take.
-bool host_blas_matmul(const Matmul& call);
+/// What the host BLAS can take. Level 2 comes as a whole batch.
+bool by_host_blas(const Matmul& call);
+bool by_host_blas(const Matvec& call);
+bool by_host_blas(const VectorSolve& call);
+bool by_host_blas(const RankUpdate& call);
 
 /// Real and integer products, from packed panels with a vector kernel. It declines if it cannot get its workspace.
 bool packed_matmul(const Matmul& call, Isa isa);

@@ -52,6 +52,12 @@ class CpuQueue final : public Queue {
     function();
   }
 
+  [[nodiscard]] void* allocate(std::size_t bytes) override { return backend_.allocate(bytes, Memory::device); }
+  void deallocate(void* data) override {
+    wait();
+    backend_.deallocate(data, Memory::device);
+  }
+
   // Only a call that another thread is running can be unfinished.
   void wait() override { const std::lock_guard lock(mutex_); }
   [[nodiscard]] bool done() override { return std::unique_lock(mutex_, std::try_to_lock).owns_lock(); }

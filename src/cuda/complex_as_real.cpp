@@ -11,9 +11,7 @@ constexpr Index ld_multiple = 16;
 // A triangle of C is computed in this many panels of columns, each only as tall as it need be.
 constexpr Index triangle_panels = 8;
 
-Operand as_real(const Operand& x) {
-  return dense(x.data, x.type == Type::c32 ? Type::f32 : Type::f64, 2 * x.rows, x.cols, 2 * x.col_stride);
-}
+Operand as_real(const Operand& x) { return dense(x.data, real_type(x.type), 2 * x.rows, x.cols, 2 * x.col_stride); }
 
 // The complex matrices in the workspace, and then the real product's own spare.
 struct Layout {
@@ -52,11 +50,11 @@ void run_block(const Matmul& call, const Kernel<Matmul>& real_kernel, std::byte*
 
   const Band band = call.c.band;
   const Index width =
-      band.covers(0, 0, call.m(), call.n()) ? call.n() : round_up(ceil_div(call.n(), triangle_panels), 256);
+      band.covers(0, 0, call.m(), call.n()) ? call.n() : round_up(ceil_div(call.n(), triangle_panels), block_grain);
   for (Index j = 0; j < call.n(); j += width) {
     const Index cols = std::min(width, call.n() - j);
     // Panels start on the same tile boundaries as the whole does.
-    const Index first = std::max<Index>(0, j - band.above) / 256 * 256;
+    const Index first = std::max<Index>(0, j - band.above) / block_grain * block_grain;
     const Index end = std::min(call.m(), j + cols + band.below);
     if (first < end)
       real_kernel.launch(layout.real_product(call.math).block(2 * first, j, 2 * (end - first), cols), target);

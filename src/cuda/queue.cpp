@@ -56,7 +56,7 @@ CudaQueue::~CudaQueue() {
 std::string_view CudaQueue::run(const Work& work) {
   const Context::Scope scope(backend_.context());
   const std::lock_guard lock(mutex_);
-  CudaExecutor executor({backend_.chip(), stream_, backend_.context().pool()});
+  CudaExecutor executor(target());
   return work(executor);
 }
 
@@ -74,6 +74,17 @@ void CudaQueue::run_on_host(std::function<void()> function) {
   const std::lock_guard lock(mutex_);
   check(cudaLaunchHostFunc(stream_, run_once, held.get()), "adding a host function");
   std::ignore = held.release();
+}
+
+void* CudaQueue::allocate(std::size_t bytes) {
+  const Context::Scope scope(backend_.context());
+  const std::lock_guard lock(mutex_);
+  return from_pool(target(), bytes);
+}
+
+void CudaQueue::deallocate(void* data) {
+  const std::lock_guard lock(mutex_);
+  backend_.context().await([&] { return cudaFreeAsync(data, stream_); });
 }
 
 void CudaQueue::wait() {

@@ -21,12 +21,17 @@ class CudaQueue final : public Queue {
   void fill(void* to, std::byte value, std::size_t bytes) override;
   void run_on_host(std::function<void()> function) override;
 
+  [[nodiscard]] void* allocate(std::size_t bytes) override;
+  void deallocate(void* data) override;
+
   void wait() override;
   [[nodiscard]] bool done() override;
   [[nodiscard]] std::shared_ptr<const Marker> record() override;
   void start_after(const Marker& marker) override;
 
  private:
+  [[nodiscard]] Target target() const { return {backend_.chip(), stream_, backend_.context().pool()}; }
+
   CudaBackend& backend_;
   cudaStream_t stream_ = nullptr;
   bool owned_ = false;

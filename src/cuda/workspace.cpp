@@ -5,22 +5,22 @@
 
 namespace heddle::detail::cuda {
 
+void* from_pool(const Target& target, std::size_t bytes) {
+  void* data = nullptr;
+  const cudaError_t error = cudaMallocFromPoolAsync(&data, bytes, target.pool, target.stream);
+  if (error == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    return nullptr;
+  }
+  check(error, "taking memory from the pool");
+  return data;
+}
+
 Workspace::~Workspace() {
   if (data_ != nullptr && cudaFreeAsync(data_, target_.stream) != cudaSuccess) cudaGetLastError();
 }
 
-bool Workspace::reserve(Index bytes) {
-  if (bytes == 0) return true;
-  void* data = nullptr;
-  const cudaError_t error = cudaMallocFromPoolAsync(&data, bytes, target_.pool, target_.stream);
-  if (error == cudaErrorMemoryAllocation) {
-    cudaGetLastError();
-    return false;
-  }
-  check(error, "reserving workspace");
-  data_ = data;
-  return true;
-}
+bool Workspace::reserve(Index bytes) { return bytes == 0 || (data_ = from_pool(target_, bytes)) != nullptr; }
 
 std::byte* Workspace::require(Index bytes) {
   if (!reserve(bytes)) {

@@ -12,6 +12,12 @@ namespace heddle::detail::cuda {
 /// Each array in a workspace starts at a multiple of this.
 inline constexpr Index workspace_alignment = 1024;
 
+/// Blocks of C that start on multiples of this start on a tile of every kernel, and keep their operands' alignment.
+inline constexpr Index block_grain = 256;
+
+/// Null if the GPU lacks the memory.
+void* from_pool(const Target& target, std::size_t bytes);
+
 class Workspace {
  public:
   explicit Workspace(const Target& target) : target_(target) {}
@@ -38,8 +44,6 @@ Index least_workspace(Type type, Index k);
 /// had, and otherwise smaller ones. Each block keeps the whole of k, so no sum changes.
 template <class BytesFor, class Run>
 void run_in_blocks(const Matmul& call, const Target& target, BytesFor bytes_for, Run run) {
-  // Blocks start on a boundary of every kernel's tiles, and keep their operands' alignment.
-  constexpr Index grain = 256;
   // Past this, more workspace buys no speed and crowds out the caller's own data.
   constexpr Index ample_bytes = Index{4} << 30;
   constexpr Index ample_edge = 4096;
@@ -55,11 +59,11 @@ void run_in_blocks(const Matmul& call, const Target& target, BytesFor bytes_for,
       memory = workspace.data();
       break;
     }
-    if (longer <= grain) {
+    if (longer <= block_grain) {
       memory = target.spare != nullptr ? target.spare : workspace.require(bytes);
       break;
     }
-    longer = round_up(ceil_div(longer, 2), grain);
+    longer = round_up(ceil_div(longer, 2), block_grain);
   }
   for (Index j = 0; j < call.n(); j += width) {
     for (Index i = 0; i < call.m(); i += height) {

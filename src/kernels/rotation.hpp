@@ -54,6 +54,13 @@ class PairMapper {
   T h11_{}, h12_{}, h21_{}, h22_{};
 };
 
+/// hypot, by the plain formula where no square can overflow or vanish. That is several times quicker.
+template <class Real>
+HEDDLE_HD Real length_of(Real a, Real b) {
+  const double squares = static_cast<double>(a) * a + static_cast<double>(b) * b;
+  return squares > 0x1p-900 && squares < 0x1p900 ? static_cast<Real>(std::sqrt(squares)) : std::hypot(a, b);
+}
+
 template <class Real>
 HEDDLE_HD void make_rotation(Real& a, Real& b, Real& c, Real& s) {
   const bool a_leads = std::fabs(a) > std::fabs(b);
@@ -62,7 +69,7 @@ HEDDLE_HD void make_rotation(Real& a, Real& b, Real& c, Real& s) {
     s = b = 0;
     return;
   }
-  const Real r = std::copysign(std::hypot(a, b), a_leads ? a : b);
+  const Real r = std::copysign(length_of(a, b), a_leads ? a : b);
   c = a / r;
   s = b / r;
   a = r;
@@ -77,8 +84,8 @@ HEDDLE_HD void make_rotation(Complex<Real>& a, const Complex<Real>& b, Real& c, 
     s = {};
     return;
   }
-  const Real a_size = std::hypot(a.re, a.im);
-  const Real size = std::hypot(a_size, std::hypot(b.re, b.im));
+  const Real a_size = length_of(a.re, a.im);
+  const Real size = length_of(a_size, length_of(b.re, b.im));
   const Complex<Real> phase = a_size != 0 ? Complex<Real>{a.re / a_size, a.im / a_size} : Complex<Real>{1, 0};
   c = a_size / size;
   s = multiply(phase, {b.re / size, -b.im / size});
@@ -117,10 +124,10 @@ struct ModifiedRotation {
     rescale(d2, h21, h22);
   }
 
-  HEDDLE_HD void store(const Operand& param) const {
-    param.at<Real>(0) = flag;
-    if (flag == -1 || flag == 1) param.at<Real>(1) = h11, param.at<Real>(4) = h22;
-    if (flag == -1 || flag == 0) param.at<Real>(2) = h21, param.at<Real>(3) = h12;
+  HEDDLE_HD void store(Real* param, Index inc) const {
+    param[0] = flag;
+    if (flag == -1 || flag == 1) param[inc] = h11, param[4 * inc] = h22;
+    if (flag == -1 || flag == 0) param[2 * inc] = h21, param[3 * inc] = h12;
   }
 
  private:
@@ -139,16 +146,23 @@ struct ModifiedRotation {
   }
 };
 
-template <class T>
-HEDDLE_HD void make_rotation(const MakeRotation& call, Index item) {
-  const auto value = [&](int which) -> T& { return call.values[which].item(item).template at<T>(0); };
+/// address(0) and so on give the values of a MakeRotation. `inc` is param's.
+template <class T, class Address>
+HEDDLE_HD void make_rotation_at(bool modified, Address address, Index inc) {
+  const auto value = [&](int which) -> T& { return *static_cast<T*>(address(which)); };
   if constexpr (complex_number<T>) {
-    make_rotation(value(0), value(1), call.values[2].item(item).at<decltype(T::re)>(0), value(3));
-  } else if (call.modified) {
-    ModifiedRotation<T>(value(0), value(1), value(2), value(3)).store(call.values[4].item(item));
+    make_rotation(value(0), value(1), *static_cast<decltype(T::re)*>(address(2)), value(3));
+  } else if (modified) {
+    ModifiedRotation<T>(value(0), value(1), value(2), value(3)).store(&value(4), inc);
   } else {
     make_rotation(value(0), value(1), value(2), value(3));
   }
+}
+
+template <class T>
+HEDDLE_HD void make_rotation(const MakeRotation& call, Index item) {
+  make_rotation_at<T>(
+      call.modified, [&](int which) { return call.values[which].item(item).data; }, call.values[4].row_stride);
 }
 
 }  // namespace heddle::detail

@@ -6,8 +6,8 @@
 namespace heddle::detail {
 
 Place locate(Backend& backend, const Region& region) {
-  const std::optional<Allocation> own = allocation_at(region.start);
-  if (!own) return backend.place_of(region.start);
+  const Allocation* own = allocation_at(region.start);
+  if (own == nullptr) return backend.place_of(region.start);
 
   const std::size_t room = own->start + own->bytes - static_cast<const std::byte*>(region.start);
   if (region.bytes > room) {
@@ -16,7 +16,7 @@ Place locate(Backend& backend, const Region& region) {
   }
   if (own->backend == &backend) return Place::reachable;
   if (own->backend->properties().kind == DeviceKind::cpu) return Place::pageable;
-  return own->kind == Memory::device ? Place::other_gpu : Place::reachable;
+  return own->on_host ? Place::reachable : Place::other_gpu;
 }
 
 void require_reachable(Backend& backend, const Region& region) {

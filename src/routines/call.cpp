@@ -39,6 +39,8 @@ Region region_of(const char* routine, const Argument& x) {
 
 }  // namespace
 
+void note_kernel(std::string_view name) { latest_kernel = name; }
+
 Call::Call(const char* routine, const Handle& handle) : routine_(routine), settings_(Access::settings(handle)) {
   latest_kernel = no_kernel;
 }
@@ -47,9 +49,8 @@ Call::Call(const char* routine, const Stream& stream) : routine_(routine), setti
 
 void Call::aligned(const char* name, const void* data, Type type) const {
   require(data != nullptr, Status::invalid_pointer, name, " is a null pointer");
-  const Index alignment = size_of(real_type(type));
-  require(reinterpret_cast<std::uintptr_t>(data) % alignment == 0, Status::invalid_pointer, name, " (", data,
-          ") is not aligned to the ", alignment, " bytes that ", name_of(type), " needs");
+  require(is_aligned(data, type), Status::invalid_pointer, name, " (", data, ") is not aligned to the ",
+          size_of(real_type(type)), " bytes that ", type, " needs");
 }
 
 void Call::usable(Backend& backend, const Argument& x) const {
@@ -94,7 +95,7 @@ Coefficient Call::coefficient(const char* name, Scalar scalar, Type type,
     } else {
       // Its value cannot be checked, so its type must leave no doubt.
       require((is_complex(type) || !is_complex(c.type)) && (!is_integer(type) || is_integer(c.type)),
-              Status::invalid_value, name, " points to ", name_of(c.type), ", but must suit ", name_of(type));
+              Status::invalid_value, name, " points to ", c.type, ", but must suit ", type);
       require_reachable(queue().backend(), region);
       if (std::ranges::none_of(scales, [](const Argument* x) { return x->start == nullptr; })) return c;
       queue().run([&](Executor& device) { return device.run(Transfer{&fetched, c.address, size}); });
@@ -103,18 +104,17 @@ Coefficient Call::coefficient(const char* name, Scalar scalar, Type type,
     }
     c = resolved(c);
   }
-  require(c.im == 0 || is_complex(type), Status::invalid_value, name, " is ", c64(c.re, c.im), ", but ", name_of(type),
+  require(c.im == 0 || is_complex(type), Status::invalid_value, name, " is ", c64(c.re, c.im), ", but ", type,
           " has no imaginary part");
   using Limits = std::numeric_limits<i32>;
   require(!is_integer(type) || (c.re == std::trunc(c.re) && c.re >= Limits::min() && c.re <= Limits::max()),
-          Status::invalid_value, name, " is ", c.re, ", but ", name_of(type),
-          " needs a whole number that fits in 32 bits");
+          Status::invalid_value, name, " is ", c.re, ", but ", type, " needs a whole number that fits in 32 bits");
   return c;
 }
 
-void Call::run_on(Queue& queue, const Work& work) const {
+void Call::take_turn(const Work& work) const {
   try {
-    latest_kernel = queue.run(work);
+    latest_kernel = queue().run(work);
   } catch (const Error& error) {
     fail(error.status(), routine_, ": ", error.what());
   }
@@ -122,10 +122,6 @@ void Call::run_on(Queue& queue, const Work& work) const {
 
 void Call::run(const Step& step) const {
   run_steps([&](Executor& device) { return device.run(step); });
-}
-
-void Call::run_on_host(const Step& step) const {
-  run_on(*cpu_backend().new_queue(Ordering::independent), [&](Executor& device) { return device.run(step); });
 }
 
 }  // namespace detail

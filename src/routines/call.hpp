@@ -15,6 +15,9 @@ struct Argument : Operand {
   Batch batch;
 };
 
+/// Sets what last_kernel() gives this thread.
+void note_kernel(std::string_view name);
+
 /// One call of a routine on its way to a descriptor. Every check throws an error that names the routine.
 /// Routines check types and sizes first, then return if there is nothing to do, and check pointers last.
 class Call {
@@ -37,6 +40,7 @@ class Call {
   void same_type(const Argument& first, std::initializer_list<const Argument*> others) const;
   /// As same_type, and the type is f32, f64, c32 or c64.
   void blas_type(const Argument& first, std::initializer_list<const Argument*> others = {}) const;
+  void real(const Argument& x) const;
   /// `what` says where the shape comes from.
   void shape(const Argument& x, Index rows, Index cols, const char* what) const;
   /// Full storage, and no structure.
@@ -60,10 +64,8 @@ class Call {
   void run(const Step& step) const;
   template <class F>
   void run_steps(const F& f) const {
-    run_on(queue(), std::cref(f));
+    take_turn(std::cref(f));
   }
-  /// Runs a step on the host at once, outside any stream.
-  void run_on_host(const Step& step) const;
 
   template <class... Parts>
   void require(bool holds, Status status, const Parts&... parts) const {
@@ -74,17 +76,11 @@ class Call {
   Argument finish(const char* name, const Operand& x, const void* start, Batch batch);
   void usable(Backend& backend, const Argument& x) const;
   void aligned(const char* name, const void* data, Type type) const;
-  void run_on(Queue& queue, const Work& work) const;
+  void take_turn(const Work& work) const;
 
   const char* routine_;
   Settings settings_;
   Index batch_ = 1;
 };
-
-/// The type of each part of a complex type; any other is its own.
-constexpr Type real_type(Type type) {
-  if (type == Type::c32) return Type::f32;
-  return type == Type::c64 ? Type::f64 : type;
-}
 
 }  // namespace heddle::detail

@@ -31,25 +31,6 @@ void run_on_both(const Call& call, const Pair& v, PairMap step) {
   call.run(step);
 }
 
-void require_real(const Call& call, const Argument& x) {
-  call.require(!is_complex(x.type), Status::invalid_value, x.name, " is ", name_of(x.type), ", but must be real");
-}
-
-// Runs where the pointer mode says that the values are.
-void make_rotation(const Call& call, bool modified, std::initializer_list<const Argument*> values) {
-  if (call.batch() == 0) return;
-  MakeRotation step{.modified = modified, .batch = call.batch()};
-  Operand* next = step.values;
-  for (const Argument* value : values) {
-    call.shape(*value, next == &step.values[4] ? 5 : 1, 1, "a rotation");
-    call.require(value->batch.count == call.batch(), Status::invalid_size, value->name,
-                 " must be batched as the rest are");
-    call.uses_in_pointer_mode(*value);
-    *next++ = *value;
-  }
-  call.pointer_mode() == PointerMode::host ? call.run_on_host(step) : call.run(step);
-}
-
 }  // namespace
 
 void scal(const Handle& handle, Scalar alpha, Vector x) {
@@ -121,7 +102,7 @@ void rotm(const Handle& handle, Vector x, Vector y, ConstVector param) {
   const Argument h = call.vector("param", param);
   const Pair v = pair_of(call, x, y);
   call.blas_type(v.x, {&h});
-  require_real(call, v.x);
+  call.real(v.x);
   call.shape(h, 5, 1, "a rotation");
   if (v.empty) return;
   PairMap step{PairOp::rotate_modified};
@@ -134,27 +115,6 @@ void rotm(const Handle& handle, Vector x, Vector y, ConstVector param) {
     if (step.values[0] == -2) return;
   }
   run_on_both(call, v, step);
-}
-
-void rotg(const Handle& handle, Slot a, Slot b, Slot c, Slot s) {
-  Call call("rotg", handle);
-  const Argument first = call.vector("a", a.view);
-  const Argument second = call.vector("b", b.view);
-  const Argument cosine = call.vector("c", c.view);
-  const Argument sine = call.vector("s", s.view);
-  call.blas_type(first, {&second, &sine});
-  call.require(cosine.type == real_type(first.type), Status::invalid_value, "c must be ",
-               name_of(real_type(first.type)));
-  make_rotation(call, false, {&first, &second, &cosine, &sine});
-}
-
-void rotmg(const Handle& handle, Slot d1, Slot d2, Slot x1, ConstVector y1, Vector param) {
-  Call call("rotmg", handle);
-  const Argument v[] = {call.vector("d1", d1.view), call.vector("d2", d2.view), call.vector("x1", x1.view),
-                        call.vector("y1", y1), call.distinct_vector("param", param)};
-  call.blas_type(v[0], {&v[1], &v[2], &v[3], &v[4]});
-  require_real(call, v[0]);
-  make_rotation(call, true, {&v[0], &v[1], &v[2], &v[3], &v[4]});
 }
 
 }  // namespace heddle

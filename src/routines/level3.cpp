@@ -46,7 +46,7 @@ void check_product_types(const Call& call, const Argument& a, const Argument& b,
   call.same_type(a, {&b});
   const Type result = a.type == Type::i8 ? Type::i32 : a.type;
   call.require(c.type == result || (size_of(a.type) == 2 && c.type == Type::f32), Status::invalid_value, c.name, " is ",
-               name_of(c.type), ", but the product of ", name_of(a.type), " matrices is ", name_of(result));
+               c.type, ", but the product of ", a.type, " matrices is ", result);
 }
 
 // The output of syrk and syr2k, and the type of a scalar that must keep it Hermitian.
@@ -90,14 +90,6 @@ void by_triangle(Call call, bool solve, Side side, Scalar alpha, ConstMatrix a, 
   call.run_steps([&](Executor& device) { return apply_triangle(device, steps); });
 }
 
-void combine(const Call& call, Combine step) {
-  if (step.c.flipped) {
-    for (Operand* x : {&step.a, &step.b, &step.c}) *x = x->transposed();
-  }
-  step.batch = call.batch();
-  call.run(step);
-}
-
 }  // namespace
 
 void gemm(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMatrix b, Scalar beta, Matrix c) {
@@ -127,15 +119,13 @@ void gemm(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMatrix b, Scal
   in_place_or_apart(call, in, out);
   const auto step = product(call, alpha, d.type, left, right, beta, d.type, out);
   if (out.empty() || call.batch() == 0) return;
-  const Combine copy{.alpha = call.coefficient("beta", beta, d.type, {&in}).gate(1),
-                     .a = out.flipped ? in.transposed() : Operand(in),
-                     .c = out.flipped ? out.transposed() : Operand(out),
-                     .batch = call.batch()};
+  const Combine copy{
+      .alpha = call.coefficient("beta", beta, d.type, {&in}).gate(1), .a = in, .c = out, .batch = call.batch()};
   if (!copy.alpha.is(0)) call.reads({&in});
   call.writes(out);
   call.run_steps([&](Executor& device) {
     if (step) device.reserve_for_products(a.type, step->k());
-    const std::string_view kernel = copy.alpha.is(0) ? "" : device.run(copy);
+    const std::string_view kernel = copy.alpha.is(0) ? "" : device.run(copy.upright());
     return step ? device.run(step->upright()) : kernel;
   });
 }
@@ -189,15 +179,19 @@ void geam(const Handle& handle, Scalar alpha, ConstMatrix a, Scalar beta, ConstM
   call.shape(second, first.rows, first.cols, "A");
   call.shape(out, first.rows, first.cols, "A");
   if (out.empty() || call.batch() == 0) return;
-  const Combine step{call.coefficient("alpha", alpha, c.type, {&first}), first,
-                     call.coefficient("beta", beta, c.type, {&second}), second, out};
+  const Combine step{call.coefficient("alpha", alpha, c.type, {&first}),
+                     first,
+                     call.coefficient("beta", beta, c.type, {&second}),
+                     second,
+                     out,
+                     call.batch()};
   call.writes(out);
   for (const auto& [factor, input] : {std::pair{step.alpha, &first}, {step.beta, &second}}) {
     if (factor.is(0)) continue;
     call.reads({input});
     in_place_or_apart(call, *input, out);
   }
-  combine(call, step);
+  call.run(step.upright());
 }
 
 void dgmm(const Handle& handle, Side side, ConstMatrix a, ConstVector x, Matrix c) {
@@ -214,8 +208,8 @@ void dgmm(const Handle& handle, Side side, ConstMatrix a, ConstVector x, Matrix 
   call.writes(out);
   in_place_or_apart(call, in, out);
   // A vector's column stride is 0, so it repeats across the matrix.
-  combine(call,
-          {.a = in, .b = side == Side::left ? Operand(diagonal) : diagonal.transposed(), .c = out, .multiply = true});
+  const Operand factors = side == Side::left ? Operand(diagonal) : diagonal.transposed();
+  call.run(Combine{.a = in, .b = factors, .c = out, .batch = call.batch(), .multiply = true}.upright());
 }
 
 }  // namespace heddle

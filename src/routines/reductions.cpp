@@ -30,7 +30,7 @@ void reduce(Call& call, Reduce step, std::initializer_list<const Argument*> inpu
 }
 
 void require_result(const Call& call, Type given, Type wanted) {
-  call.require(given == wanted, Status::invalid_value, "result is ", name_of(given), ", but must be ", name_of(wanted));
+  call.require(given == wanted, Status::invalid_value, "result is ", given, ", but must be ", wanted);
 }
 
 void dot_product(Call call, Scalar start, ConstVector x, bool conjugate, ConstVector y, Slot result) {

@@ -99,15 +99,19 @@ Argument Call::distinct_vector(const char* name, ConstVector x) {
 
 void Call::same_type(const Argument& first, std::initializer_list<const Argument*> others) const {
   for (const Argument* other : others) {
-    require(other->type == first.type, Status::invalid_value, other->name, " is ", name_of(other->type), ", but ",
-            first.name, " is ", name_of(first.type), "; they must have one type");
+    require(other->type == first.type, Status::invalid_value, other->name, " is ", other->type, ", but ", first.name,
+            " is ", first.type, "; they must have one type");
   }
 }
 
 void Call::blas_type(const Argument& first, std::initializer_list<const Argument*> others) const {
-  require(size_of(first.type) >= 4 && !is_integer(first.type), Status::invalid_value, first.name, " is ",
-          name_of(first.type), ", but this routine takes f32, f64, c32 or c64");
+  require(size_of(first.type) >= 4 && !is_integer(first.type), Status::invalid_value, first.name, " is ", first.type,
+          ", but this routine takes f32, f64, c32 or c64");
   same_type(first, others);
+}
+
+void Call::real(const Argument& x) const {
+  require(!is_complex(x.type), Status::invalid_value, x.name, " is ", x.type, ", but must be real");
 }
 
 void Call::shape(const Argument& x, Index rows, Index cols, const char* what) const {

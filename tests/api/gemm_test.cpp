@@ -45,6 +45,21 @@ TEST_P(Gemm, FastKernelsTakeRaggedAndMisalignedOperands) {
   }
 }
 
+TEST_P(Gemm, FastKernelsTakeStridedBatches) {
+  // The items share A, and are three blocks of the columns of one product.
+  constexpr Shape item{701, 603, 650};
+  for (const Type type : {Type::f16, Type::f32, Type::f64, Type::c32}) {
+    Product whole(handle(), {.type = type, .shape = {item.m, 3 * item.n, item.k}, .beta = 2});
+    const auto thirds = [&](Matrix x) {
+      x.cols = item.n;
+      return batched(x, 3, x.ld * item.n);
+    };
+    gemm(handle(), 1, whole.a().on_device(), thirds(whole.b().on_device()), 2, thirds(whole.c().on_device()));
+    expect_fast_kernel(type);
+    EXPECT_TRUE(whole.is_right(4e6));
+  }
+}
+
 TEST_P(Gemm, SmallMisalignedShapes) {
   for (const Type type : all_types) {
     for (const Shape shape : {Shape{2, 4, 3}, {1, 1, 1}, {1, 9, 5}, {9, 1, 5}, {7, 5, 1}}) {

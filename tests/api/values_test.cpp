@@ -204,5 +204,24 @@ TEST_P(Values, ViewsThatDoNotSuitARoutineAreRefused) {
                       "the end of its allocation"));
 }
 
+TEST(Rotations, NeitherOverflowNorUnderflow) {
+  const Handle cpu{Stream(Device::cpu())};
+  const auto expect_three_four_five = [&]<class T>(T unit) {
+    // Values in heddle's own memory take the longer path.
+    std::array<T, 4> plain{};
+    Buffer<T> own(Device::cpu(), 4);
+    for (T* v : {plain.data(), own.data()}) {
+      v[0] = 3 * unit;
+      v[1] = 4 * unit;
+      rotg(cpu, v, v + 1, v + 2, v + 3);
+      EXPECT_EQ(v[0], 5 * unit);
+      EXPECT_EQ(v[2], T{3} / 5);
+      EXPECT_EQ(v[3], T{4} / 5);
+    }
+  };
+  for (const float unit : {0x1p-149F, 1.0F, 0x1p125F}) expect_three_four_five(unit);
+  for (const double unit : {0x1p-1074, 0x1p-540, 1.0, 0x1p510, 0x1p1021}) expect_three_four_five(unit);
+}
+
 }  // namespace
 }  // namespace heddle::test

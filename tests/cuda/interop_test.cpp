@@ -91,6 +91,24 @@ TEST_P(Interop, DeviceScalarsAreReadWhenTheCallRunsAndHostScalarsAtOnce) {
   EXPECT_EQ(x.values(), std::vector<Number>{-10});
 }
 
+TEST_P(Interop, StreamOrderedMemoryNeverMakesTheHostWait) {
+  Buffer<char> result(device(), 1, Memory::pinned);
+  const auto round_trip = [&](char value) {
+    void* data = allocate_async(stream(), 1, 1);
+    fill_async(stream(), data, static_cast<std::byte>(value), 1);
+    transfer_async(stream(), result.data(), data, 1);
+    deallocate_async(stream(), data);
+  };
+  round_trip(1);
+  Gate gate(stream());
+  round_trip(2);
+  EXPECT_FALSE(stream().done());
+  gate.open();
+  EXPECT_EQ(*result.data(), 2);
+  deallocate(allocate_async(stream(), 1, 1));
+  deallocate_async(stream(), allocate(device(), 1, 1, Memory::pinned));
+}
+
 TEST_P(Interop, ACapturedCallReplaysOnAnotherStream) {
   Product product(handle(), {Type::f32, fast_shape});
   const std::jthread churn([&](const std::stop_token& stop) {

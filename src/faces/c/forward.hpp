@@ -7,6 +7,6 @@
 namespace heddle::flat {
 
 /// Runs a routine under the C API's contract. `name` is the C function's.
-heddle_status forward(heddle_handle handle, const char* name, const Routine& routine, Arguments arguments);
+heddle_status forward(heddle_handle handle, const char* name, const Routine& routine, Arguments&& arguments);
 
 }  // namespace heddle::flat

@@ -53,7 +53,7 @@ Device device_named(const char* name) { return name != nullptr ? Device::named(n
 
 }  // namespace
 
-heddle_status flat::forward(heddle_handle handle, const char* name, const Routine& routine, Arguments arguments) {
+heddle_status flat::forward(heddle_handle handle, const char* name, const Routine& routine, Arguments&& arguments) {
   return attempt(name, [&] {
     arguments.first_index = given(handle, "handle").first_index;
     routine.check_options(arguments);

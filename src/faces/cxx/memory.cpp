@@ -13,6 +13,12 @@ void* allocate(Device device, std::size_t count, std::size_t size, Memory kind) 
 
 void deallocate(void* data) { detail::deallocate(data); }
 
+void* allocate_async(const Stream& stream, std::size_t count, std::size_t size) {
+  return detail::allocate_in_order(*Access::queue(stream), count, size);
+}
+
+void deallocate_async(const Stream& stream, void* data) { detail::deallocate_in_order(*Access::queue(stream), data); }
+
 void detail::deallocate_quietly(void* data) noexcept {
   try {
     deallocate(data);

@@ -50,7 +50,7 @@ hipError_t hipMallocPitch(void** data, size_t* pitch, size_t width, size_t heigh
 hipError_t hipMallocAsync(void** data, size_t bytes, hipStream_t stream) {
   return attempt([&] {
     given(data) = nullptr;
-    *data = allocate(stream_of(stream).device(), bytes, 1, Memory::device);
+    *data = allocate_async(stream_of(stream), bytes, 1);
   });
 }
 
@@ -62,7 +62,9 @@ hipError_t hipFree(void* data) {
   return attempt([&] { deallocate(data); });
 }
 hipError_t hipHostFree(void* data) { return hipFree(data); }
-hipError_t hipFreeAsync(void* data, hipStream_t /*stream*/) { return hipFree(data); }
+hipError_t hipFreeAsync(void* data, hipStream_t stream) {
+  return attempt([&] { deallocate_async(stream_of(stream), data); });
+}
 
 hipError_t hipMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   return attempt([&] {

@@ -58,7 +58,7 @@ rocblas_status rocblas_status_of(Status status, const char* message) {
   }
 }
 
-rocblas_status forward(rocblas_handle handle, const char* /*name*/, const Routine& routine, Arguments arguments) {
+rocblas_status forward(rocblas_handle handle, const char* /*name*/, const Routine& routine, Arguments&& arguments) {
   if (handle == nullptr) return rocblas_status_invalid_handle;
   if (handle->in_size_query) return rocblas_status_size_unchanged;
   return attempt([&] {

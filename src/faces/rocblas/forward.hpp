@@ -26,7 +26,7 @@ rocblas_status attempt(F f) {
 }
 
 /// Runs a routine under rocBLAS's contract.
-rocblas_status forward(rocblas_handle handle, const char* name, const Routine& routine, Arguments arguments);
+rocblas_status forward(rocblas_handle handle, const char* name, const Routine& routine, Arguments&& arguments);
 
 struct GemmEx {
   struct Matrix {

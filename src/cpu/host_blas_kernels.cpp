@@ -1,0 +1,204 @@
+// Turns descriptors back into calls of the Fortran BLAS.
+
+#include <algorithm>
+#include <limits>
+
+#include "cpu/host_blas.hpp"
+#include "cpu/kernels.hpp"
+#include "kernels/number.hpp"
+
+namespace heddle::detail::cpu {
+namespace {
+
+using Routine = HostBlas::Routine;
+
+constexpr Index largest_extent = std::numeric_limits<int>::max();
+// OpenBLAS's AVX-512 kernels for small matrices reach across several columns with 32-bit offsets, and crash past this.
+constexpr Index largest_ld = largest_extent / 64;
+
+// A value, in the form that Fortran takes it.
+template <class T>
+struct ByAddress {
+  T value;
+  [[nodiscard]] const void* address() const { return &value; }
+};
+struct Array {
+  const void* data;
+  [[nodiscard]] const void* address() const { return data; }
+};
+ByAddress<char> pass(char letter) { return {letter}; }
+ByAddress<int> pass(Index number) { return {static_cast<int>(number)}; }
+Array pass(const void* data) { return {data}; }
+
+// Each letter has a hidden length, and no routine has more than three.
+template <class... Arguments>
+void call_fortran(void* function, Arguments... arguments) {
+  using Length = std::size_t;
+  const HostBlas::Turn turn(host_blas());
+  reinterpret_cast<void (*)(decltype(pass(arguments).address())..., Length, Length, Length)>(function)(
+      pass(arguments).address()..., 1, 1, 1);
+}
+
+// A scalar in the type of the call.
+class Typed {
+ public:
+  Typed(const Coefficient& from, Type type) {
+    const Coefficient c = resolved(from);
+    single_ = c32(static_cast<float>(c.re), static_cast<float>(c.im));
+    wide_ = real_type(type) == Type::f32 ? c64(single_) : c64(c.re, c.im);
+    address_ = real_type(type) == Type::f32 ? static_cast<const void*>(&single_) : &wide_;
+  }
+  Typed(const Typed&) = delete;
+  Typed& operator=(const Typed&) = delete;
+  ~Typed() = default;
+
+  [[nodiscard]] const void* address() const { return address_; }
+  [[nodiscard]] c64 value() const { return wide_; }
+
+ private:
+  c32 single_;
+  c64 wide_;
+  const void* address_;
+};
+
+// A matrix as level 2 names it.
+struct Stored {
+  explicit Stored(const Operand& a)
+      : s(a.flipped ? a.transposed() : a),
+        trans(a.flipped ? "TC"[a.conjugated ? 1 : 0] : 'N'),
+        banded(std::max(s.band.below, s.band.above) != Band::unbounded),
+        ld(std::max(s.col_stride + (banded ? 1 : 0), banded ? 1 : s.rows)),
+        // BLAS cannot conjugate without transposing.
+        fits(ld <= largest_ld && std::max(s.rows, s.cols) <= largest_ld && (a.flipped || !a.conjugated)) {}
+
+  [[nodiscard]] char uplo() const { return s.band.below == 0 ? 'U' : 'L'; }
+  [[nodiscard]] Index width() const { return std::max(s.band.below, s.band.above); }
+  [[nodiscard]] const void* data(Index item) const {
+    return s.item(item).block(banded ? -s.band.above : 0, 0, 0, 0).data;
+  }
+  // `full` comes first of three.
+  [[nodiscard]] void* routine(Routine full) const {
+    const int storage = s.packing != 0 ? 2 : static_cast<int>(banded);
+    return fits ? host_blas().find(static_cast<Routine>(static_cast<int>(full) + storage), s.type) : nullptr;
+  }
+
+  Operand s;
+  char trans;
+  bool banded;
+  Index ld;
+  bool fits;
+};
+
+bool fits(const Operand& x) { return x.row_stride != 0 && x.rows * std::abs(x.row_stride) <= largest_ld; }
+
+// BLAS takes a vector by its lowest address.
+const void* lowest(const Operand& x, Index item) {
+  return x.item(item).block(x.row_stride < 0 ? x.rows - 1 : 0, 0, 0, 0).data;
+}
+
+// trmv, trsv and their kin.
+bool by_triangle(Routine full, const Operand& matrix, const Operand& x, Index batch) {
+  const Stored a(matrix);
+  void* f = fits(x) ? a.routine(full) : nullptr;
+  const char diag = matrix.unit_diagonal ? 'U' : 'N';
+  for (Index item = 0; f != nullptr && item < batch; ++item) {
+    const auto with = [&](auto... storage) {
+      call_fortran(f, a.uplo(), a.trans, diag, x.rows, storage..., lowest(x, item), x.row_stride);
+    };
+    if (a.s.packing != 0) {
+      with(a.data(item));
+    } else {
+      a.banded ? with(a.width(), a.data(item), a.ld) : with(a.data(item), a.ld);
+    }
+  }
+  return f != nullptr;
+}
+
+// Whether BLAS's routines for a mirrored matrix mean this one. It has none that is complex and symmetric.
+bool is_plain_mirror(const Operand& a) {
+  return !is_complex(a.type) || (a.structure == Structure::hermitian && !a.flipped);
+}
+
+}  // namespace
+
+bool by_host_blas(const Matmul& call) {
+  const auto ld = [](const Operand& x) { return x.column_major() ? x.col_stride : x.row_stride; };
+  const auto trans = [](const Operand& x) { return x.column_major() ? 'N' : "TC"[x.conjugated ? 1 : 0]; };
+  const auto suits = [&](const Operand& x) {
+    return ld(x) <= largest_ld && std::max(x.rows, x.cols) <= largest_extent && !(x.column_major() && x.conjugated);
+  };
+  const Type type = call.a.type;
+  if (call.k() == 0 || is_integer(type) || size_of(type) == 2) return false;
+  void* f = suits(call.a) && suits(call.b) && suits(call.c) ? host_blas().find(Routine::gemm, type) : nullptr;
+  if (f == nullptr) return false;
+  call_fortran(f, trans(call.a), trans(call.b), call.m(), call.n(), call.k(), Typed(call.alpha, type).address(),
+               call.a.data, ld(call.a), call.b.data, ld(call.b), Typed(call.beta, type).address(), call.c.data,
+               ld(call.c));
+  return true;
+}
+
+bool by_host_blas(const Matvec& call) {
+  const Typed alpha(call.alpha, call.y.type);
+  const Typed beta(call.beta, call.y.type);
+  if (call.a.structure == Structure::triangular) {
+    const bool in_place = call.x.data == call.y.data && call.x.row_stride == call.y.row_stride;
+    return in_place && alpha.value() == 1.0 && beta.value() == 0.0 &&
+           by_triangle(Routine::trmv, call.a, call.x, call.batch);
+  }
+  // Libraries disagree on what an alpha of 0 reads.
+  if (alpha.value() == 0.0 || !fits(call.x) || !fits(call.y)) return false;
+  if (call.a.mirrored() && !is_plain_mirror(call.a)) return false;
+  const Stored a(call.a);
+  void* f = a.routine(call.a.mirrored() ? Routine::hemv : Routine::gemv);
+  for (Index item = 0; f != nullptr && item < call.batch; ++item) {
+    // They also disagree on whether a beta of 0 clears a NaN.
+    if (beta.value() == 0.0) run(Combine{.c = call.y.item(item)});
+    const auto with = [&](auto... first) {
+      call_fortran(f, first..., lowest(call.x, item), call.x.row_stride, beta.address(), lowest(call.y, item),
+                   call.y.row_stride);
+    };
+    const Operand& s = a.s;
+    if (s.packing != 0) {
+      with(a.uplo(), s.rows, alpha.address(), a.data(item));
+    } else if (s.mirrored()) {
+      a.banded ? with(a.uplo(), s.rows, a.width(), alpha.address(), a.data(item), a.ld)
+               : with(a.uplo(), s.rows, alpha.address(), a.data(item), a.ld);
+    } else {
+      a.banded ? with(a.trans, s.rows, s.cols, s.band.below, s.band.above, alpha.address(), a.data(item), a.ld)
+               : with(a.trans, s.rows, s.cols, alpha.address(), a.data(item), a.ld);
+    }
+  }
+  return f != nullptr;
+}
+
+bool by_host_blas(const VectorSolve& call) { return by_triangle(Routine::trsv, call.a, call.x, call.batch); }
+
+bool by_host_blas(const RankUpdate& call) {
+  const Typed alpha(call.alpha, call.a.type);
+  const Stored a(call.a);
+  const bool mirrored = call.a.mirrored();
+  if (alpha.value() == 0.0 || !a.fits || a.banded || !fits(call.x) || !fits(call.y) || call.x.conjugated) return false;
+  if (mirrored && !is_plain_mirror(call.a)) return false;
+  const bool packed = call.a.packing != 0;
+  Routine routine = call.y.conjugated ? Routine::gerc : Routine::geru;
+  if (mirrored && call.twice) routine = packed ? Routine::hpr2 : Routine::her2;
+  if (mirrored && !call.twice) routine = packed ? Routine::hpr : Routine::her;
+  void* f = host_blas().find(routine, call.a.type);
+  for (Index item = 0; f != nullptr && item < call.batch; ++item) {
+    const auto with = [&](auto... first) {
+      packed ? call_fortran(f, first..., a.data(item)) : call_fortran(f, first..., a.data(item), a.ld);
+    };
+    const void* x = lowest(call.x, item);
+    const void* y = lowest(call.y, item);
+    if (!mirrored) {
+      with(call.a.rows, call.a.cols, alpha.address(), x, call.x.row_stride, y, call.y.row_stride);
+    } else if (call.twice) {
+      with(a.uplo(), call.a.rows, alpha.address(), x, call.x.row_stride, y, call.y.row_stride);
+    } else {
+      with(a.uplo(), call.a.rows, alpha.address(), x, call.x.row_stride);
+    }
+  }
+  return f != nullptr;
+}
+
+}  // namespace heddle::detail::cpu
