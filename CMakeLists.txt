@@ -8,6 +8,7 @@ endif()
 option(BUILD_TESTING "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_COMMAND "Build the heddle command" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_WERROR "Treat warnings as errors" OFF)
+set(HEDDLE_SANITIZE "" CACHE STRING "Sanitizers to build the host code with, such as address,undefined")
 
 include(CheckLanguage)
 check_language(Fortran)

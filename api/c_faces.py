@@ -94,6 +94,9 @@ class Function:
         return f"array({p.name}, {element}{batch[self.form]})"
 
     def body(self) -> str:
+        if self.routine.direct and self.form is Form.PLAIN:
+            call = self.routine.call.replace("(", "(native, ", 1)
+            return f"return with_native(handle, __func__, [&](const heddle::Handle& native) {{ heddle::{call}; }});"
         given = {p.member: self.value(p) for p in self.routine.parameters()}
         values = ", ".join(f".{name} = {given[name]}" for name in fields() if name in given)
         arguments = f"{{.type = Type::{self.element}, {values}}}"

@@ -30,6 +30,12 @@ def view_of(parameter: Parameter, routine: Routine) -> str:
     return in_arguments(routine.view(parameter.name), routine)
 
 
+def native_call(routine: Routine) -> str:
+    """With the arguments in `p`."""
+    values = {p.name: f"p.{p.member}" if p.kind in FIELD_TYPES else view_of(p, routine) for p in routine.parameters()}
+    return "heddle::" + renamed(routine.call, values).replace("(", "(handle, ", 1)
+
+
 def header() -> str:
     members = "".join(f"  {kind} {name}{'{}' if kind == 'Array' else ' = 0'};\n" for name, kind in fields().items())
     routines = "".join(f"extern const Routine {routine.name};\n" for routine in ROUTINES)
@@ -68,15 +74,13 @@ def definition(routine: Routine) -> str:
     )
     if routine.refuses:
         checks += f"      refuse_for_complex(p.type, p.trans, '{routine.refuses}');\n"
-    values = {p.name: f"p.{p.member}" if p.kind in FIELD_TYPES else view_of(p, routine) for p in parameters}
-    call = renamed(routine.call, values).replace("(", "(handle, ", 1)
     flags = ", ".join(str(name in names).lower() for name in ("incx", "incy", "lda"))
     return f"""const Routine {routine.name}{{
     {routine.level}, {flags},
     []([[maybe_unused]] const Arguments& p) {{
 {checks}    }},
     [](const Handle& handle, const Arguments& p) {{
-      heddle::{call};
+      {native_call(routine)};
     }}}};
 
 """

@@ -73,6 +73,8 @@ class Routine:
     terms: str = "2"
     normwise: bool = False
     in_rocblas: bool = True
+    #: Its plain form is so little work that it passes its pointers straight to the native routine.
+    direct: bool = False
 
     def variants(self) -> Iterator[tuple[str, str]]:
         """Each typed name, with its type."""

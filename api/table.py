@@ -76,6 +76,7 @@ def level1() -> list[Routine]:
             cells("a", "b", "c", "s"),
             {"c": "real"},
             work="4",
+            direct=True,
             normwise=True,
         ),
         Routine("rotm", 1, REAL, f"n {BOTH} param", "rotm(x, y, param)", cells("param"), work="4 * n", normwise=True),
@@ -87,6 +88,7 @@ def level1() -> list[Routine]:
             "rotmg(d1, d2, x1, y1, param)",
             cells("d1", "d2", "x1", "y1", "param"),
             work="9",
+            direct=True,
             normwise=True,
         ),
     ]

@@ -15,6 +15,11 @@ function(heddle_target_defaults target)
   target_compile_options(
     ${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>
                       $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${HEDDLE_WERROR}>>:-Werror>)
+  if(HEDDLE_SANITIZE)
+    target_compile_options(
+      ${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${HEDDLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer>)
+    target_link_options(${target} PRIVATE -fsanitize=${HEDDLE_SANITIZE})
+  endif()
 endfunction()
 
 # Device code for the given nvcc -gencode values. The flags are spelled out, since older CMakes know neither sm_90a nor

@@ -1,10 +1,16 @@
 # heddle_core is the layers below the routines, for libheddle.so and the unit tests to link.
 add_library(
   heddle_core STATIC
+  check/backend.cpp
+  check/kernels.cpp
+  check/lane.cpp
+  check/memory.cpp
+  check/queue.cpp
   core/fail.cpp
   core/handle.cpp
   core/names.cpp
   core/process.cpp
+  core/shrink.cpp
   cpu/backend.cpp
   cpu/elementwise.cpp
   cpu/executor.cpp
@@ -14,13 +20,18 @@ add_library(
   cpu/isa.cpp
   cpu/level2.cpp
   cpu/map.cpp
+  cpu/merged.cpp
   cpu/packed_matmul.cpp
   cpu/queue.cpp
   cpu/reduce.cpp
   plan/allocations.cpp
   plan/compose.cpp
   plan/devices.cpp
-  plan/locate.cpp)
+  plan/locate.cpp
+  plan/merge/backlog.cpp
+  plan/merge/merging_backend.cpp
+  plan/merge/pending.cpp
+  plan/merge/schedule.cpp)
 heddle_target_defaults(heddle_core)
 target_include_directories(heddle_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(heddle_core PUBLIC OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
@@ -29,8 +40,8 @@ target_compile_definitions(heddle_core PRIVATE HEDDLE_LIBRARY_ARCHITECTURE="${CM
 set_source_files_properties(cpu/level2.cpp cpu/map.cpp cpu/packed_matmul.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 if(HEDDLE_CUDA)
-  add_library(heddle_general_kernels OBJECT cuda/elementwise.cu cuda/general_matmul.cu cuda/map.cu cuda/matvec.cu
-                                            cuda/rank_update.cu cuda/reduce.cu cuda/vector_solve.cu)
+  add_library(heddle_general_kernels OBJECT cuda/elementwise.cu cuda/general_matmul.cu cuda/map.cu cuda/matvec.cu cuda/merged.cu
+                                            cuda/rank_update.cu cuda/reduce.cu cuda/small_batch.cu cuda/vector_solve.cu)
   heddle_cuda_target(heddle_general_kernels arch=compute_80,code=sm_80 arch=compute_90,code=sm_90
                      arch=compute_90,code=compute_90)
 
@@ -45,6 +56,7 @@ if(HEDDLE_CUDA)
   target_sources(
     heddle_core
     PRIVATE cuda/backend.cpp
+            cuda/completion.cpp
             cuda/complex_as_real.cpp
             cuda/context.cpp
             cuda/discover.cpp
@@ -62,6 +74,7 @@ endif()
 
 add_library(
   heddle SHARED
+  faces/cxx/check.cpp
   faces/cxx/device.cpp
   faces/cxx/memory.cpp
   faces/cxx/stream.cpp
@@ -69,6 +82,7 @@ add_library(
   routines/level1.cpp
   routines/level2.cpp
   routines/level3.cpp
+  routines/quick_gemm.cpp
   routines/reductions.cpp
   routines/rotations.cpp
   routines/transfer.cpp

@@ -5,9 +5,11 @@ include(GoogleTest)
 add_executable(
   heddle_tests
   api/accuracy_test.cpp
+  api/check_device_test.cpp
   api/errors_test.cpp
   api/gemm_test.cpp
   api/level1_test.cpp
+  api/merging_test.cpp
   api/runtime_test.cpp
   api/sizes_test.cpp
   api/threads_test.cpp
@@ -18,9 +20,11 @@ add_executable(
   process/shell.cpp
   support/guarded.cpp
   support/on_device.cpp
-  support/product.cpp)
+  support/product.cpp
+  support/random_program.cpp)
 target_link_libraries(heddle_tests PRIVATE heddle heddle_catalog heddle_rocblas)
-target_compile_definitions(heddle_tests PRIVATE HEDDLE_BUILT_WITH_CUDA=$<IF:$<BOOL:${HEDDLE_CUDA}>,true,false>)
+target_compile_definitions(heddle_tests PRIVATE HEDDLE_BUILT_WITH_CUDA=$<IF:$<BOOL:${HEDDLE_CUDA}>,true,false>
+                                                HEDDLE_SANITIZED=$<IF:$<BOOL:${HEDDLE_SANITIZE}>,true,false>)
 
 add_executable(heddle_scenario process/scenario.cpp)
 heddle_target_defaults(heddle_scenario)
@@ -28,11 +32,15 @@ target_link_libraries(heddle_scenario PRIVATE heddle OpenMP::OpenMP_CXX)
 add_dependencies(heddle_tests heddle_scenario)
 
 # Tests of the library's insides.
-add_executable(heddle_unit_tests unit/kernels_test.cpp unit/oracle_test.cpp unit/split_test.cpp)
+add_executable(heddle_unit_tests unit/kernels_test.cpp unit/oracle_test.cpp unit/schedule_test.cpp unit/split_test.cpp)
 target_link_libraries(heddle_unit_tests PRIVATE heddle_core)
 
 if(HEDDLE_CUDA)
-  target_sources(heddle_tests PRIVATE cuda/interop_test.cpp cuda/repeatability_test.cpp)
+  target_sources(heddle_tests PRIVATE cuda/interop_test.cpp cuda/repeatability_test.cpp cuda/undeferred_test.cpp)
+  add_executable(heddle_own_kernels cuda/own_kernels.cu)
+  heddle_cuda_target(heddle_own_kernels arch=compute_80,code=compute_80 arch=compute_90,code=sm_90)
+  target_link_libraries(heddle_own_kernels PRIVATE heddle_rocblas)
+  add_dependencies(heddle_tests heddle_own_kernels)
   target_link_libraries(heddle_tests PRIVATE CUDA::cudart_static)
   target_sources(heddle_unit_tests PRIVATE unit/cuda_choice_test.cpp)
 endif()
@@ -44,6 +52,10 @@ if(HEDDLE_COMMAND)
   target_sources(heddle_tests PRIVATE process/command_test.cpp)
   target_link_libraries(heddle_tests PRIVATE nlohmann_json::nlohmann_json)
   add_dependencies(heddle_tests heddle_command heddle_wrong_blas)
+endif()
+
+# A program cannot link a sanitized library without the sanitizer.
+if(HEDDLE_COMMAND AND NOT HEDDLE_SANITIZE)
   add_test(NAME Package.WorksOutsideTheCheckout
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
 endif()
@@ -65,3 +77,6 @@ endforeach()
 
 add_test(NAME Cpu.WithNoHostBlas COMMAND heddle_tests --gtest_filter=Gemm.*/cpu:Values.*/cpu:Netlib.Small*/cpu:Netlib.LargeLevel2*/cpu)
 set_tests_properties(Cpu.WithNoHostBlas PROPERTIES ENVIRONMENT HEDDLE_HOST_BLAS=none)
+
+add_test(NAME Hip.OnACheckDevice COMMAND heddle_tests --gtest_filter=Hip.*:Rocblas.*:Merge.Hip*/check)
+set_tests_properties(Hip.OnACheckDevice PROPERTIES ENVIRONMENT HEDDLE_DEVICE=check)

@@ -30,6 +30,8 @@ add_executable(
   heddle/bench/contender.cpp
   heddle/bench/cublas_peer.cpp
   heddle/bench/host_peer.cpp
+  heddle/bench/loop_callers.cpp
+  heddle/bench/loop_trial.cpp
   heddle/bench/options.cpp
   heddle/bench/report.cpp
   heddle/bench/routine.cpp
@@ -41,5 +43,5 @@ heddle_target_defaults(heddle_command)
 set_target_properties(heddle_command PROPERTIES OUTPUT_NAME heddle)
 target_include_directories(heddle_command PRIVATE heddle)
 # Header-only, so that the command runs on machines that lack these libraries.
-target_link_libraries(heddle_command PRIVATE heddle_catalog CLI11::CLI11 fmt::fmt-header-only
+target_link_libraries(heddle_command PRIVATE heddle_catalog heddle_rocblas CLI11::CLI11 fmt::fmt-header-only
                                              nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -12,6 +12,7 @@
 #include <heddle/handle.hpp>
 #include <heddle/scalar.hpp>
 #include <heddle/view.hpp>
+#include <span>
 #include <string_view>
 
 namespace heddle {
@@ -50,6 +51,13 @@ HEDDLE_API void rotg(const Handle& handle, Slot a, Slot b, Slot c, Slot s);
 /// it is, except that rotm always reads a batch of them on the device.
 HEDDLE_API void rotm(const Handle& handle, Vector x, Vector y, ConstVector param);
 HEDDLE_API void rotmg(const Handle& handle, Slot d1, Slot d2, Slot x1, ConstVector y1, Vector param);
+/// The same on plain pointers, which in host pointer mode is several times quicker.
+HEDDLE_API void rotg(const Handle& handle, f32* a, f32* b, f32* c, f32* s);
+HEDDLE_API void rotg(const Handle& handle, f64* a, f64* b, f64* c, f64* s);
+HEDDLE_API void rotg(const Handle& handle, c32* a, c32* b, f32* c, c32* s);
+HEDDLE_API void rotg(const Handle& handle, c64* a, c64* b, f64* c, c64* s);
+HEDDLE_API void rotmg(const Handle& handle, f32* d1, f32* d2, f32* x1, const f32* y1, f32* param);
+HEDDLE_API void rotmg(const Handle& handle, f64* d1, f64* d2, f64* x1, const f64* y1, f64* param);
 
 // Level 2. A may be in full, banded or packed storage.
 
@@ -78,6 +86,17 @@ HEDDLE_API void gemm(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMat
 /// D = alpha A B + beta C, for a general C that is only read.
 HEDDLE_API void gemm(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMatrix b, Scalar beta, ConstMatrix c,
                      Matrix d);
+/// The arguments of one gemm.
+struct GemmItem {
+  Scalar alpha;
+  ConstMatrix a;
+  ConstMatrix b;
+  Scalar beta;
+  Matrix c;
+};
+/// As a gemm call for each item in turn, so items may differ in everything, and may share an output. All are checked
+/// before any runs. Small ones are merged on any stream and any memory, and all are on the stream when it returns.
+HEDDLE_API void gemm_grouped(const Handle& handle, std::span<const GemmItem> items);
 /// C = alpha A A^T + beta C for a symmetric C, or with A^H and real scalars for a Hermitian C: syrk and herk.
 HEDDLE_API void syrk(const Handle& handle, Scalar alpha, ConstMatrix a, Scalar beta, Matrix c);
 /// C = alpha A B^T + alpha B A^T + beta C, or alpha A B^H + conj(alpha) B A^H + beta C: syr2k and her2k.

@@ -13,12 +13,12 @@ class Backend;
 struct Access;
 }  // namespace detail
 
-enum class DeviceKind { cpu, cuda };
+enum class DeviceKind { cpu, cuda, check };
 
 struct DeviceProperties {
   DeviceKind kind = DeviceKind::cpu;
   int index = 0;             ///< CUDA's number for a GPU.
-  std::string name;          ///< "cpu" or "cuda:N", as Device::named takes it.
+  std::string name;          ///< "cpu", "cuda:N" or "check:N", as Device::named takes it.
   std::string model;         ///< The maker's name for the chip.
   std::string architecture;  ///< The instructions that heddle uses on it, such as "avx2" or "sm_90".
   int processors = 0;        ///< CPU threads or GPU multiprocessors.
@@ -34,7 +34,9 @@ class HEDDLE_API Device {
   static Device cpu();
   /// Throws Status::no_device, with the cause, if that GPU is absent or unusable.
   static Device cuda(int index = 0);
-  /// Takes "auto", "cpu", "cuda" or "cuda:N".
+  /// One of eight simulated GPUs, for tests. See <heddle/check.hpp>.
+  static Device check(int index = 0);
+  /// Takes "auto", "cpu", "cuda", "cuda:N", "check" or "check:N".
   static Device named(std::string_view name);
 
   [[nodiscard]] const DeviceProperties& properties() const;

@@ -14,13 +14,22 @@ enum class PointerMode : std::uint8_t {
   device,  ///< By the device, when the call runs: earlier calls on the stream may write it.
 };
 
+/// Which small calls may be held back, to share a launch with those that follow. docs/small-calls.md has the rules.
+enum class Merging : std::uint8_t {
+  own_memory,  ///< Those whose operands heddle allocated.
+  off,
+  /// Those on any memory. The program vouches that the GPU can reach every operand, and that it waits through heddle
+  /// before it reads or frees one.
+  any_memory,
+};
+
 /// A stream and the settings for calls on it. A handle owns no device memory, and a copy has its own settings.
 /// Threads may share one, even while one of them changes it: each call reads the settings once.
 class HEDDLE_API Handle {
  public:
   /// A handle on the default device's null stream.
   Handle();
-  /// Starts in host pointer mode, and in the math mode that HEDDLE_MATH names.
+  /// Starts in host pointer mode, and in the modes that HEDDLE_MATH and HEDDLE_MERGE name.
   explicit Handle(const Stream& stream);
 
   Handle(const Handle& other);
@@ -30,15 +39,38 @@ class HEDDLE_API Handle {
   [[nodiscard]] Stream stream() const;
   [[nodiscard]] PointerMode pointer_mode() const;
   [[nodiscard]] Math math() const;
+  [[nodiscard]] Merging merging() const;
 
   void set_stream(const Stream& stream);
   void set_pointer_mode(PointerMode mode);
   void set_math(Math math);
+  void set_merging(Merging merging);
+
+  /// Between these, small calls on this handle are merged on any stream and any memory. end_batch puts them all on the
+  /// stream. Pairs may nest, and a copy of the handle starts outside them. BatchScope calls both.
+  void begin_batch();
+  void end_batch();
 
  private:
   friend detail::Access;
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// A batch that lasts as long as this object.
+class BatchScope {
+ public:
+  explicit BatchScope(Handle& handle) : handle_(handle) { handle.begin_batch(); }
+  BatchScope(const BatchScope&) = delete;
+  BatchScope& operator=(const BatchScope&) = delete;
+  ~BatchScope() { handle_.end_batch(); }
+
+ private:
+  Handle& handle_;
+};
+
+/// From now on, in the whole process, calls are merged only in a batch or a grouped gemm. It is for a program that
+/// launches kernels, waits or frees through CUDA itself.
+HEDDLE_API void stop_merging();
 
 }  // namespace heddle

@@ -40,6 +40,7 @@ HEDDLE_C_ENUM(heddle_side) { HEDDLE_LEFT = 141, HEDDLE_RIGHT };
 HEDDLE_C_ENUM(heddle_type) { HEDDLE_F16, HEDDLE_BF16, HEDDLE_F32, HEDDLE_F64, HEDDLE_C32, HEDDLE_C64, HEDDLE_I8, HEDDLE_I32 };
 HEDDLE_C_ENUM(heddle_math) { HEDDLE_MATH_AUTO, HEDDLE_MATH_IEEE, HEDDLE_MATH_TF32 };
 HEDDLE_C_ENUM(heddle_pointer_mode) { HEDDLE_POINTER_HOST, HEDDLE_POINTER_DEVICE };
+HEDDLE_C_ENUM(heddle_merging) { HEDDLE_MERGE_OWN_MEMORY, HEDDLE_MERGE_OFF, HEDDLE_MERGE_ANY_MEMORY };
 HEDDLE_C_ENUM(heddle_memory) { HEDDLE_MEMORY_DEVICE, HEDDLE_MEMORY_PINNED, HEDDLE_MEMORY_SHARED };
 /* clang-format on */
 
@@ -48,7 +49,7 @@ HEDDLE_C_API const char* heddle_last_error(void);
 /* Sets that message, and returns HEDDLE_INVALID_VALUE. It is for bindings to other languages. */
 HEDDLE_C_API heddle_status heddle_refuse(const char* message);
 
-/* `device` is "auto", "cpu", "cuda", "cuda:N", or null for the default device. */
+/* `device` is "auto", "cpu", "cuda", "cuda:N", "check", "check:N", or null for the default device. */
 HEDDLE_C_API heddle_status heddle_stream_create(heddle_stream* stream, const char* device);
 /* Uses a cudaStream_t that the caller keeps alive. */
 HEDDLE_C_API heddle_status heddle_stream_adopt(heddle_stream* stream, void* cuda_stream, const char* device);
@@ -66,6 +67,12 @@ HEDDLE_C_API heddle_status heddle_handle_create(heddle_handle* handle, heddle_st
 HEDDLE_C_API heddle_status heddle_handle_set_stream(heddle_handle handle, heddle_stream stream);
 HEDDLE_C_API heddle_status heddle_handle_set_math(heddle_handle handle, heddle_math math);
 HEDDLE_C_API heddle_status heddle_handle_set_pointer_mode(heddle_handle handle, heddle_pointer_mode mode);
+HEDDLE_C_API heddle_status heddle_handle_set_merging(heddle_handle handle, heddle_merging merging);
+/* Between these, small calls are merged on any stream and any memory. The second puts them all on the stream. */
+HEDDLE_C_API heddle_status heddle_begin_batch(heddle_handle handle);
+HEDDLE_C_API heddle_status heddle_end_batch(heddle_handle handle);
+/* From now on, in the whole process, calls are merged only in a batch or a grouped gemm. */
+HEDDLE_C_API void heddle_stop_merging(void);
 /* The number that iamax and iamin give the first element. It starts as 0. */
 HEDDLE_C_API heddle_status heddle_handle_set_first_index(heddle_handle handle, int first);
 HEDDLE_C_API void heddle_handle_destroy(heddle_handle handle);
@@ -83,5 +90,22 @@ HEDDLE_C_API heddle_status heddle_gemm_mixed(heddle_handle handle, heddle_transp
                                              const void* alpha, const void* a, int64_t lda, int64_t stride_a,
                                              const void* b, int64_t ldb, int64_t stride_b, const void* beta, void* c,
                                              int64_t ldc, int64_t stride_c, int64_t batch_count);
+
+typedef struct {
+  heddle_transpose transa, transb;
+  int64_t m, n, k;
+  const void* alpha;
+  const void* a;
+  int64_t lda;
+  const void* b;
+  int64_t ldb;
+  const void* beta;
+  void* c;
+  int64_t ldc;
+} heddle_gemm_item;
+
+/* As heddle_gemm_mixed for each of an array of items in host memory, in turn. All are checked before any runs. */
+HEDDLE_C_API heddle_status heddle_gemm_grouped(heddle_handle handle, heddle_type type_ab, heddle_type type_c,
+                                               const heddle_gemm_item* items, int64_t count);
 
 #include <heddle/routines.h>

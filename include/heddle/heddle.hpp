@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/blas.hpp>
+#include <heddle/check.hpp>
 #include <heddle/device.hpp>
 #include <heddle/error.hpp>
 #include <heddle/handle.hpp>

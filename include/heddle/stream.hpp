@@ -61,7 +61,8 @@ class HEDDLE_API Stream {
   static Stream adopt(NativeStream stream, Device device = Device::cuda());
 
   [[nodiscard]] Device device() const;
-  /// The CUDA stream, for launching kernels of your own in order with heddle's. Throws on the CPU.
+  /// The CUDA stream, for launching kernels of your own in order with heddle's. From then on, work is on it by the
+  /// time each call returns. Throws unless the device is a real GPU.
   [[nodiscard]] NativeStream native() const;
 
   /// Blocks until the calls made so far have finished.
@@ -82,5 +83,10 @@ class HEDDLE_API Stream {
   explicit Stream(std::shared_ptr<detail::Queue> queue) : queue_(std::move(queue)) {}
   std::shared_ptr<detail::Queue> queue_;
 };
+
+namespace detail {
+/// As Stream::native, for a caller that uses it only as a name, so that calls are still merged.
+HEDDLE_API NativeStream native_name(const Stream& stream);
+}  // namespace detail
 
 }  // namespace heddle

@@ -17,6 +17,7 @@ struct Access {
   static Backend& backend(Device device) { return *device.backend_; }
   static const std::shared_ptr<Queue>& queue(const Stream& stream) { return stream.queue_; }
   static const Marker* marker(const Event& event) { return event.marker_.get(); }
+  static Handle::State& state(const Handle& handle) { return *handle.state_; }
   static Settings settings(const Handle& handle);
 };
 

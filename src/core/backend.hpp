@@ -54,13 +54,24 @@ class Executor : public Fixed {
 /// What a call does with its turn. It returns the name of its main kernel.
 using Work = std::function<std::string_view(Executor&)>;
 
+/// Whether a small call may wait for others to share its launch.
+enum class Deferral : std::uint8_t {
+  none,
+  allowed,    ///< Only where no one could tell.
+  requested,  ///< The caller will send it.
+};
+
 /// The object behind a Stream. Each call joins the order whole, however many steps it takes.
 class Queue : public Fixed {
  public:
   [[nodiscard]] virtual Backend& backend() const = 0;
-  [[nodiscard]] virtual NativeStream native() = 0;
+  /// Once the program has `seen` it, it may use the stream behind heddle's back.
+  [[nodiscard]] virtual NativeStream native(bool seen) = 0;
 
-  virtual std::string_view run(const Work& work) = 0;
+  virtual std::string_view run(const char* routine, const Work& work) = 0;
+  virtual void launch(const Merged& calls) {
+    run("a merged launch", [&](Executor& device) { return device.run(calls); });
+  }
   virtual void fill(void* to, std::byte value, std::size_t bytes) = 0;
   virtual void run_on_host(std::function<void()> function) = 0;
 
@@ -72,6 +83,20 @@ class Queue : public Fixed {
   [[nodiscard]] virtual bool done() = 0;
   [[nodiscard]] virtual std::shared_ptr<const Marker> record() = 0;
   virtual void start_after(const Marker& marker) = 0;
+
+  /// For a queue that merges calls. submit is given every small call, and returns a kernel's name. send passes on those
+  /// that it has kept. report_failure throws if one could not be, for callers that have waited by other means.
+  [[nodiscard]] bool takes_small_calls() const { return takes_small_calls_; }
+  virtual std::string_view submit(const SmallCall& /*call*/, Deferral /*deferral*/) { return {}; }
+  virtual void send() {}
+  virtual void report_failure() {}
+
+  /// For the queue beneath one: whether it is a different stream in each thread, and whether a graph is recording it.
+  [[nodiscard]] virtual bool follows_thread() const { return false; }
+  [[nodiscard]] virtual bool is_capturing() { return false; }
+
+ protected:
+  bool takes_small_calls_ = false;
 };
 
 /// The object behind a Device. It is never destroyed.

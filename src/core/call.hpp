@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "core/operand.hpp"
+#include "core/small_call.hpp"
 
 namespace heddle::detail {
 
@@ -166,6 +167,6 @@ struct Transfer {
 
 /// All that a device can be asked to do.
 using Step = std::variant<Map, PairMap, Combine, Reduce, MakeRotation, Matvec, RankUpdate, VectorSolve, Matmul,
-                          TriangleBlock, Transfer>;
+                          TriangleBlock, Transfer, Merged>;
 
 }  // namespace heddle::detail

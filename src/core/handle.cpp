@@ -3,43 +3,48 @@
 
 #include "core/access.hpp"
 #include "core/fail.hpp"
-#include "core/spin_lock.hpp"
+#include "core/handle_state.hpp"
 
 namespace heddle {
 
 using detail::Access;
 using detail::Settings;
 
-struct Handle::State {
-  explicit State(const Settings& initial) { assign(initial); }
+namespace {
 
-  void assign(const Settings& settings) {
-    replace_queue(settings.queue);
-    pointer_mode = settings.pointer_mode;
-    math = settings.math;
-  }
+Merging merging_named(std::string_view name) {
+  if (name != "on" && name != "off") detail::fail(Status::invalid_value, "use on or off");
+  return name == "on" ? Merging::own_memory : Merging::off;
+}
 
-  // The old queue dies outside the lock, since this may be its last owner.
-  void replace_queue(std::shared_ptr<detail::Queue> other) {
+}  // namespace
+
+void Handle::State::assign(const Settings& settings) {
+  replace_queue(settings.queue);
+  pointer_mode = settings.pointer_mode;
+  math = settings.math;
+  merging = settings.merging;
+}
+
+// The old queue dies outside the lock, since this may be its last owner.
+void Handle::State::replace_queue(std::shared_ptr<detail::Queue> other) {
+  {
     const std::lock_guard guard(lock);
     queue.swap(other);
   }
-
-  detail::SpinLock lock;
-  std::shared_ptr<detail::Queue> queue;
-  std::atomic<PointerMode> pointer_mode;
-  std::atomic<Math> math;
-};
+  if (other && open_batches > 0) other->send();
+}
 
 Settings Access::settings(const Handle& handle) {
   Handle::State& state = *handle.state_;
   const std::lock_guard guard(state.lock);
-  return {state.queue, state.pointer_mode, state.math};
+  return {state.queue, state.pointer_mode, state.math, state.merging, state.open_batches > 0};
 }
 
 Handle::Handle(const Stream& stream) {
   static const Math default_math = detail::from_environment("HEDDLE_MATH", "auto", math_named);
-  state_ = std::make_unique<State>(Settings{Access::queue(stream), PointerMode::host, default_math});
+  static const Merging default_merging = detail::from_environment("HEDDLE_MERGE", "on", merging_named);
+  state_ = std::make_unique<State>(Settings{Access::queue(stream), PointerMode::host, default_math, default_merging});
 }
 
 Handle::Handle(const Handle& other) : state_(std::make_unique<State>(Access::settings(other))) {}
@@ -49,11 +54,14 @@ Handle& Handle::operator=(const Handle& other) {
   return *this;
 }
 
-Handle::~Handle() = default;
+Handle::~Handle() {
+  if (state_->open_batches > 0) state_->queue->send();
+}
 
 Stream Handle::stream() const { return Access::stream(Access::settings(*this).queue); }
 PointerMode Handle::pointer_mode() const { return state_->pointer_mode; }
 Math Handle::math() const { return state_->math; }
+Merging Handle::merging() const { return state_->merging; }
 
 void Handle::set_stream(const Stream& stream) { state_->replace_queue(Access::queue(stream)); }
 
@@ -67,6 +75,23 @@ void Handle::set_pointer_mode(PointerMode mode) {
 void Handle::set_math(Math math) {
   if (math > Math::tf32) detail::fail(Status::invalid_value, "set_math: there is no mode ", static_cast<int>(math));
   state_->math = math;
+}
+
+void Handle::set_merging(Merging merging) {
+  if (merging > Merging::any_memory) {
+    detail::fail(Status::invalid_value, "set_merging: there is no mode ", static_cast<int>(merging));
+  }
+  state_->merging = merging;
+}
+
+void Handle::begin_batch() { ++state_->open_batches; }
+
+void Handle::end_batch() {
+  int open = state_->open_batches;
+  do {
+    if (open == 0) detail::fail(Status::invalid_value, "end_batch: no batch has begun on this handle");
+  } while (!state_->open_batches.compare_exchange_weak(open, open - 1));
+  Access::settings(*this).queue->send();
 }
 
 }  // namespace heddle

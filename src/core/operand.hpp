@@ -59,6 +59,10 @@ struct Operand {
   [[nodiscard]] constexpr bool mirrored() const {
     return structure == Structure::symmetric || structure == Structure::hermitian;
   }
+  /// Whether it is general, and in full storage.
+  [[nodiscard]] constexpr bool is_plain() const {
+    return structure == Structure::general && band.below > Band::unbounded / 2;
+  }
   /// For full storage: whether the elements of each column are adjacent. Otherwise those of each row are.
   [[nodiscard]] constexpr bool column_major() const { return row_stride == 1 && col_stride >= rows; }
 

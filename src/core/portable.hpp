@@ -17,6 +17,8 @@
 
 namespace heddle::detail {
 
+inline constexpr int warp_threads = 32;
+
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
 

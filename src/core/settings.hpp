@@ -12,6 +12,15 @@ struct Settings {
   std::shared_ptr<Queue> queue;
   PointerMode pointer_mode = PointerMode::host;
   Math math = Math::automatic;
+  Merging merging = Merging::own_memory;
+  bool in_batch = false;
 };
+
+/// `on_own_memory` says that heddle allocated every operand, on the call's device.
+constexpr Deferral deferral_for(Merging merging, bool in_batch, bool on_own_memory) {
+  if (in_batch) return Deferral::requested;
+  const bool allowed = merging == Merging::any_memory || (merging == Merging::own_memory && on_own_memory);
+  return allowed ? Deferral::allowed : Deferral::none;
+}
 
 }  // namespace heddle::detail

@@ -45,7 +45,7 @@ void multiply_tiles(const Matmul& call) {
 }  // namespace
 
 void general_matmul(const Matmul& call) {
-  with_product_types(call, [&]<class T, class Out>(T, Out) {
+  with_product_types(call.a.type, call.c.type, [&]<class T, class Out>(T, Out) {
     call.k() == 0 ? scale_output<Out>(call) : multiply_tiles<T, Out>(call);
   });
 }

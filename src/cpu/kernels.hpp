@@ -29,5 +29,6 @@ void run(const Matvec& call);
 void run(const RankUpdate& call);
 void run(const VectorSolve& call);
 void run(const TriangleBlock& call);
+void run(const Merged& call);
 
 }  // namespace heddle::detail::cpu

@@ -32,11 +32,11 @@ class CpuQueue final : public Queue {
   explicit CpuQueue(Backend& backend) : backend_(backend) {}
 
   [[nodiscard]] Backend& backend() const override { return backend_; }
-  [[nodiscard]] NativeStream native() override {
+  [[nodiscard]] NativeStream native(bool /*seen*/) override {
     fail(Status::invalid_value, "Stream::native: this stream is on the cpu device, so it has no CUDA stream");
   }
 
-  std::string_view run(const Work& work) override {
+  std::string_view run(const char* /*routine*/, const Work& work) override {
     const std::lock_guard lock(mutex_);
     CpuExecutor executor;
     return work(executor);

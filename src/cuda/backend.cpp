@@ -29,23 +29,8 @@ std::size_t CudaBackend::free_bytes() {
 
 void CudaBackend::wait() { context_.await(cudaDeviceSynchronize); }
 
-std::shared_ptr<Queue> CudaBackend::remember(std::shared_ptr<Queue> queue) {
-  const std::lock_guard lock(queues_mutex_);
-  std::erase_if(queues_, [](const auto& entry) { return entry.second.expired(); });
-  std::weak_ptr<Queue>& known = queues_[queue->native()];
-  if (auto existing = known.lock()) return existing;
-  known = queue;
-  return queue;
-}
-
 std::shared_ptr<Queue> CudaBackend::new_queue(Ordering ordering) {
-  auto queue = std::make_shared<CudaQueue>(*this, ordering);
-  {
-    // A stream that its owner has destroyed can leave its address to this one.
-    const std::lock_guard lock(queues_mutex_);
-    queues_.erase(queue->native());
-  }
-  return remember(queue);
+  return std::make_shared<CudaQueue>(*this, ordering);
 }
 
 std::shared_ptr<Queue> CudaBackend::adopt(NativeStream stream) {
@@ -57,7 +42,7 @@ std::shared_ptr<Queue> CudaBackend::adopt(NativeStream stream) {
     fail(Status::invalid_value, "Stream::adopt: the stream does not belong to the primary context of ",
          properties_.name, "; pass the device that it was created on");
   }
-  return remember(std::make_shared<CudaQueue>(*this, stream));
+  return std::make_shared<CudaQueue>(*this, stream);
 }
 
 void* CudaBackend::allocate(std::size_t bytes, Memory kind) {

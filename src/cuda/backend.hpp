@@ -1,8 +1,6 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <mutex>
 
 #include "core/backend.hpp"
 #include "cuda/context.hpp"
@@ -28,18 +26,18 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] Context& context() { return context_; }
   [[nodiscard]] const Chip& chip() const { return chip_; }
+  /// Whether any kernel has signalled its own end.
+  [[nodiscard]] bool has_signals() const { return has_signals_; }
+  void note_signals() {
+    if (!has_signals_) has_signals_ = true;
+  }
 
  private:
-  std::shared_ptr<Queue> remember(std::shared_ptr<Queue> queue);
-
   DeviceProperties properties_;
   Chip chip_;
   Context context_;
   std::shared_ptr<Queue> null_queue_;
-
-  // One CUDA stream has one queue, however often it is adopted, so that it has one lock.
-  std::mutex queues_mutex_;
-  std::map<NativeStream, std::weak_ptr<Queue>> queues_;
+  std::atomic<bool> has_signals_{false};
 };
 
 }  // namespace heddle::detail::cuda

@@ -40,11 +40,11 @@ void Context::open() {
 
 bool Context::has_shut_down() const {
   CUcontext current = nullptr;
-  return is_open_ && born_at_ == fork_depth() && driver().get_context(&current) == CUDA_ERROR_DEINITIALIZED;
+  return is_open_ && !is_forked() && driver().get_context(&current) == CUDA_ERROR_DEINITIALIZED;
 }
 
 Context::Scope::Scope(Context& context) {
-  if (context.born_at_ != fork_depth()) {
+  if (context.is_forked()) {
     fail(Status::no_device, "cuda:", context.index_,
          " cannot be used after fork, since the parent had opened CUDA; use the cpu device, or exec");
   }

@@ -48,6 +48,8 @@ class Context {
     }
   }
 
+  [[nodiscard]] bool is_forked() const { return born_at_ != fork_depth(); }
+
   /// Both are valid inside a Scope.
   [[nodiscard]] CUcontext handle() const { return handle_; }
   [[nodiscard]] cudaMemPool_t pool() const { return pool_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/shrink.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/result_slot.hpp"
@@ -15,6 +16,15 @@ std::string_view execute(const Map& call, const Target& target) {
   const Kernel<Map>& kernel = choose(call, target.chip);
   kernel.launch(call, target);
   return kernel.name;
+}
+
+std::string_view execute(const Matvec& call, const Target& target) {
+  if (has_small_items(call.a, call.x, call.y)) {
+    launch_small_batch({Math::ieee, call.alpha, call.a, call.x, call.beta, call.y, call.batch}, target);
+    return "cuda.small";
+  }
+  run(call, target);
+  return "cuda.general";
 }
 
 std::string_view execute(const Transfer& call, const Target& target) {

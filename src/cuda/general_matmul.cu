@@ -23,7 +23,7 @@ __global__ __launch_bounds__(general_tile_threads,
 }  // namespace
 
 void launch_general_matmul(const Matmul& call, const Target& target) {
-  with_product_types(call, [&]<class T, class Out>(T, Out) {
+  with_product_types(call.a.type, call.c.type, [&]<class T, class Out>(T, Out) {
     launch(general_matmul<T, Out>, {TileGrid(call).count, general_tile_threads, 0, call.batch}, target, call);
   });
 }

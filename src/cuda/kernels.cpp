@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "core/shrink.hpp"
 #include "kernels/split.hpp"
 
 namespace heddle::detail::cuda {
@@ -25,6 +26,8 @@ bool suits_pipeline(const Matmul& call, const Chip& chip, double min_volume) {
   return chip.sm == 90 && call.volume() >= (call.batch > 1 ? min_batched_volume : min_volume) &&
          std::max({call.m(), call.n(), call.k()}) <= max_pipeline_extent;
 }
+
+bool accepts_small(const Matmul& call, const Chip& /*chip*/) { return has_small_items(call.a, call.b, call.c); }
 
 bool accepts_half(const Matmul& call, const Chip& chip) {
   return (call.a.type == Type::f16 || call.a.type == Type::bf16) && suits_pipeline(call, chip, min_half_volume);
@@ -59,7 +62,8 @@ bool accepts_all(const Call& /*call*/, const Chip& /*chip*/) {
   return true;
 }
 
-constexpr std::array<Kernel<Matmul>, 5> matmul_kernels{{
+constexpr std::array<Kernel<Matmul>, 6> matmul_kernels{{
+    {"cuda.small", accepts_small, launch_small_batch, true},
     {"sm90.half", accepts_half, sm90::launch_half},
     {"sm90.split", accepts_split, sm90::launch_split},
     {"sm90.f64", accepts_f64, sm90::launch_f64},

@@ -20,6 +20,8 @@ const Kernel<Matmul>& choose(const Matmul& call, const Chip& chip);
 const Kernel<Map>& choose(const Map& call, const Chip& chip);
 
 void launch_general_matmul(const Matmul& call, const Target& target);
+/// It takes any strides, in C too.
+void launch_small_batch(const Matmul& call, const Target& target);
 void launch_complex_as_real(const Matmul& call, const Target& target);
 void launch_general_map(const Map& call, const Target& target);
 void launch_vector_map(const Map& call, const Target& target);
@@ -33,6 +35,7 @@ void run(const Matvec& call, const Target& target);
 void run(const RankUpdate& call, const Target& target);
 void run(const VectorSolve& call, const Target& target);
 void run(const TriangleBlock& call, const Target& target);
+void run(const Merged& call, const Target& target, const Completion& completion = {});
 
 /// The shape of the real product that a complex one can be computed as.
 Matmul real_shape_of(const Matmul& call);

@@ -12,7 +12,6 @@
 
 namespace heddle::detail::cuda {
 
-inline constexpr int warp_threads = 32;
 inline constexpr unsigned whole_warp = 0xffffffffU;
 
 struct Grid {
@@ -42,7 +41,11 @@ void launch(void (*kernel)(Parameters...), const Grid& grid, const Target& targe
   config.blockDim = dim3(grid.threads);
   config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = target.stream;
-  check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
+  // Unlike CUDA's own template, this does not copy the arguments, which may be large.
+  [&](const Parameters&... exact) {
+    void* addresses[] = {const_cast<Parameters*>(&exact)...};
+    check(cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(kernel), addresses), "launching a kernel");
+  }(arguments...);
 }
 
 __device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }

@@ -1,8 +1,10 @@
 #include "cuda/queue.hpp"
 
+#include <chrono>
 #include <tuple>
 
 #include "cuda/executor.hpp"
+#include "cuda/kernels.hpp"
 
 namespace heddle::detail::cuda {
 namespace {
@@ -42,6 +44,15 @@ class CudaMarker final : public Marker {
 
 }  // namespace
 
+class CudaQueue::Turn {
+ public:
+  explicit Turn(CudaQueue& queue) : scope_(queue.backend_.context()), lock_(queue.mutex_) { queue.last_signal_ = 0; }
+
+ private:
+  Context::Scope scope_;
+  std::lock_guard<std::mutex> lock_;
+};
+
 CudaQueue::CudaQueue(CudaBackend& backend, Ordering ordering) : backend_(backend), owned_(true) {
   const Context::Scope scope(backend_.context());
   check(cudaStreamCreateWithFlags(&stream_,
@@ -53,16 +64,28 @@ CudaQueue::~CudaQueue() {
   if (owned_) backend_.context().release([&] { return cudaStreamDestroy(stream_); });
 }
 
-std::string_view CudaQueue::run(const Work& work) {
-  const Context::Scope scope(backend_.context());
-  const std::lock_guard lock(mutex_);
+NativeStream CudaQueue::native(bool seen) {
+  if (seen) seen_ = true;
+  return stream_;
+}
+
+void CudaQueue::launch(const Merged& calls) {
+  const Turn turn(*this);
+  const bool signals = just_waited_.exchange(false) && calls.count == 1 && !seen_;
+  const Completion completion = signals ? completion_.next() : Completion{};
+  cuda::run(calls, target(), completion);
+  last_signal_ = completion.value;
+  if (signals) backend_.note_signals();
+}
+
+std::string_view CudaQueue::run(const char* /*routine*/, const Work& work) {
+  const Turn turn(*this);
   CudaExecutor executor(target());
   return work(executor);
 }
 
 void CudaQueue::fill(void* to, std::byte value, std::size_t bytes) {
-  const Context::Scope scope(backend_.context());
-  const std::lock_guard lock(mutex_);
+  const Turn turn(*this);
   check(cudaMemsetAsync(to, static_cast<int>(value), bytes, stream_), "filling memory");
 }
 
@@ -70,35 +93,44 @@ void CudaQueue::run_on_host(std::function<void()> function) {
   using Function = std::function<void()>;
   auto held = std::make_unique<Function>(std::move(function));
   const auto run_once = [](void* pending) { (*std::unique_ptr<Function>(static_cast<Function*>(pending)))(); };
-  const Context::Scope scope(backend_.context());
-  const std::lock_guard lock(mutex_);
+  const Turn turn(*this);
   check(cudaLaunchHostFunc(stream_, run_once, held.get()), "adding a host function");
   std::ignore = held.release();
 }
 
 void* CudaQueue::allocate(std::size_t bytes) {
-  const Context::Scope scope(backend_.context());
-  const std::lock_guard lock(mutex_);
+  const Turn turn(*this);
   return from_pool(target(), bytes);
 }
 
 void CudaQueue::deallocate(void* data) {
-  const std::lock_guard lock(mutex_);
-  backend_.context().await([&] { return cudaFreeAsync(data, stream_); });
+  backend_.context().await([&] {
+    const Turn turn(*this);
+    return cudaFreeAsync(data, stream_);
+  });
 }
 
+// A kernel that faults never signals, and CUDA's own wait then reports it.
 void CudaQueue::wait() {
+  just_waited_ = true;
+  if (const std::uint64_t signal = final_signal(); signal != 0 && completion_.reached_soon(signal)) return;
   backend_.context().await([&] { return cudaStreamSynchronize(stream_); });
 }
 
 bool CudaQueue::done() {
-  return backend_.context().await([&] { return cudaStreamQuery(stream_); });
+  if (const std::uint64_t signal = final_signal(); signal != 0 && completion_.reached(signal)) return true;
+  // CUDA learns of a kernel's end a moment after its signal, and the null stream answers for other streams too.
+  const bool may_lag = stream_ == cudaStreamLegacy && backend_.has_signals();
+  const auto limit = std::chrono::steady_clock::now() + std::chrono::microseconds(may_lag ? 20 : 0);
+  do {
+    if (backend_.context().await([&] { return cudaStreamQuery(stream_); })) return true;
+  } while (std::chrono::steady_clock::now() < limit);
+  return false;
 }
 
 std::shared_ptr<const Marker> CudaQueue::record() {
-  const Context::Scope scope(backend_.context());
+  const Turn turn(*this);
   auto marker = std::make_shared<CudaMarker>(backend_);
-  const std::lock_guard lock(mutex_);
   check(cudaEventRecord(marker->event(), stream_), "recording an event");
   return marker;
 }
@@ -106,9 +138,16 @@ std::shared_ptr<const Marker> CudaQueue::record() {
 void CudaQueue::start_after(const Marker& marker) {
   const auto* on_gpu = dynamic_cast<const CudaMarker*>(&marker);
   if (on_gpu == nullptr) return marker.wait();
-  const Context::Scope scope(backend_.context());
-  const std::lock_guard lock(mutex_);
+  const Turn turn(*this);
   check(cudaStreamWaitEvent(stream_, on_gpu->event()), "ordering a stream after an event");
+}
+
+bool CudaQueue::is_capturing() {
+  const Context::Scope scope(backend_.context());
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream_, &status), "asking about graph capture");
+  if (status != cudaStreamCaptureStatusNone) seen_ = true;
+  return status != cudaStreamCaptureStatusNone;
 }
 
 }  // namespace heddle::detail::cuda

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "cuda/backend.hpp"
+#include "cuda/completion.hpp"
 
 namespace heddle::detail::cuda {
 
@@ -15,9 +16,10 @@ class CudaQueue final : public Queue {
   ~CudaQueue() override;
 
   [[nodiscard]] Backend& backend() const override { return backend_; }
-  [[nodiscard]] NativeStream native() override { return stream_; }
+  [[nodiscard]] NativeStream native(bool seen) override;
 
-  std::string_view run(const Work& work) override;
+  std::string_view run(const char* routine, const Work& work) override;
+  void launch(const Merged& calls) override;
   void fill(void* to, std::byte value, std::size_t bytes) override;
   void run_on_host(std::function<void()> function) override;
 
@@ -29,13 +31,28 @@ class CudaQueue final : public Queue {
   [[nodiscard]] std::shared_ptr<const Marker> record() override;
   void start_after(const Marker& marker) override;
 
+  [[nodiscard]] bool follows_thread() const override { return stream_ == cudaStreamPerThread; }
+  [[nodiscard]] bool is_capturing() override;
+
  private:
+  /// Held while anything is put on the stream.
+  class Turn;
+
+  [[nodiscard]] std::uint64_t final_signal() const {
+    return seen_ || backend_.context().is_forked() ? 0 : last_signal_.load();
+  }
   [[nodiscard]] Target target() const { return {backend_.chip(), stream_, backend_.context().pool()}; }
 
   CudaBackend& backend_;
   cudaStream_t stream_ = nullptr;
   bool owned_ = false;
   std::mutex mutex_;  // Keeps the launches of one call together.
+
+  // While heddle knows all that is on the stream, a small call that follows a wait signals its own end.
+  CompletionFlag completion_;
+  std::atomic<bool> seen_{!owned_};
+  std::atomic<bool> just_waited_{false};
+  std::atomic<std::uint64_t> last_signal_{0};  // Of the last thing on the stream; 0 if that gives none.
 };
 
 }  // namespace heddle::detail::cuda

@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
+#include <cstdint>
 
 namespace heddle::detail::cuda {
 
@@ -11,6 +12,14 @@ struct Chip {
   int sm = 0;  ///< The compute capability: 90 for an H100.
   int multiprocessors = 0;
   std::size_t max_pitch = 0;  ///< Of a 2-D copy.
+};
+
+/// A kernel's last block writes `value` to `flag`, if there is one. The blocks count themselves in their `slot`.
+struct Completion {
+  static constexpr int slots = 512;
+  std::uint64_t* flag = nullptr;
+  std::uint64_t value = 0;
+  int slot = 0;
 };
 
 /// Where a call's kernels go.

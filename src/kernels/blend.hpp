@@ -12,6 +12,7 @@ struct Blend {
 
   HEDDLE_HD Blend(const Coefficient& alpha_from, const Coefficient& beta_from)
       : alpha(value_of<Wide<T>>(alpha_from)), beta(value_of<Wide<T>>(beta_from)) {}
+  HEDDLE_HD Blend(Wide<T> alpha_value, Wide<T> beta_value) : alpha(alpha_value), beta(beta_value) {}
 
   [[nodiscard]] HEDDLE_HD bool reads_operands() const { return !equals(alpha, 0); }
   [[nodiscard]] HEDDLE_HD bool reads_output() const { return !equals(beta, 0); }

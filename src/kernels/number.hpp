@@ -59,10 +59,10 @@ decltype(auto) with_blas_type(Type type, F f) {
 
 /// Calls f(T{}, Out{}) with the types of a product's operands and of its result.
 template <class F>
-decltype(auto) with_product_types(const Matmul& call, F f) {
-  return with_type(call.a.type, [&]<class T>(T) {
+decltype(auto) with_product_types(Type operands, Type result, F f) {
+  return with_type(operands, [&]<class T>(T) {
     if constexpr (half_number<T>) {
-      if (call.c.type == Type::f32) return f(T{}, f32{});
+      if (result == Type::f32) return f(T{}, f32{});
     }
     return f(T{}, std::conditional_t<std::is_same_v<T, i8>, i32, T>{});
   });

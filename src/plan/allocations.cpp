@@ -76,32 +76,6 @@ class Registry {
   std::map<const std::byte*, Allocation> by_start_;
 };
 
-// A thread's latest answers, so that repeated calls take no lock.
-struct Recent {
-  std::uint64_t version = 0;
-  std::array<Allocation, 8> ranges;
-  unsigned oldest = 0;
-  unsigned reader = 0;
-
-  [[gnu::noinline]] const Allocation& look_up(const void* data, std::uint64_t now) {
-    static std::atomic<unsigned> readers;
-    if (version == 0) reader = readers++;
-    if (version != now) *this = {now, {}, 0, reader};
-    return ranges[oldest++ % ranges.size()] =
-               immortal<Registry>().range_at(static_cast<const std::byte*>(data), reader);
-  }
-
-  const Allocation& range_at(const void* data) {
-    const std::uint64_t now = registry_version;
-    if (version == now) {
-      for (const Allocation& range : ranges) {
-        if (range.holds(data)) return range;
-      }
-    }
-    return look_up(data, now);
-  }
-};
-
 const char* name_of(Memory kind) {
   switch (kind) {
     case Memory::device: return "device";
@@ -160,10 +134,25 @@ void* allocate_in_order(Queue& queue, std::size_t count, std::size_t size) {
 }
 void deallocate_in_order(Queue& queue, void* data) { release(&queue, data); }
 
-const Allocation* allocation_at(const void* data) {
-  static thread_local constinit Recent recent;
-  const Allocation& range = recent.range_at(data);
-  return range.backend != nullptr ? &range : nullptr;
+const Allocation& RecentAllocations::range_at(const void* data) {
+  for (const Allocation& range : ranges_) {
+    if (range.holds(data)) return range;
+  }
+  return ranges_[oldest_++ % ranges_.size()] =
+             immortal<Registry>().range_at(static_cast<const std::byte*>(data), reader_);
+}
+
+RecentAllocations& recent_allocations() {
+  static std::atomic<unsigned> readers;
+  static thread_local constinit RecentAllocations recent;
+  if (const std::uint64_t version = registry_version; recent.version_ != version) [[unlikely]] {
+    if (recent.version_ == 0) recent.reader_ = readers++;
+    recent.version_ = version;
+    recent.ranges_ = {};
+    recent.hints_.fill(recent.ranges_.data());
+    recent.oldest_ = 0;
+  }
+  return recent;
 }
 
 }  // namespace heddle::detail

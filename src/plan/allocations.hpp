@@ -1,6 +1,7 @@
 /// The memory that heddle has handed out. Knowing it spares a call from asking the driver about its operands.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -16,8 +17,13 @@ struct Allocation {
   bool on_host = false;   ///< The host may touch it.
   bool in_order = false;  ///< It came from a queue.
 
-  [[nodiscard]] bool holds(const void* data) const {
-    return reinterpret_cast<std::uintptr_t>(data) - reinterpret_cast<std::uintptr_t>(start) < bytes;
+  [[nodiscard]] bool holds(const void* data) const { return offset_of(data) < bytes; }
+  /// The bytes from an address that it holds to its end.
+  [[nodiscard]] std::size_t room_at(const void* data) const { return bytes - offset_of(data); }
+
+ private:
+  [[nodiscard]] std::size_t offset_of(const void* data) const {
+    return reinterpret_cast<std::uintptr_t>(data) - reinterpret_cast<std::uintptr_t>(start);
   }
 };
 
@@ -28,7 +34,34 @@ void deallocate(void* data);
 void* allocate_in_order(Queue& queue, std::size_t count, std::size_t size);
 void deallocate_in_order(Queue& queue, void* data);
 
-/// The allocation that holds this address, or null. The answer lasts until this thread next asks.
-const Allocation* allocation_at(const void* data);
+/// A thread's latest answers, so that repeated calls take no lock.
+class RecentAllocations {
+ public:
+  /// The allocation that holds the address; or, with no backend, the gap that does. It lasts until the next question.
+  /// A call's operands tend to lie where the last call's did, so each passes its own `hint`, below 8.
+  const Allocation& range_at(const void* data, unsigned hint) {
+    const Allocation& likely = *hints_[hint];
+    return likely.holds(data) ? likely : *(hints_[hint] = &range_at(data));
+  }
+  const Allocation& range_at(const void* data);
+
+ private:
+  friend RecentAllocations& recent_allocations();
+
+  std::uint64_t version_ = 0;
+  std::array<Allocation, 8> ranges_;
+  std::array<const Allocation*, 8> hints_{};
+  unsigned oldest_ = 0;
+  unsigned reader_ = 0;
+};
+
+/// This thread's, brought up to date.
+RecentAllocations& recent_allocations();
+
+/// The allocation that holds this address, or null. It lasts until this thread next asks.
+inline const Allocation* allocation_at(const void* data) {
+  const Allocation& range = recent_allocations().range_at(data);
+  return range.backend != nullptr ? &range : nullptr;
+}
 
 }  // namespace heddle::detail

@@ -1,20 +1,54 @@
 #include "plan/devices.hpp"
 
+#include <array>
 #include <charconv>
 #include <filesystem>
 
+#include "check/backend.hpp"
 #include "core/fail.hpp"
 #include "core/process.hpp"
 #include "cpu/backend.hpp"
 #include "cpu/host_blas.hpp"
 #include "cuda/discover.hpp"
+#include "plan/merge/merging_backend.hpp"
 
 namespace heddle::detail {
 namespace {
 
 const cuda::Discovery& discovery() {
-  static const cuda::Discovery& found = *new cuda::Discovery(cuda::discover());
-  return found;
+  static const cuda::Discovery* const found = [] {
+    auto* all = new cuda::Discovery(cuda::discover());
+    for (cuda::Gpu& gpu : all->gpus) {
+      if (gpu.backend != nullptr) gpu.backend = new MergingBackend(*gpu.backend);
+    }
+    return all;
+  }();
+  return *found;
+}
+
+struct CheckDevice {
+  CheckDevice(int index)
+      : simulator(index) {}  // NOLINT(google-explicit-constructor): it cannot be moved into an array.
+  check::CheckBackend simulator;
+  MergingBackend merging{simulator};
+};
+
+CheckDevice& check_device(int index) {
+  static auto& all = *new std::array<CheckDevice, 8>{0, 1, 2, 3, 4, 5, 6, 7};
+  if (index < 0 || index >= std::ssize(all)) {
+    fail(Status::no_device, "there is no check:", index, "; they are numbered from 0 to ", all.size() - 1);
+  }
+  return all[index];
+}
+
+// The N in "kind:N", or 0 for "kind" alone.
+std::optional<int> number_in(std::string_view name, std::string_view kind) {
+  if (name == kind) return 0;
+  if (!name.starts_with(kind) || name[kind.size()] != ':') return std::nullopt;
+  int index = 0;
+  const char* end = name.data() + name.size();
+  const auto parsed = std::from_chars(name.data() + kind.size() + 1, end, index);
+  return parsed.ec == std::errc{} && parsed.ptr == end ? std::optional(index) : std::nullopt;
 }
 
 // A container lists its host's PCI devices, so only the driver's own node shows that a GPU is meant for this process.
@@ -60,17 +94,15 @@ Backend& cuda_backend(int index) {
   return *gpus[index].backend;
 }
 
+Backend& check_backend(int index) { return check_device(index).merging; }
+check::CheckBackend& check_simulator(int index) { return check_device(index).simulator; }
+
 Backend& backend_named(std::string_view name) {
   if (name == "auto") return best_backend();
   if (name == "cpu") return cpu_backend();
-  if (name == "cuda") return cuda_backend(0);
-  if (constexpr std::string_view prefix = "cuda:"; name.starts_with(prefix)) {
-    int index = 0;
-    const char* end = name.data() + name.size();
-    const auto parsed = std::from_chars(name.data() + prefix.size(), end, index);
-    if (parsed.ec == std::errc{} && parsed.ptr == end) return cuda_backend(index);
-  }
-  fail(Status::invalid_value, "unknown device '", name, "'; use auto, cpu, cuda or cuda:N");
+  if (const auto index = number_in(name, "cuda")) return cuda_backend(*index);
+  if (const auto index = number_in(name, "check")) return check_backend(*index);
+  fail(Status::invalid_value, "unknown device '", name, "'; use auto, cpu, cuda, cuda:N, check or check:N");
 }
 
 Backend& default_backend() {

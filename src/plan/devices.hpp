@@ -9,8 +9,15 @@
 
 namespace heddle::detail {
 
+namespace check {
+class CheckBackend;
+}  // namespace check
+
 Backend& cpu_backend();
 Backend& cuda_backend(int index);
+Backend& check_backend(int index);
+/// The device beneath check_backend's merging.
+check::CheckBackend& check_simulator(int index);
 Backend& backend_named(std::string_view name);
 /// The one that HEDDLE_DEVICE named when this was first called.
 Backend& default_backend();

@@ -18,7 +18,8 @@ struct Region {
 /// Throws if the region starts in one of heddle's allocations and runs past its end.
 Place locate(Backend& backend, const Region& region);
 
-/// As locate, and throws unless the device's kernels can use the region.
-void require_reachable(Backend& backend, const Region& region);
+/// As locate, and throws unless the device's kernels can use the region. Returns whether heddle allocated it on this
+/// device. With `trusted`, memory that heddle did not allocate passes with no question to the driver.
+bool require_reachable(Backend& backend, const Region& region, bool trusted = false);
 
 }  // namespace heddle::detail

@@ -53,24 +53,29 @@ void Call::aligned(const char* name, const void* data, Type type) const {
           size_of(real_type(type)), " bytes that ", type, " needs");
 }
 
-void Call::usable(Backend& backend, const Argument& x) const {
+Region Call::checked_region(const Argument& x) const {
   aligned(x.name, x.start, x.by_pointers ? Type::f64 : x.type);
-  require_reachable(backend, region_of(routine_, x));
+  return region_of(routine_, x);
+}
+
+void Call::reachable(const Region& region) const {
+  on_own_memory_ &= require_reachable(queue().backend(), region, settings_.merging == Merging::any_memory);
 }
 
 void Call::reads(std::initializer_list<const Argument*> arguments) const {
-  for (const Argument* x : arguments) usable(queue().backend(), *x);
+  for (const Argument* x : arguments) reachable(checked_region(*x));
 }
 
 void Call::writes(const Argument& x) const {
   require(!x.conjugated, Status::invalid_value, x.name, " is an output, so it cannot be conjugated");
   require(batch_ == 1 || (x.batch.count == batch_ && (x.by_pointers || x.batch_stride != 0)), Status::invalid_size,
           x.name, " is an output, so each of the batch's ", batch_, " items needs its own");
-  usable(queue().backend(), x);
+  reachable(checked_region(x));
 }
 
 void Call::uses_in_pointer_mode(const Argument& x) const {
-  usable(pointer_mode() == PointerMode::host ? cpu_backend() : queue().backend(), x);
+  if (pointer_mode() == PointerMode::device) return reachable(checked_region(x));
+  require_reachable(cpu_backend(), checked_region(x));
 }
 
 void Call::apart(const Argument& output, std::initializer_list<const Argument*> inputs) const {
@@ -96,9 +101,9 @@ Coefficient Call::coefficient(const char* name, Scalar scalar, Type type,
       // Its value cannot be checked, so its type must leave no doubt.
       require((is_complex(type) || !is_complex(c.type)) && (!is_integer(type) || is_integer(c.type)),
               Status::invalid_value, name, " points to ", c.type, ", but must suit ", type);
-      require_reachable(queue().backend(), region);
+      reachable(region);
       if (std::ranges::none_of(scales, [](const Argument* x) { return x->start == nullptr; })) return c;
-      queue().run([&](Executor& device) { return device.run(Transfer{&fetched, c.address, size}); });
+      queue().run(routine_, [&](Executor& device) { return device.run(Transfer{&fetched, c.address, size}); });
       queue().wait();
       c.address = &fetched;
     }
@@ -114,14 +119,18 @@ Coefficient Call::coefficient(const char* name, Scalar scalar, Type type,
 
 void Call::take_turn(const Work& work) const {
   try {
-    latest_kernel = queue().run(work);
+    latest_kernel = queue().run(routine_, work);
   } catch (const Error& error) {
     fail(error.status(), routine_, ": ", error.what());
   }
 }
 
-void Call::run(const Step& step) const {
-  run_steps([&](Executor& device) { return device.run(step); });
+void submit_small(const char* routine, Queue& queue, const SmallCall& call, Deferral deferral) {
+  try {
+    latest_kernel = queue.submit(call, deferral);
+  } catch (const Error& error) {
+    fail(error.status(), routine, ": ", error.what());
+  }
 }
 
 }  // namespace detail

@@ -5,6 +5,8 @@
 
 #include "core/access.hpp"
 #include "core/fail.hpp"
+#include "core/shrink.hpp"
+#include "plan/locate.hpp"
 
 namespace heddle::detail {
 
@@ -18,12 +20,21 @@ struct Argument : Operand {
 /// Sets what last_kernel() gives this thread.
 void note_kernel(std::string_view name);
 
+/// Queue::submit, with the routine named in any error.
+void submit_small(const char* routine, Queue& queue, const SmallCall& call, Deferral deferral);
+
 /// One call of a routine on its way to a descriptor. Every check throws an error that names the routine.
 /// Routines check types and sizes first, then return if there is nothing to do, and check pointers last.
 class Call {
  public:
   Call(const char* routine, const Handle& handle);
   Call(const char* routine, const Stream& stream);
+
+  /// Starts the checks of another item of a grouped call. The items are merged as in a batch.
+  void next_item() {
+    batch_ = 1;
+    settings_.in_batch = true;
+  }
 
   /// Each checks a view's type, shape and batch.
   Argument matrix(const char* name, ConstMatrix a);
@@ -61,7 +72,17 @@ class Call {
   void apart(const Argument& output, std::initializer_list<const Argument*> inputs) const;
 
   /// Takes a turn on the stream, for one step or for f(executor).
-  void run(const Step& step) const;
+  template <class Descriptor>
+  void run(const Descriptor& step) const {
+    if constexpr (std::is_invocable_v<Shrinker, const Descriptor&>) {
+      SmallCall small;
+      if (queue().takes_small_calls() && Shrinker(small)(step)) {
+        return submit_small(routine_, queue(), small,
+                            deferral_for(settings_.merging, settings_.in_batch, on_own_memory_));
+      }
+    }
+    run_steps([&](Executor& device) { return device.run(step); });
+  }
   template <class F>
   void run_steps(const F& f) const {
     take_turn(std::cref(f));
@@ -74,13 +95,15 @@ class Call {
 
  private:
   Argument finish(const char* name, const Operand& x, const void* start, Batch batch);
-  void usable(Backend& backend, const Argument& x) const;
+  Region checked_region(const Argument& x) const;
   void aligned(const char* name, const void* data, Type type) const;
+  void reachable(const Region& region) const;
   void take_turn(const Work& work) const;
 
   const char* routine_;
   Settings settings_;
   Index batch_ = 1;
+  mutable bool on_own_memory_ = true;  // Of the operands checked so far.
 };
 
 }  // namespace heddle::detail

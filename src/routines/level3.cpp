@@ -2,6 +2,7 @@
 
 #include "plan/compose.hpp"
 #include "routines/call.hpp"
+#include "routines/quick_gemm.hpp"
 
 namespace heddle {
 
@@ -90,10 +91,8 @@ void by_triangle(Call call, bool solve, Side side, Scalar alpha, ConstMatrix a, 
   call.run_steps([&](Executor& device) { return apply_triangle(device, steps); });
 }
 
-}  // namespace
-
-void gemm(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMatrix b, Scalar beta, Matrix c) {
-  Call call("gemm", handle);
+std::optional<Matmul> checked_gemm(Call& call, const Scalar& alpha, const ConstMatrix& a, const ConstMatrix& b,
+                                   const Scalar& beta, const Matrix& c) {
   const Argument left = full_matrix(call, "A", a);
   const Argument right = full_matrix(call, "B", b);
   const Argument out = full_matrix(call, "C", c);
@@ -101,9 +100,41 @@ void gemm(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMatrix b, Scal
   call.require(left.structure != Structure::triangular && right.structure != Structure::triangular,
                Status::invalid_value, "A or B is triangular; use trmm");
   call.require(!out.unit_diagonal, Status::invalid_value, "C is an output, so it cannot have a unit diagonal");
-  if (const auto step = product(call, alpha, c.type, left, right, beta, c.type, out)) {
-    call.run_steps([&](Executor& device) { return multiply_structured(device, *step); });
+  return product(call, alpha, c.type, left, right, beta, c.type, out);
+}
+
+void run_gemm(const Call& call, const Matmul& step) {
+  if (step.a.mirrored() || step.b.mirrored()) {
+    return call.run_steps([&](Executor& device) { return multiply_structured(device, step); });
   }
+  step.c.flipped ? call.run(step.upright()) : call.run(step);
+}
+
+}  // namespace
+
+void gemm(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMatrix b, Scalar beta, Matrix c) {
+  if (quick_gemm(handle, alpha, a, b, beta, c)) return;
+  Call call("gemm", handle);
+  if (const auto step = checked_gemm(call, alpha, a, b, beta, c)) run_gemm(call, *step);
+}
+
+void gemm_grouped(const Handle& handle, std::span<const GemmItem> items) {
+  Call call("gemm", handle);
+  const auto for_each_step = [&](auto f) {
+    for (const GemmItem& item : items) {
+      try {
+        call.next_item();
+        if (const auto step = checked_gemm(call, item.alpha, item.a, item.b, item.beta, item.c)) f(*step);
+      } catch (const Error& error) {
+        call.queue().send();
+        fail(error.status(), "gemm_grouped, item ", &item - items.data(), ": ", error.what());
+      }
+    }
+  };
+  // Checking twice is quicker than keeping the descriptors, and takes no memory.
+  for_each_step([](const Matmul& /*step*/) {});
+  for_each_step([&](const Matmul& step) { run_gemm(call, step); });
+  call.queue().send();
 }
 
 void gemm(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMatrix b, Scalar beta, ConstMatrix c, Matrix d) {

@@ -27,6 +27,7 @@ void reduce(Call& call, Reduce step, std::initializer_list<const Argument*> inpu
   call.require(!step.to_host || (!result.by_pointers && (step.batch == 1 || result.batch_stride > 0)),
                Status::invalid_value, "results in host memory must have a positive stride");
   call.run(step);
+  if (step.to_host) call.queue().report_failure();
 }
 
 void require_result(const Call& call, Type given, Type wanted) {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/handle_state.hpp"
 #include "kernels/rotation.hpp"
 #include "plan/allocations.hpp"
 #include "routines/call.hpp"
@@ -14,20 +15,34 @@ namespace {
 
 constexpr std::string_view on_host = "cpu.general";
 
-// Whether these are host values that would pass every check.
-template <class View>
-bool is_plain(const View& x, Type type, Index size = 1) {
-  if (x.type != type || x.size != size || x.inc != 1 || x.batch.count != 1 || x.batch.by_pointers) return false;
-  if (x.data == nullptr || !is_aligned(x.data, type)) return false;
-  const Allocation* own = allocation_at(x.data);
-  return own == nullptr ||
-         (own->on_host && own->holds(static_cast<const std::byte*>(x.data) + size * size_of(type) - 1));
+// One rotation is less work than a descriptor, so host values that would plainly pass every check get none.
+template <class Value, class... T>
+[[gnu::flatten]] bool made_at_once(const Handle& handle, T*... values) {
+  if (Access::state(handle).pointer_mode != PointerMode::host) return false;
+  RecentAllocations& memory = recent_allocations();
+  unsigned index = 0;
+  const auto is_plain = [&]<class U>(U* value) {
+    const Allocation& range = memory.range_at(value, index);
+    const std::size_t bytes = (++index == 5 ? 5 : 1) * sizeof(U);
+    return value != nullptr && is_aligned(value, type_of<U>) &&
+           (range.backend == nullptr || (range.on_host && range.room_at(value) >= bytes));
+  };
+  if (!(is_plain(values) && ...)) return false;
+  const std::array<void*, 5> addresses{const_cast<std::remove_const_t<T>*>(values)...};
+  make_rotation_at<Value>(sizeof...(values) == 5, [&](int which) { return addresses[which]; }, 1);
+  note_kernel(on_host);
+  return true;
 }
 
-// One rotation is less work than a descriptor, so plain host values get none.
-void make_at_once(bool modified, Type type, const std::array<void*, 5>& values) {
-  with_blas_type(type, [&]<class T>(T) { make_rotation_at<T>(modified, [&](int which) { return values[which]; }, 1); });
-  note_kernel(on_host);
+template <class T, class Real>
+void rotg_at(const Handle& handle, T* a, T* b, Real* c, T* s) {
+  using Value = std::conditional_t<std::is_same_v<T, Real>, Real, Complex<Real>>;
+  if (!made_at_once<Value>(handle, a, b, c, s)) rotg(handle, Slot(a), b, c, s);
+}
+
+template <class T>
+void rotmg_at(const Handle& handle, T* d1, T* d2, T* x1, const T* y1, T* param) {
+  if (!made_at_once<T>(handle, d1, d2, x1, y1, param)) rotmg(handle, d1, d2, x1, vector(y1, 1), vector(param, 5));
 }
 
 void submit(const Call& call, bool modified, std::initializer_list<const Argument*> values) {
@@ -52,10 +67,6 @@ void submit(const Call& call, bool modified, std::initializer_list<const Argumen
 
 void rotg(const Handle& handle, Slot a, Slot b, Slot c, Slot s) {
   const Type type = a.view.type;
-  if (handle.pointer_mode() == PointerMode::host && type >= Type::f32 && type <= Type::c64 && is_plain(a.view, type) &&
-      is_plain(b.view, type) && is_plain(c.view, real_type(type)) && is_plain(s.view, type)) {
-    return make_at_once(false, type, {a.view.data, b.view.data, c.view.data, s.view.data});
-  }
   Call call("rotg", handle);
   const Argument first = call.vector("a", a.view);
   const Argument second = call.vector("b", b.view);
@@ -67,18 +78,24 @@ void rotg(const Handle& handle, Slot a, Slot b, Slot c, Slot s) {
 }
 
 void rotmg(const Handle& handle, Slot d1, Slot d2, Slot x1, ConstVector y1, Vector param) {
-  const Type type = param.type;
-  if (handle.pointer_mode() == PointerMode::host && (type == Type::f32 || type == Type::f64) &&
-      is_plain(d1.view, type) && is_plain(d2.view, type) && is_plain(x1.view, type) && is_plain(y1, type) &&
-      is_plain(param, type, 5)) {
-    return make_at_once(true, type, {d1.view.data, d2.view.data, x1.view.data, const_cast<void*>(y1.data), param.data});
-  }
   Call call("rotmg", handle);
   const Argument v[] = {call.vector("d1", d1.view), call.vector("d2", d2.view), call.vector("x1", x1.view),
                         call.vector("y1", y1), call.distinct_vector("param", param)};
   call.blas_type(v[0], {&v[1], &v[2], &v[3], &v[4]});
   call.real(v[0]);
   submit(call, true, {&v[0], &v[1], &v[2], &v[3], &v[4]});
+}
+
+void rotg(const Handle& handle, f32* a, f32* b, f32* c, f32* s) { rotg_at(handle, a, b, c, s); }
+void rotg(const Handle& handle, f64* a, f64* b, f64* c, f64* s) { rotg_at(handle, a, b, c, s); }
+void rotg(const Handle& handle, c32* a, c32* b, f32* c, c32* s) { rotg_at(handle, a, b, c, s); }
+void rotg(const Handle& handle, c64* a, c64* b, f64* c, c64* s) { rotg_at(handle, a, b, c, s); }
+
+void rotmg(const Handle& handle, f32* d1, f32* d2, f32* x1, const f32* y1, f32* param) {
+  rotmg_at(handle, d1, d2, x1, y1, param);
+}
+void rotmg(const Handle& handle, f64* d1, f64* d2, f64* x1, const f64* y1, f64* param) {
+  rotmg_at(handle, d1, d2, x1, y1, param);
 }
 
 }  // namespace heddle

@@ -22,7 +22,7 @@ void submit(const Call& call, const Transfer& step) {
   const auto span = [&](std::size_t pitch) { return (step.height - 1) * pitch + step.width; };
   const bool to_pageable = is_pageable(call, {"transfer", "the destination", step.to, span(step.to_pitch)});
   const bool from_pageable = is_pageable(call, {"transfer", "the source", step.from, span(step.from_pitch)});
-  call.queue().run([&](Executor& device) { return device.run(step); });
+  call.queue().run("transfer", [&](Executor& device) { return device.run(step); });
   if (to_pageable || from_pageable) call.queue().wait();
 }
 

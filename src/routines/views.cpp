@@ -124,8 +124,7 @@ void Call::shape(const Argument& x, Index rows, Index cols, const char* what) co
 
 void Call::general(std::initializer_list<const Argument*> matrices) const {
   for (const Argument* a : matrices) {
-    require(a->structure == Structure::general && a->band.below == Band::unbounded, Status::invalid_value, a->name,
-            " must be a general matrix in full storage");
+    require(a->is_plain(), Status::invalid_value, a->name, " must be a general matrix in full storage");
   }
 }
 

@@ -48,7 +48,7 @@ void expect_all_three_right(Handle handle, const VectorCase& c) {
 TEST_P(Level1, DenseVectorsOfEveryTypeAndAlignment) {
   for (const Type type : all_types) {
     for (const Index offset : {0, 1, 3}) {
-      for (const Index n : {1, 2, 17, 70'001}) {
+      for (const Index n : {1, 2, 17, 140'001}) {
         expect_all_three_right(handle(), {type, n, 1, 1, offset, offset, {-3.0, 0.7}, Passing::by_value});
       }
     }
@@ -61,10 +61,10 @@ TEST_P(Level1, RandomCases) {
   for (int round = 0; round < 400; ++round) {
     const Type type = one_of(all_types);
     const Number alpha = one_of(std::array<Number, 4>{0, 1, -2, {is_integer(type) ? 77 : 0.3, -1.7}});
-    expect_all_three_right(
-        handle(), {type, static_cast<Index>(random() % 3000), one_of(std::array{1, 1, 1, 0, -1, 3, -2}),
-                   one_of(std::array{1, 1, 1, -1, 2}), one_of(std::array{0, 0, 1}), one_of(std::array{0, 0, 1}), alpha,
-                   one_of(all_passings)});
+    expect_all_three_right(handle(),
+                           {type, static_cast<Index>(random() % 3000) + (round % 20 == 0 ? 140'000 : 0),
+                            one_of(std::array{1, 1, 1, 0, -1, 3, -2}), one_of(std::array{1, 1, 1, -1, 2}),
+                            one_of(std::array{0, 0, 1}), one_of(std::array{0, 0, 1}), alpha, one_of(all_passings)});
   }
 }
 

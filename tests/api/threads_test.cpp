@@ -70,6 +70,23 @@ TEST_P(Threads, OneHandleMovesAcrossStreamsWithNoWait) {
   for (Product& product : products) EXPECT_TRUE(product.is_right(4e6));
 }
 
+TEST_P(Threads, OneHandleLeavesADotProductOnEachOfFourStreams) {
+  constexpr Index n = Index{1} << 24;
+  Buffer<double> vectors(device(), 5 * n);
+  Buffer<double> results(device(), 4, Memory::shared);
+  for (int s = 0; s <= 4; ++s) {
+    const std::vector<double> values(n, std::max(s, 1));
+    transfer(stream(), vectors.data() + s * n, values.data(), n * sizeof(double));
+  }
+  handle().set_pointer_mode(PointerMode::device);
+  for (int s = 1; s <= 4; ++s) {
+    handle().set_stream(Stream(device()));
+    dot(handle(), vector(vectors.data(), n), vector(vectors.data() + s * n, n), results.data() + s - 1);
+  }
+  device().wait();
+  for (int s = 1; s <= 4; ++s) EXPECT_EQ(results.data()[s - 1], s * n);
+}
+
 TEST_P(Threads, AHandleMayBeChangedWhileOthersUseIt) {
   on_threads(8, [&](int thread) {
     GuardedVector x(Stream(device()), Type::i32, std::vector<Number>{1});
@@ -83,7 +100,7 @@ TEST_P(Threads, AHandleMayBeChangedWhileOthersUseIt) {
 }
 
 TEST_P(Threads, ThereIsNoLimitOnCallers) {
-  const int calls = on_gpu() ? 1000 : 100'000;
+  const int calls = on_check() || HEDDLE_SANITIZED ? 500 : 100'000;
   on_threads(96, [&](int /*thread*/) {
     Product product(Handle(Stream(device())), {.type = Type::f64, .shape = {10, 10, 10}, .beta = 1});
     product.a().fill(ones);

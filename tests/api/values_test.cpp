@@ -207,13 +207,9 @@ TEST_P(Values, ViewsThatDoNotSuitARoutineAreRefused) {
 TEST(Rotations, NeitherOverflowNorUnderflow) {
   const Handle cpu{Stream(Device::cpu())};
   const auto expect_three_four_five = [&]<class T>(T unit) {
-    // Values in heddle's own memory take the longer path.
-    std::array<T, 4> plain{};
-    Buffer<T> own(Device::cpu(), 4);
-    for (T* v : {plain.data(), own.data()}) {
-      v[0] = 3 * unit;
-      v[1] = 4 * unit;
-      rotg(cpu, v, v + 1, v + 2, v + 3);
+    for (const bool by_views : {false, true}) {
+      std::array<T, 4> v{3 * unit, 4 * unit};
+      by_views ? rotg(cpu, Slot(v.data()), &v[1], &v[2], &v[3]) : rotg(cpu, v.data(), &v[1], &v[2], &v[3]);
       EXPECT_EQ(v[0], 5 * unit);
       EXPECT_EQ(v[2], T{3} / 5);
       EXPECT_EQ(v[3], T{4} / 5);

@@ -43,6 +43,21 @@ TEST_P(Repeatability, ALongSumBesideOtherStreams) {
   expect_same_bits(product, 100);
 }
 
+TEST_P(Repeatability, ALongMatrixVectorProductBesideOtherStreams) {
+  const Noise noise(device());
+  // A^T x, with its reference as a product.
+  Product product(handle(), {Type::f32, {8, 1, 1'000'000}, {'T'}});
+  std::vector<std::byte> first;
+  for (int run = 0; run < 100; ++run) {
+    product.c().upload();
+    gemv(handle(), 1, product.a().on_device(), {product.b().on_device().data, Type::f32, 1'000'000}, 0,
+         {product.c().on_device().data, Type::f32, 8});
+    if (run == 0) first = product.c().bytes();
+    ASSERT_TRUE(product.c().bytes() == first) << "run " << run;
+  }
+  EXPECT_TRUE(product.is_right());
+}
+
 // A race in the pipeline spoils a few elements of a large product now and then, which a sample can miss.
 TEST_P(Repeatability, ManyTilesForEachBlock) {
   const Noise noise(device());

@@ -134,7 +134,7 @@ TEST_P(Netlib, SmallLevel1) { expect_random_cases_right(1, 36, 0, 300); }
 TEST_P(Netlib, SmallLevel2) { expect_random_cases_right(2, 54, 0, 80); }
 TEST_P(Netlib, SmallLevel3) { expect_random_cases_right(3, 54, 0, 80); }
 
-TEST_P(Netlib, LargeLevel1) { expect_random_cases_right(1, 4, 40'000, 200'000); }
+TEST_P(Netlib, LargeLevel1) { expect_random_cases_right(1, 4, 140'000, 200'000); }
 TEST_P(Netlib, LargeLevel2) { expect_random_cases_right(2, on_gpu() ? 8 : 3, 520, 900); }
 TEST_P(Netlib, LargeLevel3) {
   on_gpu() ? expect_random_cases_right(3, 4, 530, 700) : expect_random_cases_right(3, 3, 130, 230);

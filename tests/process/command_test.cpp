@@ -29,6 +29,28 @@ TEST_P(Bench, ReportsAVerifiedThreadedProduct) {
   EXPECT_TRUE(record["ratio"].is_null());
 }
 
+TEST_P(Bench, TimesLoopsOfSmallCalls) {
+  const std::string where = " --names native,rocblas --threads 1,3" + std::string(on_gpu() ? " --vs cublas" : "");
+  for (const char* arguments :
+       {"gemm --type f64,c32 --size 20 --min-edge 4 --calls 50 --transa C --beta 2",
+        "gemm --size 9 --batch 5 --calls 10 --wait-each", "gemm --size 9 --calls 50 --one-output --transb T --beta 1",
+        "scal-copy -n 99 --calls 50"}) {
+    const Outcome outcome =
+        shell("HEDDLE_DEVICE=" + GetParam() + " heddle bench " + arguments + where + quick + " --verify --format json");
+    ASSERT_EQ(outcome.status, 0) << outcome.output;
+    const auto records = nlohmann::json::parse(outcome.output);
+    EXPECT_GE(records.size(), 4U);
+    for (const auto& record : records) {
+      EXPECT_EQ(record["verified"], true) << record;
+      EXPECT_NEAR(record["rate"].get<double>() * record["seconds"].get<double>(), 50e-6 * record["threads"].get<int>(),
+                  1e-12);
+    }
+  }
+  EXPECT_TRUE(exits_saying("heddle bench handle --device " + GetParam() + quick, 0, "M/s"));
+  EXPECT_TRUE(exits_saying("heddle bench trsm --calls 5", 2, "a loop of calls is for gemm"));
+  EXPECT_TRUE(exits_saying("heddle bench gemm --calls 5 --one-output", 2, "needs --transb T"));
+}
+
 TEST_P(Bench, ThePeerGivesTheSameAnswers) {
   const std::string where = " --device " + GetParam() + (on_gpu() ? " --vs cublas" : " --vs host");
   if (!on_gpu() && host_blas().path.empty()) GTEST_SKIP() << host_blas().description;

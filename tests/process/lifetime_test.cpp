@@ -5,6 +5,7 @@ namespace heddle::test {
 namespace {
 
 HEDDLE_SUITE(Lifetime);
+HEDDLE_SUITE_ON(Merged, "check", "cuda");
 
 void expect_quiet_success(const std::string& device, const std::string& scenario) {
   const Outcome outcome = shell("HEDDLE_DEVICE=" + device + " timeout 120 heddle_scenario " + scenario);
@@ -16,6 +17,14 @@ TEST_P(Lifetime, SixteenFirstCallsAtOnce) { expect_quiet_success(GetParam(), "fi
 TEST_P(Lifetime, HandlesHeldUntilExit) { expect_quiet_success(GetParam(), "held-until-exit"); }
 TEST_P(Lifetime, ForkAfterWork) { expect_quiet_success(GetParam(), "fork-after-work"); }
 
+TEST_P(Merged, AnIdleProcessBurnsNoCpu) { expect_quiet_success(GetParam(), "idle"); }
+TEST_P(Merged, MergingCanBeTurnedOff) {
+  expect_quiet_success(GetParam(), "small-calls-merge");
+  EXPECT_TRUE(exits_saying("HEDDLE_MERGE=off HEDDLE_DEVICE=" + GetParam() + " heddle_scenario small-calls-merge", 1,
+                           "failed: calls are merged"));
+}
+
+TEST(Process, TheHostFaultsOnACheckDevicesMemory) { expect_quiet_success("check", "touch-device-memory"); }
 TEST(Process, CallsInsideAParallelRegionStartNoThreads) { expect_quiet_success("cpu", "thread-count"); }
 
 TEST(Process, TheDriverIsTouchedOnlyAtNeed) {
@@ -39,6 +48,7 @@ TEST(Process, AHiddenGpuMeansTheCpuOrAnError) {
 TEST(Process, BadSettingsAreNamed) {
   EXPECT_TRUE(exits_saying("HEDDLE_DEVICE=tpu heddle_scenario one-call", 1, "HEDDLE_DEVICE=tpu: unknown device"));
   EXPECT_TRUE(exits_saying("HEDDLE_MATH=fast heddle_scenario one-call", 1, "HEDDLE_MATH=fast: unknown math mode"));
+  EXPECT_TRUE(exits_saying("HEDDLE_MERGE=1 heddle_scenario one-call", 1, "HEDDLE_MERGE=1: use on or off"));
 }
 
 TEST(Process, AnUnusableHostBlasGetsAWarningAndRightAnswers) {

@@ -6,9 +6,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <heddle/heddle.hpp>
 #include <map>
 #include <optional>
@@ -36,6 +38,11 @@ void multiply(const Handle& handle) {
   gemm(handle, 1, matrix(a.data(), n, n), matrix(a.data(), n, n), 0, matrix(c.data(), n, n));
   handle.stream().wait();
   require(std::count(c.data(), c.data() + n * n, n) == n * n, "the product is right");
+}
+
+// Leaves calls pending, where the device merges them.
+void make_small_calls(const Handle& handle, Buffer<float>& x) {
+  for (int call = 0; call < 10; ++call) scal(handle, 2, vector(x.data(), 16));
 }
 
 void first_calls_at_once() {
@@ -70,6 +77,8 @@ void held_until_exit() {
   };
   use_own();
   std::thread(use_own).join();
+  make_small_calls(*static_handle, static_buffer);
+  make_small_calls(*exit_handle, static_buffer);
 }
 
 void fork_after_work() {
@@ -83,12 +92,15 @@ void fork_after_work() {
     while (!stop.stop_requested()) multiply<i32>(cpu);
   });
   usleep(10'000);
+  const Handle merging{Stream()};
+  Buffer<float> x(16);
+  make_small_calls(merging, x);
   const pid_t child = fork();
   if (child == 0) {
     alarm(30);
     multiply(cpu);
     multiply<i32>(cpu);
-    if (handle.stream().device() == Device::cpu()) _exit(0);
+    if (handle.stream().device().properties().kind != DeviceKind::cuda) multiply(handle), _exit(0);
     try {
       multiply(handle);
     } catch (const Error& error) {
@@ -127,6 +139,59 @@ void thread_count() {
   require(most <= before, "calls inside a parallel region start no threads");
 }
 
+// How often it has slept and woken; or -1, if there is none.
+long turns_of_merging_thread() {
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::ifstream status(task.path() / "status");
+    std::string word;
+    if (status >> word >> word; word != "heddle-merge") continue;
+    while (status >> word && word != "voluntary_ctxt_switches:") continue;
+    long turns = 0;
+    status >> turns;
+    return turns;
+  }
+  return -1;
+}
+
+void idle() {
+  const Handle handle{Stream()};
+  Buffer<float> x(16);
+  require(turns_of_merging_thread() < 0, "there is no thread before a call is deferred");
+  make_small_calls(handle, x);
+  long before = -1;
+  for (int tries = 0; tries < 100 && (before < 0 || before != turns_of_merging_thread()); ++tries) {
+    before = turns_of_merging_thread();
+    usleep(200'000);
+  }
+  require(before >= 0 && before == turns_of_merging_thread(), "the thread goes to sleep");
+}
+
+void small_calls_merge() {
+  Buffer<float> x(16);
+  make_small_calls(Handle(Stream()), x);
+  require(last_kernel() == "merged", "calls are merged");
+  stop_merging();
+  make_small_calls(Handle(Stream()), x);
+  require(last_kernel() == "small", "stop_merging stops it");
+}
+
+void touch_device_memory() {
+  Buffer<char> x(1);
+  std::signal(SIGSEGV, [](int) { _exit(0); });
+  *static_cast<volatile char*>(x.data()) = 1;
+  require(false, "the host faults on device memory");
+}
+
+void wild_pointer() {
+  Handle handle{Stream()};
+  handle.set_merging(Merging::any_memory);
+  Buffer<double> x(8);
+  const Matrix a = matrix(x.data(), 2, 2);
+  gemm(handle, 1, a, a, 0, matrix(x.data() + 4, 2, 2));
+  gemm(handle, 1, a, a, 0, matrix(reinterpret_cast<double*>(0x1000), 2, 2));  // NOLINT(performance-no-int-to-ptr)
+  handle.stream().wait();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -135,7 +200,11 @@ int main(int argc, char** argv) try {
                                                     {"first-calls-at-once", first_calls_at_once},
                                                     {"held-until-exit", held_until_exit},
                                                     {"fork-after-work", fork_after_work},
-                                                    {"thread-count", thread_count}};
+                                                    {"thread-count", thread_count},
+                                                    {"idle", idle},
+                                                    {"small-calls-merge", small_calls_merge},
+                                                    {"touch-device-memory", touch_device_memory},
+                                                    {"wild-pointer", wild_pointer}};
   require(argc == 2, "one scenario is named");
   scenarios.at(argv[1])();
 } catch (const std::exception& error) {

@@ -25,6 +25,7 @@ class OnDevice : public testing::TestWithParam<std::string> {
   [[nodiscard]] const Stream& stream() const { return *stream_; }
   [[nodiscard]] Handle& handle() { return *handle_; }
   [[nodiscard]] bool on_gpu() const { return device().properties().kind == DeviceKind::cuda; }
+  [[nodiscard]] bool on_check() const { return device().properties().kind == DeviceKind::check; }
 
   /// On an H100, expects this thread's latest call to have run the fast kernel for `type`, if there is one.
   void expect_fast_kernel(Type type) const;
@@ -45,9 +46,9 @@ void on_threads(int count, const std::function<void(int)>& f);
 #define HEDDLE_RUN_ON(Suite, ...) \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(__VA_ARGS__), [](const auto& each) { return each.param; })
 /// For a fixture of the test's own, derived from OnDevice.
-#define HEDDLE_RUN_ON_EVERY_DEVICE(Suite) HEDDLE_RUN_ON(Suite, "cpu", "cuda")
+#define HEDDLE_RUN_ON_EVERY_DEVICE(Suite) HEDDLE_RUN_ON(Suite, "cpu", "check", "cuda")
 
 #define HEDDLE_SUITE_ON(Suite, ...) \
   class Suite : public OnDevice {}; \
   HEDDLE_RUN_ON(Suite, __VA_ARGS__)
-#define HEDDLE_SUITE(Suite) HEDDLE_SUITE_ON(Suite, "cpu", "cuda")
+#define HEDDLE_SUITE(Suite) HEDDLE_SUITE_ON(Suite, "cpu", "check", "cuda")

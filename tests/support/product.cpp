@@ -22,6 +22,10 @@ Product::Product(const Handle& handle, const ProductCase& spec)
   if (beta_.exact() != oracle::Exact{}) c_.randomise(3 * spec.seed + 2);
 }
 
+GemmItem Product::as_item() {
+  return {alpha_.argument(), a_.on_device(), b_.on_device(), beta_.argument(), c_.on_device()};
+}
+
 void Product::run() {
   gemm(handle_, alpha_.argument(), a_.on_device(), b_.on_device(), beta_.argument(), c_.on_device());
 }

@@ -32,6 +32,7 @@ class Product {
  public:
   Product(const Handle& handle, const ProductCase& spec);
 
+  [[nodiscard]] GemmItem as_item();
   void run();
   /// Judges C as it is now. See oracle::check_gemm for the budget.
   oracle::Verdict verdict(double budget = std::numeric_limits<double>::infinity());

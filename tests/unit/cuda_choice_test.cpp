@@ -32,6 +32,11 @@ TEST(CudaChoice, OtherGpusAndExtentsBeyondTmaUseTheGeneralKernel) {
   EXPECT_EQ(chosen(Type::f16, Index{1} << 31, 8, 8), "cuda.general");
 }
 
+TEST(CudaChoice, SmallProductsHaveAKernelOfTheirOwnOnEveryGpu) {
+  for (const int sm : {80, 90}) EXPECT_EQ(chosen(Type::f64, 23, 23, 23, Math::ieee, sm), "cuda.small");
+  EXPECT_EQ(chosen(Type::f64, 23, 23, 100'000, Math::ieee, 80), "cuda.general");
+}
+
 TEST(CudaChoice, VectorsMustBeDenseAndInPhase) {
   alignas(16) std::array<float, 8> memory{};
   const auto name = [&](Type type, int x_at, int y_at, Index inc) {

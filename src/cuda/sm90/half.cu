@@ -132,7 +132,7 @@ void launch_typed(const Matmul& call, const Target& target) {
 }  // namespace
 
 void launch_half(const Matmul& call, const Target& target) {
-  with_product_types(call, [&]<class T, class Out>(T, Out) {
+  with_product_types(call.a.type, call.c.type, [&]<class T, class Out>(T, Out) {
     if constexpr (half_number<T>) launch_typed<T, Out>(call, target);
   });
 }

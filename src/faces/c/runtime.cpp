@@ -1,38 +1,22 @@
 // The hand-written part of the C API.
 
 #include <array>
-#include <atomic>
 #include <cstdio>
 #include <heddle/heddle.hpp>
+#include <vector>
 
 #include "faces/c/forward.hpp"
-#include "faces/flat/catching.hpp"
 
 struct HeddleStream : heddle::Stream {};
-struct HeddleHandle : heddle::Handle {
-  std::atomic<int> first_index = 0;
-};
 struct HeddleEvent : heddle::Event {};
 
 using namespace heddle;
+using flat::attempt;
+using flat::given;
 
 namespace {
 
 thread_local std::array<char, 512> last_error{};
-
-template <class F>
-heddle_status attempt(const char* name, F f) {
-  return flat::catching(f, [&](Status status, const char* message) {
-    std::snprintf(last_error.data(), last_error.size(), "%s: %s", name, message);
-    return static_cast<heddle_status>(status);
-  });
-}
-
-template <class T>
-T& given(T* pointer, const char* what) {
-  if (pointer == nullptr) throw Error(Status::invalid_pointer, std::string(what) + " is a null pointer");
-  return *pointer;
-}
 
 template <class Enum>
 Enum in_range(int value, Enum last, const char* what) {
@@ -49,9 +33,16 @@ heddle_status create(const char* name, T** result, Make make) {
   });
 }
 
+Type scalar_type(Type result) { return size_of(result) == 2 ? Type::f32 : result; }
+
 Device device_named(const char* name) { return name != nullptr ? Device::named(name) : Device(); }
 
 }  // namespace
+
+heddle_status flat::keep_error(const char* name, Status status, const char* message) {
+  std::snprintf(last_error.data(), last_error.size(), "%s: %s", name, message);
+  return static_cast<heddle_status>(status);
+}
 
 heddle_status flat::forward(heddle_handle handle, const char* name, const Routine& routine, Arguments&& arguments) {
   return attempt(name, [&] {
@@ -118,6 +109,21 @@ heddle_status heddle_handle_set_pointer_mode(heddle_handle handle, heddle_pointe
       __func__, [&] { given(handle, "handle").set_pointer_mode(in_range(mode, PointerMode::device, "pointer mode")); });
 }
 
+heddle_status heddle_handle_set_merging(heddle_handle handle, heddle_merging merging) {
+  return attempt(__func__,
+                 [&] { given(handle, "handle").set_merging(in_range(merging, Merging::any_memory, "merging mode")); });
+}
+
+heddle_status heddle_begin_batch(heddle_handle handle) {
+  return attempt(__func__, [&] { given(handle, "handle").begin_batch(); });
+}
+
+heddle_status heddle_end_batch(heddle_handle handle) {
+  return attempt(__func__, [&] { given(handle, "handle").end_batch(); });
+}
+
+void heddle_stop_merging() { attempt(__func__, stop_merging); }
+
 heddle_status heddle_handle_set_first_index(heddle_handle handle, int first) {
   return attempt(__func__, [&] { given(handle, "handle").first_index = first; });
 }
@@ -153,7 +159,7 @@ heddle_status heddle_gemm_mixed(heddle_handle handle, heddle_transpose transa, h
     out = in_range(type_c, Type::i32, "type");
   });
   if (status != HEDDLE_OK) return status;
-  const Type scalars = size_of(out) == 2 ? Type::f32 : out;
+  const Type scalars = scalar_type(out);
   return flat::forward(handle, __func__, flat::routines::gemm,
                        {.type = in,
                         .a = flat::array(a, in, {batch_count, stride_a}),
@@ -169,4 +175,28 @@ heddle_status heddle_gemm_mixed(heddle_handle handle, heddle_transpose transa, h
                         .n = n,
                         .transa = transa,
                         .transb = transb});
+}
+
+heddle_status heddle_gemm_grouped(heddle_handle handle, heddle_type type_ab, heddle_type type_c,
+                                  const heddle_gemm_item* items, int64_t count) {
+  return attempt(__func__, [&] {
+    using namespace flat;
+    const Handle& native = given(handle, "handle");
+    const Type in = in_range(type_ab, Type::i32, "type");
+    const Type out = in_range(type_c, Type::i32, "type");
+    if (count < 0) throw Error(Status::invalid_size, "count is " + std::to_string(count) + "; it cannot be negative");
+    if (count == 0) return;
+    std::vector<GemmItem> views;
+    views.reserve(count);
+    for (const heddle_gemm_item& p : std::span(&given(items, "items"), count)) {
+      check_option(Option::transpose, "an item's transa", p.transa);
+      check_option(Option::transpose, "an item's transb", p.transb);
+      views.push_back({{p.alpha, scalar_type(out)},
+                       seen(p.transa, array(p.a, in), p.m, p.k, p.lda),
+                       seen(p.transb, array(p.b, in), p.k, p.n, p.ldb),
+                       {p.beta, scalar_type(out)},
+                       full(array(p.c, out), p.m, p.n, p.ldc)});
+    }
+    gemm_grouped(native, views);
+  });
 }

@@ -6,6 +6,7 @@ namespace heddle {
 Device::Device() : backend_(&detail::default_backend()) {}
 Device Device::cpu() { return Device(detail::cpu_backend()); }
 Device Device::cuda(int index) { return Device(detail::cuda_backend(index)); }
+Device Device::check(int index) { return Device(detail::check_backend(index)); }
 Device Device::named(std::string_view name) { return Device(detail::backend_named(name)); }
 
 const DeviceProperties& Device::properties() const { return backend_->properties(); }

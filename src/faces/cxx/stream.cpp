@@ -1,5 +1,6 @@
 #include "core/access.hpp"
 #include "core/fail.hpp"
+#include "plan/merge/backlog.hpp"
 
 namespace heddle {
 
@@ -32,7 +33,8 @@ Stream Stream::null(Device device) { return Stream(Access::backend(device).null_
 Stream Stream::adopt(NativeStream stream, Device device) { return Stream(Access::backend(device).adopt(stream)); }
 
 Device Stream::device() const { return Access::device(queue_->backend()); }
-NativeStream Stream::native() const { return queue_->native(); }
+NativeStream Stream::native() const { return queue_->native(true); }
+NativeStream detail::native_name(const Stream& stream) { return Access::queue(stream)->native(false); }
 void Stream::wait() const { queue_->wait(); }
 bool Stream::done() const { return queue_->done(); }
 Event Stream::record() const { return Access::event(queue_->record()); }
@@ -47,5 +49,7 @@ void Stream::run_on_host(std::function<void()> function) const {
 }
 
 Handle::Handle() : Handle(Stream::null()) {}
+
+void stop_merging() { detail::Backlog::stop_merging(); }
 
 }  // namespace heddle

@@ -47,10 +47,8 @@ struct Routine {
   void (*run)(const Handle&, const Arguments&);
 };
 
-inline void check_option(Option option, const char* name, Index value) {
-  const auto first = static_cast<Index>(option);
-  const Index last = first + (option == Option::transpose ? 2 : 1);
-  if (value >= first && value <= last) return;
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_option(const char* name, Index value, Index first,
+                                                                 Index last) {
   // Fortran passes a letter that it does not know as its negative.
   if (value <= -' ' && value >= -'~') {
     throw Error(Status::invalid_value,
@@ -58,6 +56,12 @@ inline void check_option(Option option, const char* name, Index value) {
   }
   throw Error(Status::invalid_value, std::string(name) + " is " + std::to_string(value) + ", but must be from " +
                                          std::to_string(first) + " to " + std::to_string(last));
+}
+
+inline void check_option(Option option, const char* name, Index value) {
+  const auto first = static_cast<Index>(option);
+  const Index last = first + (option == Option::transpose ? 2 : 1);
+  if (value < first || value > last) refuse_option(name, value, first, last);
 }
 
 inline void refuse_for_complex(Type type, Index trans, char letter) {
@@ -103,7 +107,7 @@ inline Index pick(Index trans, Index if_plain, Index if_transposed) {
 }
 /// A general matrix that is `rows` by `cols` once `trans` is applied.
 inline Matrix seen(Index trans, const Array& a, Index rows, Index cols, Index ld) {
-  return op(trans, full(a, pick(trans, rows, cols), pick(trans, cols, rows), ld));
+  return {a.data, a.type, rows, cols, ld, trans != no_transpose, trans == conjugate_transpose, {}, a.batch};
 }
 
 template <class T>

@@ -16,9 +16,11 @@ module heddle
     heddle_invalid_value = 3, heddle_out_of_memory = 4, heddle_no_device = 5, heddle_device_failure = 6
   integer, parameter, public :: heddle_math_auto = 0, heddle_math_ieee = 1, heddle_math_tf32 = 2
   integer, parameter, public :: heddle_pointer_host = 0, heddle_pointer_device = 1
+  integer, parameter, public :: heddle_merge_own_memory = 0, heddle_merge_off = 1, heddle_merge_any_memory = 2
   integer, parameter, public :: heddle_memory_device = 0, heddle_memory_pinned = 1, heddle_memory_shared = 2
 
   public :: heddle_create, heddle_destroy, heddle_wait, heddle_set_stream, heddle_set_math, heddle_set_pointer_mode
+  public :: heddle_set_merging, heddle_begin_batch, heddle_end_batch
   public :: heddle_allocate, heddle_deallocate, heddle_transfer, heddle_last_error
 
   interface heddle_create
@@ -71,6 +73,19 @@ module heddle
       import
       type(c_ptr), value :: handle
       integer(c_int), value :: mode
+    end function
+    integer(c_int) function c_set_merging(handle, merging) bind(c, name='heddle_handle_set_merging')
+      import
+      type(c_ptr), value :: handle
+      integer(c_int), value :: merging
+    end function
+    integer(c_int) function c_begin_batch(handle) bind(c, name='heddle_begin_batch')
+      import
+      type(c_ptr), value :: handle
+    end function
+    integer(c_int) function c_end_batch(handle) bind(c, name='heddle_end_batch')
+      import
+      type(c_ptr), value :: handle
     end function
     integer(c_int) function c_set_first_index(handle, first) bind(c, name='heddle_handle_set_first_index')
       import
@@ -159,6 +174,22 @@ contains
     type(heddle_handle), intent(in) :: handle
     integer, intent(in) :: mode
     status = c_set_pointer_mode(handle%pointer, mode)
+  end function
+
+  integer function heddle_set_merging(handle, merging) result(status)
+    type(heddle_handle), intent(in) :: handle
+    integer, intent(in) :: merging
+    status = c_set_merging(handle%pointer, merging)
+  end function
+
+  integer function heddle_begin_batch(handle) result(status)
+    type(heddle_handle), intent(in) :: handle
+    status = c_begin_batch(handle%pointer)
+  end function
+
+  integer function heddle_end_batch(handle) result(status)
+    type(heddle_handle), intent(in) :: handle
+    status = c_end_batch(handle%pointer)
   end function
 
   !> Points `array` at `count` new elements on the stream's device. Remap it to give it another rank.

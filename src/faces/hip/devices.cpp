@@ -11,7 +11,7 @@ namespace {
 
 thread_local std::optional<Device> chosen;
 
-int device_count() { return Device() == Device::cpu() ? 1 : devices().back().properties().index + 1; }
+int device_count() { return is_cuda(Device()) ? devices().back().properties().index + 1 : 1; }
 
 hipDeviceProp_t properties_of(Device device) {
   const DeviceProperties& own = device.properties();
@@ -61,7 +61,7 @@ Device hip::device_numbered(int index) {
     throw Failure(hipErrorInvalidDevice,
                   "there is no device " + std::to_string(index) + "; there are " + std::to_string(device_count()));
   }
-  return Device() == Device::cpu() ? Device::cpu() : Device::cuda(index);
+  return is_cuda(Device()) ? Device::cuda(index) : Device();
 }
 
 hipError_t hipInit(unsigned /*flags*/) { return attempt(current_device); }
@@ -70,7 +70,7 @@ hipError_t hipGetDeviceCount(int* count) {
   return attempt([&] { given(count) = device_count(); });
 }
 hipError_t hipGetDevice(int* device) {
-  return attempt([&] { given(device) = current_device().properties().index; });
+  return attempt([&] { given(device) = is_cuda(current_device()) ? current_device().properties().index : 0; });
 }
 hipError_t hipSetDevice(int device) {
   return attempt([&] { chosen = device_numbered(device); });

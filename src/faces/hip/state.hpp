@@ -44,8 +44,10 @@ T& given(T* pointer) {
   return *pointer;
 }
 
+inline bool is_cuda(Device device) { return device.properties().kind == DeviceKind::cuda; }
+
 Device current_device();
-/// HIP's devices are the GPUs; or, if heddle's default device is the CPU, that alone.
+/// HIP's devices are the GPUs; or, if heddle's default device is not one, that alone.
 Device device_numbered(int index);
 
 /// Null is the current device's null stream. On a GPU, a stream that HIP did not make is taken to be CUDA's.

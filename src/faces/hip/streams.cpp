@@ -60,7 +60,7 @@ Stream hip::stream_of(hipStream_t stream) {
     const std::shared_lock lock(streams().mutex);
     if (const auto found = streams().by_name.find(stream); found != streams().by_name.end()) return *found->second;
   }
-  if (current_device() == Device::cpu()) fail_for_stream();
+  if (!is_cuda(current_device())) fail_for_stream();
   return Stream::adopt(stream, current_device());
 }
 
@@ -71,11 +71,13 @@ hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) {
     const Device device = current_device();
     auto made = std::make_unique<Stream>(
         device, flags == hipStreamNonBlocking ? Ordering::independent : Ordering::with_null_stream);
-    name = device == Device::cpu() ? reinterpret_cast<hipStream_t>(made.get()) : made->native();
+    name = is_cuda(device) ? detail::native_name(*made) : reinterpret_cast<hipStream_t>(made.get());
     const std::lock_guard lock(streams().mutex);
     streams().by_name[name] = std::move(made);
   });
 }
+
+void heddle_hip_program_uses_cuda() { attempt(stop_merging); }
 
 hipError_t hipStreamCreate(hipStream_t* stream) { return hipStreamCreateWithFlags(stream, hipStreamDefault); }
 

@@ -58,13 +58,11 @@ rocblas_status rocblas_status_of(Status status, const char* message) {
   }
 }
 
-rocblas_status forward(rocblas_handle handle, const char* /*name*/, const Routine& routine, Arguments&& arguments) {
-  if (handle == nullptr) return rocblas_status_invalid_handle;
-  if (handle->in_size_query) return rocblas_status_size_unchanged;
-  return attempt([&] {
+rocblas_status forward(rocblas_handle handle, const char* name, const Routine& routine, Arguments&& arguments) {
+  return with_native(handle, name, [&](const Handle& native) {
     routine.check_options(arguments);
     apply_contract(routine, arguments);
-    routine.run(handle->native, arguments);
+    routine.run(native, arguments);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <rocblas/rocblas.h>
 
 #include <atomic>
+#include <heddle/blas.hpp>
 
 #include "faces/flat/catching.hpp"
 #include "flat_routines.hpp"
@@ -23,6 +24,14 @@ rocblas_status rocblas_status_of(Status status, const char* message);
 template <class F>
 rocblas_status attempt(F f) {
   return catching(f, rocblas_status_of);
+}
+
+/// Runs f(the native handle), after the checks that every routine starts with.
+template <class F>
+rocblas_status with_native(rocblas_handle handle, const char* /*name*/, F f) {
+  if (handle == nullptr) return rocblas_status_invalid_handle;
+  if (handle->in_size_query) return rocblas_status_size_unchanged;
+  return attempt([&] { f(handle->native); });
 }
 
 /// Runs a routine under rocBLAS's contract.

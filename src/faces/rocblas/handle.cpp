@@ -106,6 +106,16 @@ rocblas_status rocblas_get_math_mode(rocblas_handle handle, rocblas_math_mode* m
              [&] { return handle->native.math() == Math::tf32 ? rocblas_xf32_xdl_math_op : rocblas_default_math; });
 }
 
+rocblas_status heddle_rocblas_begin_batch(rocblas_handle handle) {
+  return set(handle, [&] { handle->native.begin_batch(); });
+}
+rocblas_status heddle_rocblas_end_batch(rocblas_handle handle) {
+  return set(handle, [&] { handle->native.end_batch(); });
+}
+rocblas_status heddle_rocblas_merge_any_memory(rocblas_handle handle) {
+  return set(handle, [&] { handle->native.set_merging(Merging::any_memory); });
+}
+
 rocblas_status rocblas_set_atomics_mode(rocblas_handle handle, rocblas_atomics_mode mode) {
   return set(handle, [&] { handle->atomics = mode; });
 }

@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "bench/array_trial.hpp"
+#include "bench/loop_trial.hpp"
 #include "bench/report.hpp"
 #include "bench/table_trial.hpp"
 
@@ -75,16 +76,16 @@ class Timer {
 };
 
 // Checks the case now, and sets it up when asked.
-std::function<Trials()> prepare(const Case& c, const Handle& handle, const Options& options) {
-  const std::string& peer = options.peer;
-  if (c.spec) return prepare_from_table(*c.spec, handle, options);
+std::function<Trials()> prepare(const Case& c, const Handle& handle, const std::string& peer) {
+  if (c.loop) return prepare_loop(c, handle, peer);
+  if (c.spec) return prepare_from_table(*c.spec, handle, peer, c.threads);
   validate(handle, c);
   const Device device = handle.stream().device();
   std::vector<Contender> contenders{heddle_contender(c, device, handle.math())};
   if (peer == "cublas") contenders.push_back(cublas_contender(c, device));
   if (peer == "host") contenders.push_back(host_contender(c));
   if (peer == "memcpy") contenders.push_back(memcpy_contender(c, device));
-  return [contenders, threads = options.threads] {
+  return [contenders, threads = c.threads] {
     Trials trials;
     for (const Contender& contender : contenders) trials.push_back(std::make_unique<ArrayTrial>(contender, threads));
     return trials;
@@ -122,14 +123,14 @@ bool bench(Options options) {
 
   // A bad case is refused before any is run.
   std::vector<std::pair<Case, std::function<Trials()>>> contests;
-  for (const Case& c : cases_of(options)) contests.emplace_back(c, prepare(c, handle, options));
+  for (const Case& c : cases_of(options)) contests.emplace_back(c, prepare(c, handle, options.peer));
 
   std::vector<Result> results;
   try {
     for (const auto& [c, set_up] : contests) {
       const Progress progress(fmt::format("[{}/{}] {}", results.size() + 1, contests.size(), title_of(c)));
       const std::vector<Score> scores = measure(set_up, options, progress);
-      results.push_back({c, device.properties().name, handle.math(), options.threads, scores.front(),
+      results.push_back({c, device.properties().name, handle.math(), scores.front(),
                          scores.size() > 1 ? std::optional(scores.back()) : std::nullopt});
     }
   } catch (...) {

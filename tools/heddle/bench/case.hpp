@@ -8,6 +8,16 @@
 
 namespace heddle::command {
 
+/// Many small calls by each thread, each on dense operands of its own.
+struct Loop {
+  int calls = 1;
+  int batch = 1;                  ///< Items in each call's strided batch.
+  std::optional<Index> min_edge;  ///< Each call's sizes are then drawn from here up to the case's.
+  bool wait_each = false;
+  bool one_output = false;
+  bool by_rocblas = false;
+};
+
 /// One call to measure. Vector routines use n, incx, incy and alpha alone.
 struct Case {
   std::string routine;
@@ -25,6 +35,8 @@ struct Case {
   double alpha = 1;
   double beta = 0;
   oracle::Signs signs = oracle::Signs::mixed;
+  int threads = 1;
+  std::optional<Loop> loop;
 
   /// For a routine that is run from the routine table. The fields above then repeat it, for the report.
   std::optional<catalog::Spec> spec;

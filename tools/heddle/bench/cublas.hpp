@@ -13,6 +13,11 @@ inline const Library& cublas() {
   return library;
 }
 
+inline const Library& cuda_driver() {
+  static const Library library{"libcuda.so.1"};
+  return library;
+}
+
 inline void check_cublas(int status) {
   if (status == 0) return;
   throw std::runtime_error(
@@ -23,7 +28,7 @@ inline void check_cublas(int status) {
 class Session {
  public:
   explicit Session(const Stream& stream) : stream_(stream) {
-    static const Library driver{"libcuda.so.1"};
+    const Library& driver = cuda_driver();
     set_context_ = driver.find<int(void*)>("cuCtxSetCurrent");
     if (driver.find<int(NativeStream, void**)>("cuStreamGetCtx")(stream.native(), &context_) != 0) {
       throw std::runtime_error("the stream's CUDA context cannot be found");

@@ -11,6 +11,7 @@ namespace {
 
 constexpr Index default_edge = 1024;
 constexpr Index default_length = Index{1} << 24;
+constexpr int most_calls = 1 << 24;
 constexpr int most_threads = 1024;
 
 // CLI11 alone would read 010 as octal, and clamp a number that is too large.
@@ -57,6 +58,40 @@ void add_call_options(CLI::App& command, Options& o) {
   list("--data", o.data, "Random operands of both signs, or positive")->check(CLI::IsMember({"signed", "positive"}));
 }
 
+void add_loop_options(CLI::App& command, Options& o) {
+  const auto count = [&](const char* name, auto& value, const char* help) {
+    command.add_option(name, value, help)->transform(decimal())->check(CLI::Range(1, most_calls));
+  };
+  count("--calls", o.calls, "Calls by each thread, on separate operands, before one wait");
+  count("--batch", o.batch, "Items in each call's strided batch");
+  count("--min-edge", o.min_edge, "Draw each call's sizes from here up to m, n and k");
+  command.add_flag("--wait-each", o.wait_each, "Wait after each call");
+  command.add_flag("--one-output", o.one_output, "All of a thread's calls update one C");
+  command.add_option("--names", o.names, "Call by the native names (the default) or rocBLAS's")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"native", "rocblas"}));
+}
+
+bool is_loop_only(const std::string& routine) { return routine == "scal-copy" || routine == "handle"; }
+
+// One for each set of names; or one that is absent, if no option asks for a loop.
+std::vector<std::optional<Loop>> loops_of(const Options& o) {
+  const bool asked = o.calls || o.batch || o.min_edge || o.wait_each || o.one_output || !o.names.empty();
+  if (!asked && !is_loop_only(o.routine)) return {std::nullopt};
+  if (o.routine != "gemm" && !is_loop_only(o.routine)) {
+    throw std::invalid_argument("a loop of calls is for gemm, scal-copy or handle");
+  }
+  if (o.lda || o.ldb || o.ldc || o.incx != 1 || o.incy != 1) throw std::invalid_argument("a loop's operands are dense");
+  if (o.routine == "handle" && o.verify) throw std::invalid_argument("a handle has no result to verify");
+  std::vector<std::optional<Loop>> loops;
+  for (const std::string& names : o.names.empty() ? std::vector<std::string>{"native"} : o.names) {
+    loops.emplace_back(
+        Loop{o.calls.value_or(1), o.batch.value_or(1), o.min_edge, o.wait_each, o.one_output, names == "rocblas"});
+  }
+  return loops;
+}
+
 Case case_of(const Options& o, Type type, Index size, char transa, char transb) {
   Case c{.routine = o.routine, .type = type, .n = o.n.value_or(size), .incx = o.incx, .incy = o.incy};
   // Scaling by 1 does nothing, and by -1 keeps the data's size over many calls.
@@ -82,16 +117,34 @@ void add_cases(std::vector<Case>& cases, const Options& o, Type type, oracle::Si
   }
 }
 
+std::vector<Case> calls_of(const Options& o) {
+  if (std::ranges::count(routine_names(), o.routine) == 0 && !is_loop_only(o.routine)) return table_cases(o);
+  Index default_size = Case{o.routine}.is_product() ? default_edge : default_length;
+  if (o.routine == "handle") default_size = 1;
+  std::vector<Case> cases;
+  for (const std::string& type : o.types) {
+    for (const std::string& data : o.data) {
+      for (const Index size : o.sizes.empty() ? std::vector{default_size} : o.sizes) {
+        add_cases(cases, o, type_named(type), data == "signed" ? oracle::Signs::mixed : oracle::Signs::positive, size);
+      }
+    }
+  }
+  return cases;
+}
+
 }  // namespace
 
 void add_options(CLI::App& command, Options& o) {
-  command.add_option("routine", o.routine, "The routine, or a whole level")
-      ->required()
-      ->check(CLI::IsMember(table_names()));
+  std::vector<std::string> routines = table_names();
+  routines.insert(routines.end(), {"scal-copy", "handle"});
+  command.add_option("routine", o.routine, "The routine, or a whole level")->required()->check(CLI::IsMember(routines));
   add_call_options(command, o);
-  command.add_option("--device", o.device, "auto, cpu, cuda or cuda:N; by default HEDDLE_DEVICE");
+  add_loop_options(command, o);
+  command.add_option("--device", o.device, "auto, cpu, cuda, cuda:N or check; by default HEDDLE_DEVICE");
   command.add_option("--math", o.math, "auto, ieee or tf32; by default HEDDLE_MATH");
   command.add_option("--threads", o.threads, "Threads that call at once, each with a handle, a stream and an output")
+      ->delimiter(',')
+      ->allow_extra_args(false)
       ->check(CLI::Range(1, most_threads));
   command.add_flag("--verify", o.verify, "Check the result in higher precision");
   command.add_option("--vs", o.peer, "A peer to time in the same run")
@@ -103,18 +156,19 @@ void add_options(CLI::App& command, Options& o) {
       ->check(CLI::Range(0.0, 60.0));
   command.add_option("--format", o.format, "The form of the report")->check(CLI::IsMember({"table", "csv", "json"}));
   command.footer(
-      "--type, --size, --transa, --transb and --data take lists, such as --type f16,f32.\n"
+      "--type, --size, --transa, --transb, --data, --names and --threads take lists, such as --type f16,f32.\n"
       "Exit status: 0 for success, 1 for a wrong result, 2 for any other failure.");
 }
 
 std::vector<Case> cases_of(const Options& o) {
-  if (std::ranges::count(routine_names(), o.routine) == 0) return table_cases(o);
-  const Index default_size = Case{o.routine}.is_product() ? default_edge : default_length;
+  const std::vector<std::optional<Loop>> loops = loops_of(o);
   std::vector<Case> cases;
-  for (const std::string& type : o.types) {
-    for (const std::string& data : o.data) {
-      for (const Index size : o.sizes.empty() ? std::vector{default_size} : o.sizes) {
-        add_cases(cases, o, type_named(type), data == "signed" ? oracle::Signs::mixed : oracle::Signs::positive, size);
+  for (Case& c : calls_of(o)) {
+    for (const std::optional<Loop>& loop : loops) {
+      for (const int threads : o.threads) {
+        c.loop = loop;
+        c.threads = threads;
+        cases.push_back(c);
       }
     }
   }

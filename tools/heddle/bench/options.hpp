@@ -33,9 +33,15 @@ struct Options {
   double beta = 0;
   std::vector<std::string> data{"signed"};
 
+  std::optional<int> calls, batch;
+  std::optional<Index> min_edge;
+  bool wait_each = false;
+  bool one_output = false;
+  std::vector<std::string> names;
+
   std::string device;
   std::string math;
-  int threads = 1;
+  std::vector<int> threads{1};
   bool verify = false;
   std::string peer;
   int rounds = 2;

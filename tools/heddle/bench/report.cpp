@@ -12,9 +12,10 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr double giga = 1e9;
+double in_units(const Case& c, double rate) { return rate / (c.loop ? 1e6 : 1e9); }
 
 const char* unit_of(const Case& c) {
+  if (c.loop) return "M/s";
   if (!c.counts_operations()) return "GB/s";
   return is_integer(c.type) ? "GOP/s" : "GFLOP/s";
 }
@@ -27,11 +28,11 @@ std::optional<double> ratio_of(const Result& r) {
 }
 
 // Every record has every field. One that does not apply is null.
-void add_score(Json& record, const std::string& prefix, const Score* score) {
+void add_score(Json& record, const Case& c, const std::string& prefix, const Score* score) {
   const oracle::Verdict* verdict = score != nullptr && score->verdict ? &*score->verdict : nullptr;
   record[prefix + "kernel"] = score != nullptr ? Json(score->kernel) : Json();
   record[prefix + "seconds"] = score != nullptr ? Json(score->seconds) : Json();
-  record[prefix + "rate"] = score != nullptr ? Json(score->rate / giga) : Json();
+  record[prefix + "rate"] = score != nullptr ? Json(in_units(c, score->rate)) : Json();
   record[prefix + "error"] = verdict != nullptr ? Json(verdict->error()) : Json();
   record[prefix + "share_of_bound"] = verdict != nullptr ? Json(verdict->share_of_bound()) : Json();
   record[prefix + "verified"] = verdict != nullptr ? Json(verdict->passed()) : Json();
@@ -43,7 +44,9 @@ constexpr std::array parameter_names{"transa", "transb", "m",    "n",    "k",   
 // Null if the routine has no such parameter.
 Json parameter_of(const Case& c, std::string_view name) {
   const auto& entries = catalog::entries();
-  const catalog::Entry& entry = *std::ranges::find(entries, c.routine, &catalog::Entry::name);
+  if (c.routine == "handle") return {};
+  const catalog::Entry& entry =
+      *std::ranges::find(entries, c.routine == "scal-copy" ? "scal" : c.routine, &catalog::Entry::name);
   const catalog::Parameter* p = entry.find(name == "transa" && entry.find("trans") != nullptr ? "trans" : name);
   if (p == nullptr) return {};
   if (p->kind == catalog::Kind::scalar) return name == "alpha" ? c.alpha : c.beta;
@@ -72,12 +75,20 @@ Json record_of(const Result& r) {
   record.update(Json{{"data", data_of(c)},
                      {"device", r.device},
                      {"math", name_of(r.math)},
-                     {"threads", r.threads},
+                     {"threads", r.task.threads},
                      {"unit", unit_of(c)}});
-  add_score(record, "", &r.own);
-  add_score(record, "peer_", r.peer ? &*r.peer : nullptr);
+  add_score(record, c, "", &r.own);
+  add_score(record, c, "peer_", r.peer ? &*r.peer : nullptr);
   const std::optional<double> ratio = ratio_of(r);
   record["ratio"] = ratio ? Json(*ratio) : Json();
+  const Loop loop = c.loop.value_or(Loop{});
+  const Json of_loop{{"calls", loop.calls},
+                     {"batch", loop.batch},
+                     {"min_edge", loop.min_edge ? Json(*loop.min_edge) : Json()},
+                     {"wait_each", loop.wait_each},
+                     {"one_output", loop.one_output},
+                     {"names", loop.by_rocblas ? "rocblas" : "native"}};
+  for (const auto& [name, value] : of_loop.items()) record[name] = c.loop ? value : Json();
   return record;
 }
 
@@ -98,7 +109,8 @@ void print_csv(const Json& records) {
 }
 
 std::string rate_text(const Case& c, const Score& score) {
-  const double rate = score.rate / giga;
+  const double rate = in_units(c, score.rate);
+  if (c.loop) return fmt::format("{:.3g} {}", rate, unit_of(c));
   if (c.counts_operations() && rate >= 1e4) return fmt::format("{:.1f} T{}", rate / 1e3, unit_of(c) + 1);
   return fmt::format("{:.1f} {}", rate, unit_of(c));
 }
@@ -108,12 +120,22 @@ std::string error_text(const Score& score) {
   return fmt::format("{:.1e} {}", score.verdict->error(), score.verdict->passed() ? "ok" : "WRONG");
 }
 
+std::string loop_text(const Loop& loop) {
+  std::string text;
+  if (loop.min_edge) text += fmt::format(" from {}", *loop.min_edge);
+  if (loop.calls > 1) text += fmt::format(", {} calls", loop.calls);
+  if (loop.batch > 1) text += fmt::format(", batch of {}", loop.batch);
+  if (loop.one_output) text += ", one C";
+  if (loop.wait_each) text += ", each waited for";
+  return loop.by_rocblas ? text + ", rocBLAS" : text;
+}
+
 void print_table(const std::vector<Result>& results) {
   std::vector<std::vector<std::string>> lines{{"call", "data", "device", "threads", "kernel", "rate", "error"}};
   if (std::ranges::any_of(results, [](const Result& r) { return r.peer.has_value(); }))
     lines[0].insert(lines[0].end(), {"peer", "peer rate", "peer error", "ratio"});
   for (const Result& r : results) {
-    lines.push_back({title_of(r.task), data_of(r.task), r.device, std::to_string(r.threads), r.own.kernel,
+    lines.push_back({title_of(r.task), data_of(r.task), r.device, std::to_string(r.task.threads), r.own.kernel,
                      rate_text(r.task, r.own), error_text(r.own)});
     if (!r.peer) continue;
     const std::optional<double> ratio = ratio_of(r);
@@ -141,8 +163,10 @@ std::string title_of(const Case& c) {
     if (value.is_string()) letters += value.get<std::string>();
     if (value.is_number()) sizes.push_back(value.get<Index>());
   }
-  return fmt::format("{} {} {}{}{}", c.routine, name_of(c.type), letters, letters.empty() ? "" : " ",
-                     fmt::join(sizes, "x"));
+  const std::string loop = c.loop ? loop_text(*c.loop) : "";
+  if (c.routine == "handle") return c.routine + loop;
+  return fmt::format("{} {} {}{}{}{}", c.routine, name_of(c.type), letters, letters.empty() ? "" : " ",
+                     fmt::join(sizes, "x"), loop);
 }
 
 void print_report(const std::vector<Result>& results, const std::string& format) {

@@ -21,7 +21,6 @@ struct Result {
   Case task;
   std::string device;
   Math math = Math::automatic;
-  int threads = 1;
   Score own;
   std::optional<Score> peer;
 };

@@ -47,7 +47,8 @@ class TableTrial final : public Trial {
  public:
   TableTrial(std::shared_ptr<Shared> shared, const Implementation& code, int threads) : shared_(std::move(shared)) {
     for (int thread = 0; thread < threads; ++thread) {
-      const Stream stream(code.device);
+      const bool simulated = code.device.properties().kind == DeviceKind::check;
+      const Stream stream = simulated ? Stream::null(code.device) : Stream(code.device);
       auto placed = std::make_unique<Placed>(shared_->problem, stream, code.convention);
       Call call = code.bind(stream, *placed);
       lanes_.push_back({stream, std::move(placed), std::move(call)});
@@ -100,12 +101,13 @@ void* own_function(const Spec& spec) {
 }
 
 // A handle of the C API. On a GPU it uses `stream`. On the CPU a stream of its own will do, since calls finish at once.
+// So it will on a check device, where a wait on the null stream covers it.
 std::shared_ptr<HeddleHandle> c_handle(const Stream& stream, Math math) {
   const DeviceProperties& device = stream.device().properties();
   heddle_stream own = nullptr;
   heddle_handle handle = nullptr;
-  const heddle_status status = device.kind == DeviceKind::cpu
-                                   ? heddle_stream_create(&own, "cpu")
+  const heddle_status status = device.kind != DeviceKind::cuda
+                                   ? heddle_stream_create(&own, device.name.c_str())
                                    : heddle_stream_adopt(&own, stream.native(), device.name.c_str());
   if (status != HEDDLE_OK || heddle_handle_create(&handle, own) != HEDDLE_OK)
     throw std::runtime_error(heddle_last_error());
@@ -172,14 +174,15 @@ std::optional<Implementation> host_code(const Spec& spec) {
 
 }  // namespace
 
-std::function<Trials()> prepare_from_table(const Spec& spec, const Handle& handle, const Options& options) {
+std::function<Trials()> prepare_from_table(const Spec& spec, const Handle& handle, const std::string& peer_name,
+                                           int threads) {
   validate(spec, handle);
   const Device device = handle.stream().device();
-  if (options.peer == "memcpy") throw std::invalid_argument("--vs memcpy is for scal, copy and axpy");
+  if (peer_name == "memcpy") throw std::invalid_argument("--vs memcpy is for scal, copy and axpy");
   std::optional<Implementation> peer;
-  if (options.peer == "cublas") peer = cublas_code(spec, device);
-  if (options.peer == "host") peer = host_code(spec);
-  return [spec, own = own_code(spec, device, handle.math()), peer, threads = options.threads] {
+  if (peer_name == "cublas") peer = cublas_code(spec, device);
+  if (peer_name == "host") peer = host_code(spec);
+  return [spec, own = own_code(spec, device, handle.math()), peer, threads] {
     const auto shared = std::make_shared<Shared>(Shared{Problem(spec)});
     Trials trials;
     trials.push_back(std::make_unique<TableTrial>(shared, own, threads));

@@ -196,6 +196,13 @@ hipError_t hipMallocAsync(T** data, size_t bytes, hipStream_t stream) {
 }
 #endif
 
+/* heddle cannot see a program's own kernels, or its calls of CUDA. So a file that can make them stops the merging of
+   small calls, before main begins. */
+HEDDLE_C_API void heddle_hip_program_uses_cuda(void);
+#if defined(__CUDACC__) || defined(CUDART_VERSION) || defined(CUDA_VERSION)
+__attribute__((constructor)) static void heddle_note_cuda_file(void) { heddle_hip_program_uses_cuda(); }
+#endif
+
 /* The program's own kernels go through its own CUDA runtime, which has its own current device and last error. */
 #ifdef __CUDACC__
 inline hipError_t heddle_with_launch_error(hipError_t own, cudaError_t launch) {

@@ -75,7 +75,11 @@ typedef enum rocblas_status_ HEDDLE_ANY_INT {
 } rocblas_status;
 /* clang-format on */
 
-/* heddle's addition: the cause of the latest status that this thread got for a bad argument or from the device. */
+/* heddle's additions, for merging small calls where it would not by itself. docs/small-calls.md explains them. */
+HEDDLE_C_API rocblas_status heddle_rocblas_begin_batch(rocblas_handle handle);
+HEDDLE_C_API rocblas_status heddle_rocblas_end_batch(rocblas_handle handle);
+HEDDLE_C_API rocblas_status heddle_rocblas_merge_any_memory(rocblas_handle handle);
+/* Another: the cause of the latest status that this thread got for a bad argument or from the device. */
 HEDDLE_C_API const char* heddle_rocblas_last_error(void);
 
 HEDDLE_C_API void rocblas_initialize(void);

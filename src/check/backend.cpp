@@ -1,0 +1,117 @@
+#include "check/backend.hpp"
+
+#include <mutex>
+
+#include "check/memory.hpp"
+#include "check/queue.hpp"
+#include "core/fail.hpp"
+
+namespace heddle::detail::check {
+
+CheckBackend::CheckBackend(int index)
+    : properties_{.kind = DeviceKind::check,
+                  .index = index,
+                  .name = text("check:", index),
+                  .model = "a simulated GPU",
+                  .architecture = "check",
+                  .processors = 1,
+                  .memory_bytes = std::size_t{64} << 30U},
+      null_queue_(make_queue(*this, std::make_shared<Lane>(lanes_, Lane::Kind::null))),
+      capacity_(properties_.memory_bytes) {}
+
+std::size_t CheckBackend::free_bytes() {
+  const std::lock_guard lock(mutex_);
+  return capacity_ - std::min(capacity_, counts_.bytes_in_use);
+}
+
+void CheckBackend::run_all() {
+  for (const Point& end : lanes_.ends()) end.reach();
+}
+
+void CheckBackend::wait() {
+  const std::vector<Point> ends = lanes_.ends();
+  for (const Point& end : ends) end.reach();
+  std::optional<Error> first;
+  for (const Point& end : ends) {
+    try {
+      end.report(true);
+    } catch (const Error& error) {
+      if (!first) first = error;
+    }
+  }
+  if (first) throw std::move(*first);
+}
+
+std::shared_ptr<Queue> CheckBackend::new_queue(Ordering ordering) {
+  const Lane::Kind kind = ordering == Ordering::independent ? Lane::Kind::independent : Lane::Kind::with_null;
+  return make_queue(*this, std::make_shared<Lane>(lanes_, kind));
+}
+
+std::shared_ptr<Queue> CheckBackend::adopt(NativeStream /*stream*/) {
+  fail(Status::invalid_value, "Stream::adopt: the device is ", properties_.name,
+       ", but a CUDA stream needs a cuda device");
+}
+
+bool CheckBackend::reserve(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  if (bytes > capacity_ - std::min(capacity_, counts_.bytes_in_use)) return false;
+  counts_.bytes_in_use += bytes;
+  counts_.peak_bytes = std::max(counts_.peak_bytes, counts_.bytes_in_use);
+  return true;
+}
+
+void* CheckBackend::allocate(std::size_t bytes, Memory kind) {
+  if (strikes(Fault::allocation)) return nullptr;
+  if (kind != Memory::device) return create_memory(bytes, true);
+  if (!reserve(bytes)) {
+    // Work that has yet to run may free some.
+    run_all();
+    if (!reserve(bytes)) return nullptr;
+  }
+  if (void* data = create_memory(bytes, false)) return data;
+  const std::lock_guard lock(mutex_);
+  counts_.bytes_in_use -= bytes;
+  return nullptr;
+}
+
+// A failure is left for a wait, since a destructor could not report it.
+void CheckBackend::deallocate(void* data, Memory /*kind*/) {
+  run_all();
+  release(data);
+}
+
+void CheckBackend::release(void* data) {
+  const std::size_t bytes = destroy_memory(data);
+  const std::lock_guard lock(mutex_);
+  counts_.bytes_in_use -= bytes;
+}
+
+bool CheckBackend::strikes(Fault fault) {
+  const std::lock_guard lock(mutex_);
+  if (fault == Fault::allocation) ++counts_.allocations;
+  if (fault == Fault::copy) ++counts_.copies;
+  if (fault == Fault::launch) ++counts_.launches;
+  Index& left = until_fault_[static_cast<int>(fault)];
+  return left >= 0 && left-- == 0;
+}
+
+void CheckBackend::inject(Fault fault, Index skip) {
+  if (fault < Fault::allocation || fault > Fault::kernel) {
+    fail(Status::invalid_value, "check::inject: there is no fault ", static_cast<int>(fault));
+  }
+  const std::lock_guard lock(mutex_);
+  until_fault_[static_cast<int>(fault)] = skip;
+}
+
+void CheckBackend::set_capacity(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  capacity_ = std::min(bytes, properties_.memory_bytes);
+  counts_.peak_bytes = counts_.bytes_in_use;
+}
+
+Counts CheckBackend::counts() {
+  const std::lock_guard lock(mutex_);
+  return counts_;
+}
+
+}  // namespace heddle::detail::check

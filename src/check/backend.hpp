@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <heddle/check.hpp>
+#include <memory>
+
+#include "check/lane.hpp"
+#include "core/backend.hpp"
+
+namespace heddle::detail::check {
+
+using heddle::check::Counts;
+using heddle::check::Fault;
+
+/// A simulated GPU.
+class CheckBackend final : public Backend {
+ public:
+  explicit CheckBackend(int index);
+
+  [[nodiscard]] const DeviceProperties& properties() const override { return properties_; }
+  [[nodiscard]] std::size_t free_bytes() override;
+  void wait() override;
+
+  [[nodiscard]] std::shared_ptr<Queue> new_queue(Ordering ordering) override;
+  [[nodiscard]] std::shared_ptr<Queue> null_queue() override { return null_queue_; }
+  [[nodiscard]] std::shared_ptr<Queue> adopt(NativeStream stream) override;
+
+  [[nodiscard]] void* allocate(std::size_t bytes, Memory kind) override;
+  void deallocate(void* data, Memory kind) override;
+  [[nodiscard]] Place place_of(const void* /*data*/) override { return Place::pageable; }
+
+  /// Frees memory with no wait.
+  void release(void* data);
+  /// Counts one operation, and says whether it is to fail.
+  [[nodiscard]] bool strikes(Fault fault);
+
+  void inject(Fault fault, Index skip);
+  void set_capacity(std::size_t bytes);
+  [[nodiscard]] Counts counts();
+
+ private:
+  [[nodiscard]] bool reserve(std::size_t bytes);
+  void run_all();
+
+  DeviceProperties properties_;
+  Lanes lanes_;
+  std::shared_ptr<Queue> null_queue_;
+
+  ForkSafeMutex mutex_;
+  std::size_t capacity_;
+  Counts counts_;
+  std::array<Index, 4> until_fault_{-1, -1, -1, -1};
+};
+
+}  // namespace heddle::detail::check

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "check/backend.hpp"
+
+namespace heddle::detail::check {
+
+/// A check stream: each step becomes a task of the lane.
+std::shared_ptr<Queue> make_queue(CheckBackend& backend, std::shared_ptr<Lane> lane);
+
+}  // namespace heddle::detail::check

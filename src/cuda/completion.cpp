@@ -1,0 +1,74 @@
+#include "cuda/completion.hpp"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <mutex>
+
+#include "core/fork_safe_mutex.hpp"
+#include "core/spin_lock.hpp"
+#include "cuda/driver.hpp"
+
+namespace heddle::detail::cuda {
+namespace {
+
+struct alignas(128) Flag {
+  std::uint64_t value;
+};
+
+struct Slots {
+  struct Use {
+    bool held = false;
+    std::uint64_t issued = 0;
+  };
+
+  ForkSafeMutex mutex;
+  Flag* flags = nullptr;
+  std::array<Use, Completion::slots> uses;
+
+  // A queue may be destroyed while its kernel has yet to signal.
+  [[nodiscard]] bool is_free(int slot) const {
+    return !uses[slot].held && std::atomic_ref(flags[slot].value).load() >= uses[slot].issued;
+  }
+};
+
+}  // namespace
+
+CompletionFlag::~CompletionFlag() {
+  if (flag_ == nullptr) return;
+  auto& slots = immortal<Slots>();
+  const std::lock_guard lock(slots.mutex);
+  slots.uses[slot_] = {false, issued_};
+}
+
+Completion CompletionFlag::next() {
+  if (flag_ == nullptr) {
+    auto& slots = immortal<Slots>();
+    const std::lock_guard lock(slots.mutex);
+    if (slots.flags == nullptr) {
+      void* memory = nullptr;
+      check(cudaHostAlloc(&memory, Completion::slots * sizeof(Flag), cudaHostAllocPortable | cudaHostAllocMapped),
+            "pinning memory");
+      slots.flags = static_cast<Flag*>(memory);
+      std::fill_n(slots.flags, Completion::slots, Flag{});
+    }
+    for (slot_ = 0; !slots.is_free(slot_);) {
+      if (++slot_ == Completion::slots) return {};
+    }
+    slots.uses[slot_].held = true;
+    issued_ = slots.uses[slot_].issued;
+    flag_ = &slots.flags[slot_].value;
+  }
+  return {flag_, ++issued_, slot_};
+}
+
+bool CompletionFlag::reached_soon(std::uint64_t value) const {
+  const auto limit = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+  while (!reached(value)) {
+    if (std::chrono::steady_clock::now() > limit) return false;
+    relax();
+  }
+  return true;
+}
+
+}  // namespace heddle::detail::cuda

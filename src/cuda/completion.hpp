@@ -1,0 +1,35 @@
+/// A quicker way than CUDA's to learn that a small kernel has finished: it says so itself, in host memory.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "cuda/target.hpp"
+
+namespace heddle::detail::cuda {
+
+/// One queue's flag. Only so many queues get one at once.
+class CompletionFlag {
+ public:
+  CompletionFlag() = default;
+  CompletionFlag(const CompletionFlag&) = delete;
+  CompletionFlag& operator=(const CompletionFlag&) = delete;
+  ~CompletionFlag();
+
+  /// What the next kernel is to signal; its flag is null if none is free. It is called inside a Context::Scope.
+  Completion next();
+
+  /// Whether the kernel that was given `value`, or a later one, has signalled.
+  [[nodiscard]] bool reached(std::uint64_t value) const {
+    return std::atomic_ref(*flag_).load(std::memory_order_acquire) >= value;
+  }
+  /// As reached, but it spins for about as long as a small kernel can take on a busy GPU.
+  [[nodiscard]] bool reached_soon(std::uint64_t value) const;
+
+ private:
+  std::uint64_t* flag_ = nullptr;
+  int slot_ = 0;
+  std::uint64_t issued_ = 0;
+};
+
+}  // namespace heddle::detail::cuda

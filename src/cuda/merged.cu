@@ -1,0 +1,118 @@
+// Merged calls. Their descriptors travel as the kernel's argument, so they need no memory and can be captured in a
+// graph. blockIdx.x picks the call, and blockIdx.y the part of it.
+
+#include <cstring>
+
+#include "cuda/kernels.hpp"
+#include "cuda/small_tile.cuh"
+#include "kernels/small_vector.hpp"
+
+namespace heddle::detail::cuda {
+namespace {
+
+constexpr int vector_threads = 512;
+
+__device__ unsigned finished_blocks[Completion::slots];
+
+template <int Capacity>
+struct CallList {
+  SmallCall calls[Capacity];
+  Completion completion;
+};
+static_assert(sizeof(CallList<SmallCall::per_launch>) <= 32764, "a kernel's arguments have a limit");
+
+template <class Registers>
+struct WarpsTeam {
+  template <class F>
+  __device__ __forceinline__ void each_warp(F f) {
+    WarpTeam<Registers> warp;
+    f(thread_index() / warp_threads, warp);
+    __syncthreads();
+  }
+  template <class F>
+  __device__ __forceinline__ void each(F f) {
+    f(thread_index());
+    __syncthreads();
+  }
+};
+
+template <class T, class Out>
+struct Products {
+  using Work = MergedProducts<GpuSmallTile<T, 16>, Out>;
+  static constexpr int threads = Work::threads;
+  static int parts(const SmallCall& first) { return Work::parts(first); }
+
+  static __device__ __forceinline__ void run(const SmallCall* calls) {
+    __shared__ typename Work::Shared shared;
+    WarpsTeam<typename Work::Registers> block;
+    const int count = Work::parts(*calls);
+    for (auto part = static_cast<int>(blockIdx.y); part < count; part += static_cast<int>(gridDim.y)) {
+      Work::run(block, shared, calls, part);
+    }
+  }
+};
+
+template <class T>
+struct Vectors {
+  static constexpr int threads = vector_threads;
+  static int parts(const SmallCall& first) { return static_cast<int>(ceil_div(first.m, threads)); }
+
+  static __device__ __forceinline__ void run(const SmallCall* calls) {
+    const auto first = static_cast<int>(blockIdx.y * threads + threadIdx.x);
+    if (first < calls->m) MergedVectors<T>::run(calls, first, static_cast<int>(gridDim.y * threads));
+  }
+};
+
+// The fences put every block's results before the flag, for the host and for other kernels.
+__device__ __forceinline__ void signal(const Completion& completion) {
+  __syncthreads();
+  if (thread_index() != 0) return;
+  if (const unsigned last = gridDim.x * gridDim.y - 1; last > 0) {
+    __threadfence();
+    if (atomicInc(&finished_blocks[completion.slot], last) != last) return;
+  }
+  __threadfence_system();
+  *static_cast<volatile std::uint64_t*>(completion.flag) = completion.value;
+}
+
+template <class Body, int Capacity>
+__global__ __launch_bounds__(Body::threads, 2) void merged(const __grid_constant__ CallList<Capacity> list) {
+  const SmallCall* calls = &list.calls[Capacity == 1 ? 0 : blockIdx.x];
+  if (calls->run != 0) Body::run(calls);
+  if (Capacity == 1 && list.completion.flag != nullptr) signal(list.completion);
+}
+
+template <class Body, int Capacity>
+void launch_list(const Merged& call, const Target& target, const Completion& completion) {
+  // Past this many blocks, more parts would mostly be empty ones of the smaller calls.
+  constexpr int ample_blocks = 4096;
+  int parts = 1;
+  for (int index = 0; index < call.count; ++index)
+    parts = std::max(parts, call.calls[index].run != 0 ? Body::parts(call.calls[index]) : 0);
+  CallList<Capacity> list;
+  list.completion = completion;
+  std::memcpy(list.calls, call.calls, call.count * sizeof(SmallCall));
+  launch(merged<Body, Capacity>, {call.count, Body::threads, 0, std::min(parts, ample_blocks / call.count)}, target,
+         list);
+}
+
+// A launch costs more the larger its argument.
+template <class Body>
+void launch_body(const Merged& call, const Target& target, const Completion& completion) {
+  constexpr int some = 46;
+  if (call.count == 1) return launch_list<Body, 1>(call, target, completion);
+  if (call.count <= some) return launch_list<Body, some>(call, target, completion);
+  launch_list<Body, SmallCall::per_launch>(call, target, completion);
+}
+
+}  // namespace
+
+void run(const Merged& call, const Target& target, const Completion& completion) {
+  const SmallCall& first = *call.calls;
+  if (!first.is_product())
+    return with_type(first.type, [&]<class T>(T) { launch_body<Vectors<T>>(call, target, completion); });
+  with_product_types(first.type, first.output_type,
+                     [&]<class T, class Out>(T, Out) { launch_body<Products<T, Out>>(call, target, completion); });
+}
+
+}  // namespace heddle::detail::cuda

@@ -1,0 +1,151 @@
+#include "plan/merge/backlog.hpp"
+
+#include <omp.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+
+#include "plan/merge/pending.hpp"
+
+namespace heddle::detail {
+namespace {
+
+// Those whose threads have started.
+class Started {
+ public:
+  void add(Backlog& backlog) {
+    const std::lock_guard lock(mutex_);
+    all_.push_back(&backlog);
+  }
+  std::vector<Backlog*> all() {
+    const std::lock_guard lock(mutex_);
+    return all_;
+  }
+
+ private:
+  ForkSafeMutex mutex_;
+  std::vector<Backlog*> all_;
+};
+
+// A thread inherits its signal mask, and the program's handlers should run on the program's threads.
+class SignalsBlocked : Fixed {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  ~SignalsBlocked() override { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+// It also inherits the one core that OpenMP has bound its creator to, and would have to wait for a turn there.
+void run_on_any_place() {
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> cores(omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, cores.data());
+    for (const int core : cores) CPU_SET(core, &allowed);
+  }
+  if (CPU_COUNT(&allowed) > 0) sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
+}  // namespace
+
+void Backlog::start() {
+  const SignalsBlocked blocked;
+  thread_ = std::thread([this] { tend_streams(); });
+  immortal<Started>().add(*this);
+  // The device is open by now, so this runs before the handler that shuts CUDA down.
+  std::atexit([] {
+    for (Backlog* backlog : immortal<Started>().all()) backlog->close();
+  });
+}
+
+void Backlog::close() {
+  if (born_at_ != fork_depth() || closed_.exchange(true)) return;
+  {
+    const std::lock_guard lock(mutex_);
+    changed_.notify_one();
+  }
+  thread_.join();
+  send_all();
+}
+
+void Backlog::stop_merging() {
+  on_request_only = true;
+  for (Backlog* backlog : immortal<Started>().all()) backlog->send_all();
+}
+
+void Backlog::add(std::shared_ptr<Pending> stream) {
+  const std::lock_guard lock(mutex_);
+  if (!closed_ && !thread_.joinable()) start();
+  streams_.push_back(std::move(stream));
+  if (!has_streams_.exchange(true)) changed_.notify_one();
+}
+
+void Backlog::remove(const Pending& stream) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(streams_, [&](const auto& listed) { return listed.get() == &stream; });
+  has_streams_ = !streams_.empty();
+}
+
+void Backlog::send_all(const Pending* except) {
+  // What was pending at a fork is the parent's to send.
+  if (!has_streams_ || born_at_ != fork_depth()) return;
+  Streams holding;
+  {
+    const std::lock_guard lock(mutex_);
+    std::ranges::copy_if(streams_, std::back_inserter(holding),
+                         [&](const auto& stream) { return stream.get() != except && stream->holds_calls(); });
+  }
+  for (const auto& stream : holding) stream->send();
+}
+
+void Backlog::tend_streams() {
+  pthread_setname_np(pthread_self(), "heddle-merge");
+  run_on_any_place();
+  prctl(PR_SET_TIMERSLACK, 1000);  // In nanoseconds. By default a sleep may overrun by 50 microseconds.
+  for (Streams streams;; streams.clear()) {
+    {
+      std::unique_lock lock(mutex_);
+      changed_.wait(lock, [&] { return closed_ || has_streams_; });
+      if (closed_) return;
+      streams = streams_;
+    }
+    std::optional<Pending::Clock::time_point> wake;
+    for (const auto& stream : streams) {
+      if (const auto next = stream->tend(Pending::Clock::now())) wake = std::min(*next, wake.value_or(*next));
+    }
+    if (wake) std::this_thread::sleep_until(*wake);
+  }
+}
+
+void Backlog::keep_failure(Pending& stream, const Error& error) {
+  const std::lock_guard lock(mutex_);
+  if (std::ranges::none_of(failures_, [&](const Failure& kept) { return kept.stream.get() == &stream; })) {
+    failures_.push_back({stream.shared_from_this(), error});
+  }
+  has_failures_ = true;
+}
+
+std::optional<Error> Backlog::failure(const Pending* stream, bool take) {
+  if (!has_failures_) return std::nullopt;
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find_if(
+      failures_, [&](const Failure& kept) { return stream == nullptr || kept.stream.get() == stream; });
+  if (found == failures_.end()) return std::nullopt;
+  Error error = found->error;
+  if (take) failures_.erase(found);
+  has_failures_ = !failures_.empty();
+  return error;
+}
+
+}  // namespace heddle::detail

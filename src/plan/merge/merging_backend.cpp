@@ -1,0 +1,178 @@
+#include "plan/merge/merging_backend.hpp"
+
+#include "plan/merge/pending.hpp"
+
+namespace heddle::detail {
+namespace {
+
+// A point that comes after calls which did not run.
+class FailedMarker final : public Marker {
+ public:
+  FailedMarker(std::shared_ptr<const Marker> marker, Error error)
+      : marker_(std::move(marker)), error_(std::move(error)) {}
+
+  [[nodiscard]] Backend& backend() const override { return marker_->backend(); }
+  void wait() const override {
+    marker_->wait();
+    throw Error(error_);
+  }
+  [[nodiscard]] bool done() const override {
+    if (marker_->done()) wait();
+    return false;
+  }
+  [[nodiscard]] double seconds_since(const Marker& /*start*/) const override { throw Error(error_); }
+
+ private:
+  std::shared_ptr<const Marker> marker_;
+  Error error_;
+};
+
+class MergingQueue final : public Queue, public std::enable_shared_from_this<MergingQueue> {
+ public:
+  MergingQueue(MergingBackend& backend, std::shared_ptr<Pending> pending)
+      : backend_(backend),
+        pending_(std::move(pending)),
+        null_(backend.null_pending()),
+        follows_thread_(pending_->queue().follows_thread()) {
+    takes_small_calls_ = true;
+  }
+  ~MergingQueue() override { pending_->send(); }
+
+  [[nodiscard]] Backend& backend() const override { return backend_; }
+
+  [[nodiscard]] NativeStream native(bool seen) override {
+    NativeStream stream = pending_->queue().native(seen);
+    if (!is_null() && !remembered_.exchange(true)) backend_.remember(stream, shared_from_this());
+    if (seen) pending_->mark_seen();
+    return stream;
+  }
+
+  std::string_view submit(const SmallCall& call, Deferral deferral) override {
+    send_others();
+    return pending_->submit(call, follows_thread_ ? Deferral::none : deferral) ? "merged" : "small";
+  }
+
+  void send() override { pending_->send(); }
+
+  std::string_view run(const char* routine, const Work& work) override { return ready().run(routine, work); }
+  void fill(void* to, std::byte value, std::size_t bytes) override { ready().fill(to, value, bytes); }
+  void run_on_host(std::function<void()> function) override { ready().run_on_host(std::move(function)); }
+
+  [[nodiscard]] void* allocate(std::size_t bytes) override { return ready().allocate(bytes); }
+  void deallocate(void* data) override {
+    backend_.backlog().send_all();
+    pending_->queue().deallocate(data);
+  }
+
+  void wait() override {
+    observe([](Queue& queue) {
+      queue.wait();
+      return true;
+    });
+  }
+  [[nodiscard]] bool done() override {
+    return observe([](Queue& queue) { return queue.done(); });
+  }
+  void report_failure() override {
+    if (auto error = failure(true)) throw std::move(*error);
+  }
+
+  [[nodiscard]] std::shared_ptr<const Marker> record() override {
+    std::shared_ptr<const Marker> marker = ready().record();
+    if (auto error = failure(false)) return std::make_shared<FailedMarker>(marker, std::move(*error));
+    return marker;
+  }
+
+  void start_after(const Marker& marker) override {
+    ready().start_after(marker);
+    // An event from a stream that is being captured draws this one into the graph.
+    if (pending_->queue().is_capturing()) pending_->mark_seen();
+  }
+
+ private:
+  [[nodiscard]] bool is_null() const { return pending_.get() == &null_; }
+
+  // The null stream is ordered with the rest, both ways.
+  void send_others() {
+    if (is_null()) return backend_.backlog().send_all(&null_);
+    if (null_.holds_calls()) null_.send();
+  }
+
+  // The device's queue, with all that must come before the next operation on it.
+  Queue& ready() {
+    send_others();
+    pending_->send();
+    return pending_->queue();
+  }
+
+  std::optional<Error> failure(bool take) {
+    return backend_.backlog().failure(is_null() ? nullptr : pending_.get(), take);
+  }
+
+  // A wait or a query, which says whether all is done.
+  template <class F>
+  bool observe(F f) {
+    try {
+      if (!f(ready())) return false;
+    } catch (const Error& error) {
+      // A GPU does not say which kernel failed.
+      const bool unnamed = error.status() == Status::device_failure && backend_.properties().kind == DeviceKind::cuda;
+      fail(error.status(), error.what(), pending_->finish_burst(unnamed));
+    }
+    pending_->finish_burst(false);
+    report_failure();
+    return true;
+  }
+
+  MergingBackend& backend_;
+  const std::shared_ptr<Pending> pending_;
+  Pending& null_;
+  const bool follows_thread_;
+  std::atomic<bool> remembered_{false};
+};
+
+}  // namespace
+
+MergingBackend::MergingBackend(Backend& device)
+    : device_(device),
+      null_pending_(std::make_shared<Pending>(device.null_queue(), backlog_, true)),
+      null_queue_(std::make_shared<MergingQueue>(*this, null_pending_)) {}
+
+void MergingBackend::wait() {
+  backlog_.send_all();
+  device_.wait();
+  if (auto error = backlog_.failure(nullptr, true)) throw std::move(*error);
+}
+
+void MergingBackend::deallocate(void* data, Memory kind) {
+  backlog_.send_all();
+  device_.deallocate(data, kind);
+}
+
+std::shared_ptr<Queue> MergingBackend::new_queue(Ordering ordering) {
+  return std::make_shared<MergingQueue>(*this, std::make_shared<Pending>(device_.new_queue(ordering), backlog_, false));
+}
+
+std::shared_ptr<Queue> MergingBackend::adopt(NativeStream stream) {
+  const std::shared_ptr<Queue> borrowed = device_.adopt(stream);
+  if (borrowed.get() == &null_pending_->queue()) return null_queue_;
+  std::shared_ptr<Queue> queue;
+  {
+    const std::lock_guard lock(known_mutex_);
+    std::weak_ptr<Queue>& known = known_[stream];
+    queue = known.lock();
+    if (!queue)
+      known = queue = std::make_shared<MergingQueue>(*this, std::make_shared<Pending>(borrowed, backlog_, true));
+  }
+  static_cast<void>(queue->native(true));
+  return queue;
+}
+
+// It may replace a stream that its owner has destroyed, and whose address this one now has.
+void MergingBackend::remember(NativeStream stream, const std::shared_ptr<Queue>& queue) {
+  const std::lock_guard lock(known_mutex_);
+  std::erase_if(known_, [](const auto& entry) { return entry.second.expired(); });
+  known_[stream] = queue;
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "core/backend.hpp"
+#include "core/fork_safe_mutex.hpp"
+#include "plan/merge/backlog.hpp"
+
+namespace heddle::detail {
+
+/// A device whose queues gather small calls. Whatever could observe those calls sends them first.
+class MergingBackend final : public Backend {
+ public:
+  explicit MergingBackend(Backend& device);
+
+  [[nodiscard]] const DeviceProperties& properties() const override { return device_.properties(); }
+  [[nodiscard]] std::size_t free_bytes() override { return device_.free_bytes(); }
+  void wait() override;
+
+  [[nodiscard]] std::shared_ptr<Queue> new_queue(Ordering ordering) override;
+  [[nodiscard]] std::shared_ptr<Queue> null_queue() override { return null_queue_; }
+  [[nodiscard]] std::shared_ptr<Queue> adopt(NativeStream stream) override;
+
+  [[nodiscard]] void* allocate(std::size_t bytes, Memory kind) override { return device_.allocate(bytes, kind); }
+  void deallocate(void* data, Memory kind) override;
+  [[nodiscard]] Place place_of(const void* data) override { return device_.place_of(data); }
+
+  [[nodiscard]] Backlog& backlog() { return backlog_; }
+  [[nodiscard]] Pending& null_pending() const { return *null_pending_; }
+  /// Makes adopt(stream) give `queue`, for as long as that lives.
+  void remember(NativeStream stream, const std::shared_ptr<Queue>& queue);
+
+ private:
+  Backend& device_;
+  Backlog backlog_;
+  std::shared_ptr<Pending> null_pending_;
+  std::shared_ptr<Queue> null_queue_;
+
+  // One CUDA stream has one queue, however often it is adopted, so that it has one order.
+  ForkSafeMutex known_mutex_;
+  std::map<NativeStream, std::weak_ptr<Queue>> known_;
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,113 @@
+#include "plan/merge/pending.hpp"
+
+#include <mutex>
+
+#include "core/fail.hpp"
+#include "core/shrink.hpp"
+#include "plan/merge/backlog.hpp"
+
+namespace heddle::detail {
+namespace {
+
+using std::chrono::microseconds;
+
+// A busy caller sends its own calls, so that it seldom finds the backlog's thread in its way.
+constexpr microseconds callers_deadline{50};
+constexpr int calls_between_clock_reads = 32;
+// With the time to wake and launch, this makes about 100.
+constexpr microseconds backlogs_deadline{70};
+// Joining the backlog may wake its thread, which costs as much as a launch, so a stream stays for a while.
+constexpr microseconds quiet_time{1000};
+
+}  // namespace
+
+bool Pending::submit(const SmallCall& call, Deferral deferral) {
+  const std::lock_guard guard(lock_);
+  // The first call after a wait is often followed by another wait, and is quickest sent at once.
+  const bool gathers = deferral == Deferral::requested || (deferral == Deferral::allowed && !seen_ && burst_ > 0);
+  ++burst_;
+  if (gathers && backlog_.accepts(deferral)) {
+    defer(call);
+    return true;
+  }
+  send_locked();
+  launch({&call, 1});
+  return false;
+}
+
+void Pending::defer(const SmallCall& call) {
+  if (!holds_calls()) {
+    if (!schedule_) schedule_ = std::make_unique<Schedule>();
+    if (!listed_) backlog_.add(shared_from_this());
+    listed_ = true;
+    since_.store(Clock::now(), std::memory_order_release);
+  }
+  schedule_->add(call);
+  if (schedule_->full() ||
+      (schedule_->size() % calls_between_clock_reads == 0 && Clock::now() - since_.load() >= callers_deadline)) {
+    send_locked();
+  }
+}
+
+void Pending::launch(const Merged& calls) {
+  latest_ = calls.calls[calls.count - 1];
+  queue_->launch(calls);
+}
+
+void Pending::send_locked() {
+  if (!holds_calls()) return;
+  int unsent = schedule_->size();
+  SmallCall first_unsent{};
+  try {
+    schedule_->drain([&](const Merged& calls) {
+      first_unsent = *calls.calls;
+      launch(calls);
+      unsent -= calls.count;
+    });
+  } catch (const std::exception& cause) {
+    const auto* error = dynamic_cast<const Error*>(&cause);
+    backlog_.keep_failure(
+        *this, Error(error != nullptr ? error->status() : Status::out_of_memory,
+                     text("the deferred ", description_of(first_unsent),
+                          unsent > 1 ? text(" and ", unsent - 1, " more") : "", " did not run: ", cause.what())));
+  }
+  last_sent_ = since_;
+  since_.store(never, std::memory_order_release);
+}
+
+// Whoever holds the lock may have sent the calls, and then be held up by the device.
+void Pending::send() {
+  for (int tries = 0; holds_calls(); SpinLock::back_off(tries)) {
+    if (const std::unique_lock guard(lock_, std::try_to_lock); guard) return send_locked();
+  }
+}
+
+void Pending::mark_seen() {
+  const std::lock_guard guard(lock_);
+  seen_ = true;
+  send_locked();
+}
+
+std::string Pending::finish_burst(bool describe) {
+  const std::unique_lock guard(lock_, std::try_to_lock);
+  const Index calls = guard ? std::exchange(burst_, 0) : 0;
+  if (!describe || calls == 0) return {};
+  if (calls == 1) return text("; the stream's one small call since its last wait was ", description_of(latest_));
+  return text("; the stream's ", calls, " small calls since its last wait end with ", description_of(latest_));
+}
+
+std::optional<Pending::Clock::time_point> Pending::tend(Clock::time_point now) {
+  const Clock::time_point since = since_;
+  if (since != never && now < since + backlogs_deadline) return since + backlogs_deadline;
+  if (const std::unique_lock guard(lock_, std::try_to_lock); guard) {
+    if (since_.load() == since) send_locked();
+    if (!holds_calls() && now - last_sent_ >= quiet_time) {
+      listed_ = false;
+      backlog_.remove(*this);
+      return std::nullopt;
+    }
+  }
+  return now + backlogs_deadline;
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "plan/merge/footprints.hpp"
+
+namespace heddle::detail {
+
+/// Small calls, arranged into few launches that give the results of running them in order.
+///
+/// A call goes in the first wave after those of all the earlier calls that it conflicts with. The exception is an
+/// update of exactly the output of an earlier call, which may join that call's run. Each wave takes one launch for
+/// each family in it.
+class Schedule {
+ public:
+  [[nodiscard]] int size() const { return count_; }
+  [[nodiscard]] bool full() const { return count_ == SmallCall::per_launch; }
+
+  void add(const SmallCall& call) {
+    const int number = count_++;
+    calls_[number] = call;
+    if (placed_ == 0 && is_plainly_apart(call)) return;
+    while (placed_ <= number) place(placed_++);
+  }
+
+  /// Passes the launches to f in order, and is then empty, even if f throws.
+  void drain(const std::function<void(const Merged&)>& f);
+
+ private:
+  struct Position {
+    int wave;
+    int run;  // The number of its first call.
+  };
+
+  // Inputs and outputs tend to come from separate pools, and keeping them apart keeps the hulls apart.
+  enum Use { read_a, read_b, read_scalar, write };
+
+  // Most programs walk through their pools of A, B and C in one direction. While they do, three hulls show that all the
+  // calls belong in one launch, and none needs to be placed.
+  bool is_plainly_apart(const SmallCall& call) {
+    if (call.op != SmallOp::gemm || call.by_address != 0 || call.type != call.output_type) return false;
+    if (count_ == 1) element_bytes_ = size_of(call.type);
+    const auto hull = [&](SmallCall::Slot slot, Index rows, Index cols) {
+      if ((call.by_rows >> slot & 1U) != 0) std::swap(rows, cols);
+      const auto start = reinterpret_cast<std::uintptr_t>(call.data[slot]);
+      return Hull{start, start + ((cols - 1) * call.ld[slot] + rows) * element_bytes_};
+    };
+    const Hull a = hull(SmallCall::a, call.m, call.k);
+    const Hull b = hull(SmallCall::b, call.k, call.n);
+    const Hull c = hull(SmallCall::c, call.m, call.n);
+    if (call.type != calls_[0].type || call.k == 0) return false;
+    if (c.meets(all_a_) || c.meets(all_b_) || c.meets(all_c_) || a.meets(all_c_) || b.meets(all_c_)) return false;
+    all_a_.cover(a);
+    all_b_.cover(b);
+    all_c_.cover(c);
+    return true;
+  }
+
+  void place(int number);
+
+  int count_ = 0;
+  int placed_ = 0;
+  Index element_bytes_ = 0;
+  Hull all_a_, all_b_, all_c_;
+  bool is_one_launch_ = true;  // As they stand, with no runs.
+  std::array<SmallCall, SmallCall::per_launch> calls_;
+  std::array<Position, SmallCall::per_launch> positions_;
+  std::array<Footprints, 4> touched_;
+};
+
+}  // namespace heddle::detail
