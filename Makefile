@@ -4,7 +4,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: demo test bundle lint format configure clean
+.PHONY: demo test sanitize bundle lint format configure clean
 
 demo: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target heddle_command
@@ -13,6 +13,12 @@ demo: configure
 test: configure
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+
+sanitize:
+	scripts/install-packages build
+	scripts/install-packages sanitize
+	scripts/sanitize address $(BUILD)/address $(JOBS)
+	scripts/sanitize thread $(BUILD)/thread $(JOBS)
 
 bundle: configure
 	cmake --build $(BUILD) --parallel $(JOBS)

@@ -16,11 +16,16 @@ function(heddle_target_defaults target)
     ${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>
                       $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${HEDDLE_WERROR}>>:-Werror>)
   if(HEDDLE_SANITIZE)
-    target_compile_options(
-      ${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${HEDDLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer>)
+    target_compile_options(${target} PRIVATE -fsanitize=${HEDDLE_SANITIZE} -fno-sanitize-recover=all)
     target_link_options(${target} PRIVATE -fsanitize=${HEDDLE_SANITIZE})
   endif()
 endfunction()
+
+# For code that runs little and is slow to compile. It matters most under a sanitizer.
+set(heddle_cheap_optimisation -O1)
+if(HEDDLE_SANITIZE)
+  set(heddle_cheap_optimisation -O0)
+endif()
 
 # Device code for the given nvcc -gencode values. The flags are spelled out, since older CMakes know neither sm_90a nor
 # C++20 for CUDA.

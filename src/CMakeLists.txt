@@ -63,6 +63,7 @@ if(HEDDLE_CUDA)
             cuda/driver.cpp
             cuda/executor.cpp
             cuda/kernels.cpp
+            cuda/launch.cpp
             cuda/queue.cpp
             cuda/result_slot.cpp
             cuda/sm90/tensor_map.cpp

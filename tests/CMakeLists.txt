@@ -1,6 +1,11 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+set(sanitized false)
+if(HEDDLE_SANITIZE)
+  set(sanitized true)
+endif()
+
 # Tests of the public API, through libheddle.so. Those named .../cuda skip themselves where there is no GPU.
 add_executable(
   heddle_tests
@@ -24,7 +29,7 @@ add_executable(
   support/random_program.cpp)
 target_link_libraries(heddle_tests PRIVATE heddle heddle_catalog heddle_rocblas)
 target_compile_definitions(heddle_tests PRIVATE HEDDLE_BUILT_WITH_CUDA=$<IF:$<BOOL:${HEDDLE_CUDA}>,true,false>
-                                                HEDDLE_SANITIZED=$<IF:$<BOOL:${HEDDLE_SANITIZE}>,true,false>)
+                                                HEDDLE_SANITIZED=${sanitized})
 
 add_executable(heddle_scenario process/scenario.cpp)
 heddle_target_defaults(heddle_scenario)
@@ -71,11 +76,11 @@ foreach(tests heddle_tests heddle_unit_tests)
   target_include_directories(${tests} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${tests} PRIVATE heddle_oracle GTest::gtest_main)
   # The time goes in the library and the oracle, so optimising the tests only slows the build.
-  target_compile_options(${tests} PRIVATE -O1)
+  target_compile_options(${tests} PRIVATE ${heddle_cheap_optimisation})
   gtest_discover_tests(${tests} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 endforeach()
 
-add_test(NAME Cpu.WithNoHostBlas COMMAND heddle_tests --gtest_filter=Gemm.*/cpu:Values.*/cpu:Netlib.Small*/cpu:Netlib.LargeLevel2*/cpu)
+add_test(NAME Cpu.WithNoHostBlas COMMAND heddle_tests --gtest_filter=Gemm.*/cpu:LargeGemm.Random*/cpu:Values.*/cpu:Netlib.*/cpu:LargeNetlib.Level2/cpu)
 set_tests_properties(Cpu.WithNoHostBlas PROPERTIES ENVIRONMENT HEDDLE_HOST_BLAS=none)
 
 add_test(NAME Hip.OnACheckDevice COMMAND heddle_tests --gtest_filter=Hip.*:Rocblas.*:Merge.Hip*/check)

@@ -15,6 +15,12 @@ set(HEDDLE_NETLIB_BLAS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas/libblas.so.3 
 target_compile_definitions(heddle_catalog PUBLIC HEDDLE_NETLIB_BLAS="${HEDDLE_NETLIB_BLAS}")
 target_link_libraries(heddle_catalog PUBLIC heddle heddle_oracle ${CMAKE_DL_LIBS})
 
+# Most of the tests' time goes in these references, which are not what a sanitizer is there to examine.
+if(HEDDLE_SANITIZE)
+  target_compile_options(heddle_oracle PRIVATE -O2 -fno-sanitize=all)
+  target_compile_options(heddle_catalog PRIVATE -fno-sanitize=all)
+endif()
+
 if(NOT HEDDLE_COMMAND)
   return()
 endif()
@@ -45,3 +51,9 @@ target_include_directories(heddle_command PRIVATE heddle)
 # Header-only, so that the command runs on machines that lack these libraries.
 target_link_libraries(heddle_command PRIVATE heddle_catalog heddle_rocblas CLI11::CLI11 fmt::fmt-header-only
                                              nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+# These only set up and report.
+set_source_files_properties(heddle/bench/bench.cpp heddle/bench/options.cpp heddle/bench/report.cpp heddle/info.cpp
+                            heddle/main.cpp PROPERTIES COMPILE_OPTIONS ${heddle_cheap_optimisation})
+if(HEDDLE_SANITIZE)
+  target_compile_options(heddle_command PRIVATE -O0)
+endif()

@@ -6,6 +6,19 @@
 
 namespace heddle::detail {
 
+namespace {
+
+// In the order of MapOp.
+constexpr std::array map_ops{SmallOp::copy, SmallOp::scale, SmallOp::scale_parts, SmallOp::axpy};
+
+}  // namespace
+
+Map as_map(const SmallCall& call) {
+  const Operand x = call.operand(SmallCall::a).widened(call.type);
+  return {static_cast<MapOp>(std::ranges::find(map_ops, call.op) - map_ops.begin()), call.alpha(),
+          x.data != nullptr ? x : Operand{}, call.operand(SmallCall::c).widened(call.type)};
+}
+
 std::string description_of(const SmallCall& call) {
   constexpr std::array names{"gemm", "gemv", "copy", "scal", "scal", "axpy", "axpby", "swap", "rot", "rotm"};
   std::string sizes = text(call.m);
@@ -22,8 +35,7 @@ bool Shrinker::on_vectors(SmallOp op, const Coefficient& alpha, const Operand& x
 }
 
 bool Shrinker::operator()(const Map& from) {
-  constexpr std::array ops{SmallOp::copy, SmallOp::scale, SmallOp::scale_parts, SmallOp::axpy};
-  return from.batch == 1 && on_vectors(ops[static_cast<int>(from.op)], from.alpha, from.x, {}, from.y);
+  return from.batch == 1 && on_vectors(map_ops[static_cast<int>(from.op)], from.alpha, from.x, {}, from.y);
 }
 
 bool Shrinker::operator()(const Combine& from) {

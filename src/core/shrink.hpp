@@ -12,6 +12,9 @@ namespace heddle::detail {
 /// Such as "gemm f64 32x32x32 into 0x7f0040".
 std::string description_of(const SmallCall& call);
 
+/// The descriptor that a copy, scal or axpy came from.
+Map as_map(const SmallCall& call);
+
 /// Whether offsets in it fit in 32 bits, even a tile past its edges.
 inline bool has_short_strides(const Operand& x) {
   constexpr Index limit = std::numeric_limits<int>::max() / 2;

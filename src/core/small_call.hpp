@@ -105,6 +105,7 @@ struct SmallCall {
 struct Merged {
   const SmallCall* calls = nullptr;
   int count = 0;
+  bool may_write_host = true;
 };
 
 }  // namespace heddle::detail

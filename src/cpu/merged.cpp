@@ -1,6 +1,6 @@
-// Runs a GPU's merged kernels with loops in place of threads, for the check device. The last run goes first, so that
-// calls which should not have shared a launch give a wrong result.
+// Runs a GPU's merged kernels with loops in place of threads, for the check device.
 
+#include <algorithm>
 #include <array>
 
 #include "cpu/kernels.hpp"
@@ -50,9 +50,13 @@ void run_vectors(const SmallCall* calls) {
 
 }  // namespace
 
+// Calls that should not have shared a launch must give a wrong result, so the last run goes first. But a long run may
+// hold calls made after those of the next run, so half of the launches that have one go forwards.
 void run(const Merged& call) {
-  for (int index = call.count - 1; index >= 0; --index) {
-    const SmallCall* first = call.calls + index;
+  const bool forwards = call.count % 2 == 0 && std::any_of(call.calls, call.calls + call.count,
+                                                           [](const SmallCall& each) { return each.run > 1; });
+  for (int index = 0; index < call.count; ++index) {
+    const SmallCall* first = call.calls + (forwards ? index : call.count - 1 - index);
     if (first->run != 0) first->is_product() ? run_products(first) : run_vectors(first);
   }
 }

@@ -35,7 +35,7 @@ void run(const Matvec& call, const Target& target);
 void run(const RankUpdate& call, const Target& target);
 void run(const VectorSolve& call, const Target& target);
 void run(const TriangleBlock& call, const Target& target);
-void run(const Merged& call, const Target& target, const Completion& completion = {});
+void run(const Merged& call, const Target& target);
 
 /// The shape of the real product that a complex one can be computed as.
 Matmul real_shape_of(const Matmul& call);

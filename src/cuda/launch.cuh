@@ -4,22 +4,15 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <limits>
 
 #include "core/portable.hpp"
 #include "cuda/driver.hpp"
+#include "cuda/launch.hpp"
 #include "cuda/target.hpp"
 
 namespace heddle::detail::cuda {
 
 inline constexpr unsigned whole_warp = 0xffffffffU;
-
-struct Grid {
-  Index blocks = 1;  ///< Cut to CUDA's limit, so a kernel that can pass it strides by gridDim.x.
-  int threads = 1;
-  int shared_bytes = 0;
-  Index batch = 1;  ///< For a kernel that calls for_each_item.
-};
 
 /// For a kernel that strides over a vector by grid_threads(). Updates that must apply `in_order` get one thread.
 inline Grid vector_grid(Index length, bool in_order, Index batch) {
@@ -30,21 +23,10 @@ inline Grid vector_grid(Index length, bool in_order, Index batch) {
 
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const Grid& grid, const Target& target, const Arguments&... arguments) {
-  if (grid.shared_bytes > 0) {
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, grid.shared_bytes),
-          "loading a kernel");
-  }
-  cudaLaunchConfig_t config{};
-  config.gridDim.x = static_cast<unsigned>(std::min<Index>(grid.blocks, std::numeric_limits<int>::max()));
-  config.gridDim.y = static_cast<unsigned>(std::min<Index>(grid.batch, std::numeric_limits<std::uint16_t>::max()));
-  config.gridDim.z = 1;
-  config.blockDim = dim3(grid.threads);
-  config.dynamicSmemBytes = grid.shared_bytes;
-  config.stream = target.stream;
   // Unlike CUDA's own template, this does not copy the arguments, which may be large.
   [&](const Parameters&... exact) {
     void* addresses[] = {const_cast<Parameters*>(&exact)...};
-    check(cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(kernel), addresses), "launching a kernel");
+    launch_by_address(reinterpret_cast<const void*>(kernel), grid, target.stream, addresses);
   }(arguments...);
 }
 

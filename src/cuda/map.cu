@@ -1,8 +1,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "cuda/completion.cuh"
 #include "cuda/kernels.hpp"
-#include "cuda/launch.cuh"
 #include "kernels/map.hpp"
 
 namespace heddle::detail::cuda {
@@ -28,10 +28,11 @@ struct Pack {
 
 // `packs` whole packs follow the first `head` elements.
 template <class Mapper>
-__global__ __launch_bounds__(map_threads) void vector_map(const __grid_constant__ Map call, Index head, Index packs) {
+__global__ __launch_bounds__(map_threads) void vector_map(const __grid_constant__ Map call, Index head, Index packs,
+                                                          Completion completion) {
   using T = typename Mapper::Value;
   const Mapper mapper(call.alpha);
-  if (mapper.idle()) return;
+  if (mapper.idle()) return signal_end(completion);
   const auto pack_at = [&](const Operand& v, Index pack) -> uint4& {
     return reinterpret_cast<uint4*>(static_cast<T*>(v.data) + head)[pack];
   };
@@ -47,6 +48,7 @@ __global__ __launch_bounds__(map_threads) void vector_map(const __grid_constant_
     mapper.apply(call.x, call.y, threadIdx.x, head, map_threads);
     mapper.apply(call.x, call.y, head + packs * Pack<T>::size + threadIdx.x, call.y.rows, map_threads);
   }
+  signal_end(completion);
 }
 
 }  // namespace
@@ -62,7 +64,9 @@ void launch_vector_map(const Map& call, const Target& target) {
   const Index head = std::min(gap / size, call.y.rows);
   const Index packs = (call.y.rows - head) * size / vector_bytes;
   const Grid grid{std::max<Index>(1, ceil_div(packs, map_threads)), map_threads};
-  with_mapper(call, [&]<class M>(std::type_identity<M>) { launch(vector_map<M>, grid, target, call, head, packs); });
+  with_mapper(call, [&]<class M>(std::type_identity<M>) {
+    launch(vector_map<M>, grid, target, call, head, packs, target.completion);
+  });
 }
 
 }  // namespace heddle::detail::cuda

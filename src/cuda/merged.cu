@@ -3,6 +3,8 @@
 
 #include <cstring>
 
+#include "core/shrink.hpp"
+#include "cuda/completion.cuh"
 #include "cuda/kernels.hpp"
 #include "cuda/small_tile.cuh"
 #include "kernels/small_vector.hpp"
@@ -11,8 +13,6 @@ namespace heddle::detail::cuda {
 namespace {
 
 constexpr int vector_threads = 512;
-
-__device__ unsigned finished_blocks[Completion::slots];
 
 template <int Capacity>
 struct CallList {
@@ -63,34 +63,22 @@ struct Vectors {
   }
 };
 
-// The fences put every block's results before the flag, for the host and for other kernels.
-__device__ __forceinline__ void signal(const Completion& completion) {
-  __syncthreads();
-  if (thread_index() != 0) return;
-  if (const unsigned last = gridDim.x * gridDim.y - 1; last > 0) {
-    __threadfence();
-    if (atomicInc(&finished_blocks[completion.slot], last) != last) return;
-  }
-  __threadfence_system();
-  *static_cast<volatile std::uint64_t*>(completion.flag) = completion.value;
-}
-
 template <class Body, int Capacity>
 __global__ __launch_bounds__(Body::threads, 2) void merged(const __grid_constant__ CallList<Capacity> list) {
   const SmallCall* calls = &list.calls[Capacity == 1 ? 0 : blockIdx.x];
   if (calls->run != 0) Body::run(calls);
-  if (Capacity == 1 && list.completion.flag != nullptr) signal(list.completion);
+  if (Capacity == 1) signal_end(list.completion);
 }
 
 template <class Body, int Capacity>
-void launch_list(const Merged& call, const Target& target, const Completion& completion) {
+void launch_list(const Merged& call, const Target& target) {
   // Past this many blocks, more parts would mostly be empty ones of the smaller calls.
   constexpr int ample_blocks = 4096;
   int parts = 1;
   for (int index = 0; index < call.count; ++index)
     parts = std::max(parts, call.calls[index].run != 0 ? Body::parts(call.calls[index]) : 0);
   CallList<Capacity> list;
-  list.completion = completion;
+  list.completion = target.completion;
   std::memcpy(list.calls, call.calls, call.count * sizeof(SmallCall));
   launch(merged<Body, Capacity>, {call.count, Body::threads, 0, std::min(parts, ample_blocks / call.count)}, target,
          list);
@@ -98,21 +86,25 @@ void launch_list(const Merged& call, const Target& target, const Completion& com
 
 // A launch costs more the larger its argument.
 template <class Body>
-void launch_body(const Merged& call, const Target& target, const Completion& completion) {
+void launch_body(const Merged& call, const Target& target) {
   constexpr int some = 46;
-  if (call.count == 1) return launch_list<Body, 1>(call, target, completion);
-  if (call.count <= some) return launch_list<Body, some>(call, target, completion);
-  launch_list<Body, SmallCall::per_launch>(call, target, completion);
+  if (call.count == 1) return launch_list<Body, 1>(call, target);
+  if (call.count <= some) return launch_list<Body, some>(call, target);
+  launch_list<Body, SmallCall::per_launch>(call, target);
 }
 
 }  // namespace
 
-void run(const Merged& call, const Target& target, const Completion& completion) {
+void run(const Merged& call, const Target& target) {
   const SmallCall& first = *call.calls;
-  if (!first.is_product())
-    return with_type(first.type, [&]<class T>(T) { launch_body<Vectors<T>>(call, target, completion); });
+  if (call.count == 1 && first.op >= SmallOp::copy && first.op <= SmallOp::axpy) {
+    // This has the same arithmetic, and with a quarter of the threads it ends sooner.
+    const Map map = as_map(first);
+    if (choose(map, target.chip).launch == launch_vector_map) return launch_vector_map(map, target);
+  }
+  if (!first.is_product()) return with_type(first.type, [&]<class T>(T) { launch_body<Vectors<T>>(call, target); });
   with_product_types(first.type, first.output_type,
-                     [&]<class T, class Out>(T, Out) { launch_body<Products<T, Out>>(call, target, completion); });
+                     [&]<class T, class Out>(T, Out) { launch_body<Products<T, Out>>(call, target); });
 }
 
 }  // namespace heddle::detail::cuda

@@ -72,9 +72,11 @@ NativeStream CudaQueue::native(bool seen) {
 void CudaQueue::launch(const Merged& calls) {
   const Turn turn(*this);
   const bool signals = just_waited_.exchange(false) && calls.count == 1 && !seen_;
-  const Completion completion = signals ? completion_.next() : Completion{};
-  cuda::run(calls, target(), completion);
-  last_signal_ = completion.value;
+  Target where = target();
+  if (signals) where.completion = completion_.next();
+  where.completion.writes_host = calls.may_write_host;
+  cuda::run(calls, where);
+  last_signal_ = where.completion.value;
   if (signals) backend_.note_signals();
 }
 

@@ -20,6 +20,7 @@ struct Completion {
   std::uint64_t* flag = nullptr;
   std::uint64_t value = 0;
   int slot = 0;
+  bool writes_host = true;
 };
 
 /// Where a call's kernels go.
@@ -28,6 +29,7 @@ struct Target {
   cudaStream_t stream = nullptr;
   cudaMemPool_t pool = nullptr;
   std::byte* spare = nullptr;  ///< If set, least_workspace bytes that a product can fall back on.
+  Completion completion{};     ///< Only for one small call.
 };
 
 }  // namespace heddle::detail::cuda

@@ -26,7 +26,7 @@ foreach(face heddle_flat heddle_c heddle_rocblas)
 endforeach()
 # They only forward, and there are many.
 set_source_files_properties(${heddle_generated}/c_routines.cpp ${heddle_generated}/rocblas_routines.cpp
-                            PROPERTIES COMPILE_OPTIONS -O1)
+                            PROPERTIES COMPILE_OPTIONS ${heddle_cheap_optimisation})
 
 # Programs that use these names need not be C++20, so heddle is not a public dependency.
 target_link_libraries(heddle_rocblas PRIVATE heddle_flat heddle)

@@ -46,7 +46,7 @@ class Combiner {
       sum = times(blend_.alpha, a_.structure == Structure::general ? a : element<T>(a_, i, j));
     if (blend_.reads_output()) {
       const W kept = times(blend_.beta, real_part_if(real, b));
-      sum = blend_.reads_operands() ? sum + kept : kept;
+      sum = blend_.reads_operands() ? plus(sum, kept) : kept;
     }
     return narrow<T>(real_part_if(real, sum));
   }

@@ -128,6 +128,20 @@ HEDDLE_HD W times(W factor, W x) {
   return multiply(factor, x);
 }
 
+/// a + b, which a GPU's compiler may not fuse with a product before it. It could choose differently in each kernel.
+template <class W>
+HEDDLE_HD W plus(W a, W b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<W, float>) return __fadd_rn(a, b);
+  if constexpr (std::is_same_v<W, double>) return __dadd_rn(a, b);
+#endif
+  if constexpr (complex_number<W>) {
+    return {plus(a.re, b.re), plus(a.im, b.im)};
+  } else {
+    return a + b;
+  }
+}
+
 template <class Real>
 HEDDLE_HD Complex<Real> operator+(Complex<Real> a, Complex<Real> b) {
   return {a.re + b.re, a.im + b.im};

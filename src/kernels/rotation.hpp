@@ -28,8 +28,8 @@ class PairMapper {
     for (Index i = first; i < x_.rows && !idle_; i += step) {
       const T x = x_.at<T>(i);
       const T y = y_.at<T>(i);
-      y_.at<T>(i) = swap_ ? x : times(h21_, x) + times(h22_, y);
-      x_.at<T>(i) = swap_ ? y : times(h11_, x) + times(h12_, y);
+      y_.at<T>(i) = swap_ ? x : plus(times(h21_, x), times(h22_, y));
+      x_.at<T>(i) = swap_ ? y : plus(times(h11_, x), times(h12_, y));
     }
   }
 

@@ -13,12 +13,14 @@
 #include "core/fail.hpp"
 #include "core/process.hpp"
 #include "core/spin_lock.hpp"
+#include "plan/start_table.hpp"
 
 namespace heddle::detail {
 namespace {
 
-// Changes whenever any answer of the registry's might.
-std::atomic<std::uint64_t> registry_version{1};
+// Changes whenever any answer of the registry's might, and is odd during the change.
+std::atomic<std::uint64_t> registry_version{2};
+constinit StartTable starts{};
 
 // A reader takes one of these locks and a writer takes all, so that threads seldom meet.
 class ReadMostlyLock {
@@ -46,12 +48,16 @@ class Registry {
     const std::lock_guard guard(lock_);
     by_start_[allocation.start] = allocation;
     ++registry_version;
+    starts.add(allocation);
+    ++registry_version;
   }
 
   std::optional<Allocation> remove(const void* start) {
     const std::lock_guard guard(lock_);
     const auto node = by_start_.extract(static_cast<const std::byte*>(start));
     if (node.empty()) return std::nullopt;
+    ++registry_version;
+    starts.remove(start);
     ++registry_version;
     return node.mapped();
   }
@@ -134,7 +140,11 @@ void* allocate_in_order(Queue& queue, std::size_t count, std::size_t size) {
 }
 void deallocate_in_order(Queue& queue, void* data) { release(&queue, data); }
 
-const Allocation& RecentAllocations::range_at(const void* data) {
+const Allocation& RecentAllocations::look_up(const void* data, Allocation& room) {
+  if (starts.read(data, room)) {
+    if (version_ % 2 == 0 && registry_version == version_) return room;
+    room = {};
+  }
   for (const Allocation& range : ranges_) {
     if (range.holds(data)) return range;
   }
@@ -149,6 +159,7 @@ RecentAllocations& recent_allocations() {
     if (recent.version_ == 0) recent.reader_ = readers++;
     recent.version_ = version;
     recent.ranges_ = {};
+    recent.by_start_ = {};
     recent.hints_.fill(recent.ranges_.data());
     recent.oldest_ = 0;
   }

@@ -38,19 +38,20 @@ void deallocate_in_order(Queue& queue, void* data);
 class RecentAllocations {
  public:
   /// The allocation that holds the address; or, with no backend, the gap that does. It lasts until the next question.
-  /// A call's operands tend to lie where the last call's did, so each passes its own `hint`, below 8.
-  const Allocation& range_at(const void* data, unsigned hint) {
+  /// A call's operands tend to lie where the last call's did, so each passes its own `hint`, below 6.
+  const Allocation& range_at(const void* data, unsigned hint = 0) {
     const Allocation& likely = *hints_[hint];
-    return likely.holds(data) ? likely : *(hints_[hint] = &range_at(data));
+    return likely.holds(data) ? likely : *(hints_[hint] = &look_up(data, by_start_[hint]));
   }
-  const Allocation& range_at(const void* data);
 
  private:
   friend RecentAllocations& recent_allocations();
+  const Allocation& look_up(const void* data, Allocation& room);
 
   std::uint64_t version_ = 0;
   std::array<Allocation, 8> ranges_;
-  std::array<const Allocation*, 8> hints_{};
+  std::array<Allocation, 6> by_start_;
+  std::array<const Allocation*, 6> hints_{};
   unsigned oldest_ = 0;
   unsigned reader_ = 0;
 };

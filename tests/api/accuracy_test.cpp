@@ -33,7 +33,7 @@ class Accuracy : public OnDevice {
     }
   }
 };
-HEDDLE_RUN_ON_EVERY_DEVICE(Accuracy);
+HEDDLE_RUN_ON(Accuracy, "cpu", "cuda");
 
 TEST_P(Accuracy, ExponentsGradedOppositeWaysAlongK) {
   const auto graded = [&](Type type, double range) {

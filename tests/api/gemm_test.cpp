@@ -7,6 +7,7 @@ namespace heddle::test {
 namespace {
 
 HEDDLE_SUITE(Gemm);
+HEDDLE_LARGE_SUITE(LargeGemm);
 
 constexpr double sample_budget = 1e6;
 
@@ -22,7 +23,7 @@ TEST_P(Gemm, EveryTypeAndTranspose) {
   }
 }
 
-TEST_P(Gemm, FastKernelsTakeEveryTranspose) {
+TEST_P(LargeGemm, FastKernelsTakeEveryTranspose) {
   for (const Type type : all_types) {
     for (const char a : {'N', 'T'}) {
       for (const char b : {'N', 'T'}) {
@@ -34,7 +35,7 @@ TEST_P(Gemm, FastKernelsTakeEveryTranspose) {
   }
 }
 
-TEST_P(Gemm, FastKernelsTakeRaggedAndMisalignedOperands) {
+TEST_P(LargeGemm, FastKernelsTakeRaggedAndMisalignedOperands) {
   for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::f64}) {
     for (const Passing passing : {Passing::host_pointer, Passing::device_pointer}) {
       EXPECT_TRUE(
@@ -45,7 +46,7 @@ TEST_P(Gemm, FastKernelsTakeRaggedAndMisalignedOperands) {
   }
 }
 
-TEST_P(Gemm, FastKernelsTakeStridedBatches) {
+TEST_P(LargeGemm, FastKernelsTakeStridedBatches) {
   // The items share A, and are three blocks of the columns of one product.
   constexpr Shape item{701, 603, 650};
   for (const Type type : {Type::f16, Type::f32, Type::f64, Type::c32}) {
@@ -75,7 +76,7 @@ TEST_P(Gemm, RandomSmallCases) {
     EXPECT_TRUE(Product(handle(), random_product(seed, 100)).runs_right());
 }
 
-TEST_P(Gemm, RandomLargeCases) {
+TEST_P(LargeGemm, RandomCases) {
   for (std::uint64_t seed = 1000; seed < (on_gpu() ? 1300 : 1040); ++seed) {
     Product product(handle(), random_product(seed, on_gpu() ? 1100 : 700));
     product.run();

@@ -9,6 +9,7 @@ namespace heddle::test {
 namespace {
 
 HEDDLE_SUITE(Level1);
+HEDDLE_LARGE_SUITE(LongVectors);
 
 using Numbers = std::vector<Number>;
 
@@ -45,7 +46,7 @@ void expect_all_three_right(Handle handle, const VectorCase& c) {
   expect(oracle::check_copy(x.initial(), x.result()));
 }
 
-TEST_P(Level1, DenseVectorsOfEveryTypeAndAlignment) {
+TEST_P(LongVectors, DenseOnesOfEveryTypeAndAlignment) {
   for (const Type type : all_types) {
     for (const Index offset : {0, 1, 3}) {
       for (const Index n : {1, 2, 17, 140'001}) {
@@ -68,7 +69,7 @@ TEST_P(Level1, RandomCases) {
   }
 }
 
-TEST_P(Level1, VectorsInTheMillions) {
+TEST_P(LongVectors, InTheMillions) {
   expect_all_three_right(handle(), {Type::f32, 5'000'003, 1, 1, 0, 0, 1.5, Passing::device_pointer});
   expect_all_three_right(handle(), {Type::f16, 3'000'001, -1, 2, 0, 0, 1.5, Passing::by_value});
 }

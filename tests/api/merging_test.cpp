@@ -45,21 +45,23 @@ void expect_same(const Trace& merged, const Trace& plain, std::uint64_t seed) {
 }
 
 TEST_P(Merge, RandomProgramsGiveTheSameBitsMergedOrNot) {
-  const std::uint64_t programs = on_gpu() ? 300 : 60;
+  const std::uint64_t programs = on_gpu() ? 1000 : 60;
   double finite = 0;
   for (std::uint64_t seed = 0; seed < programs; ++seed) {
-    Stage on(device(), true);
-    Stage off(device(), false);
+    Stage on(device(), Stage::merged);
+    Stage off(device(), Stage::unmerged);
     const Trace plain = run_random_program(off, seed, 300);
     expect_same(run_random_program(on, seed, 300), plain, seed);
+    Stage serial(device(), Stage::serial);
+    EXPECT_TRUE(run_random_program(serial, seed, 300).bytes == plain.bytes) << "seed " << seed;
     finite += plain.finite_share;
   }
   EXPECT_GT(finite / static_cast<double>(programs), 0.9);
 }
 
 TEST_P(Merge, SoDoProgramsThatShareHandlesAndStreams) {
-  Stage on(device(), true);
-  Stage off(device(), false);
+  Stage on(device(), Stage::merged);
+  Stage off(device(), Stage::unmerged);
   on_threads(8, [&](int thread) {
     for (int round = 0; round < (on_gpu() ? 12 : 3); ++round) {
       const std::uint64_t seed = 1000 + 100 * thread + round;

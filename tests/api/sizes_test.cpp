@@ -4,7 +4,7 @@
 namespace heddle::test {
 namespace {
 
-HEDDLE_SUITE(Sizes);
+HEDDLE_LARGE_SUITE(Sizes);
 
 TEST_P(Sizes, GemmWithAnyOneDimensionInTheMillions) {
   constexpr Index huge = 4'500'001;  // More than 65535 tiles.

@@ -129,18 +129,20 @@ class Netlib : public OnDevice {
   }
 };
 HEDDLE_RUN_ON_EVERY_DEVICE(Netlib);
+class LargeNetlib : public Netlib {};
+HEDDLE_RUN_ON(LargeNetlib, "cpu", "cuda");
 
 TEST_P(Netlib, SmallLevel1) { expect_random_cases_right(1, 36, 0, 300); }
 TEST_P(Netlib, SmallLevel2) { expect_random_cases_right(2, 54, 0, 80); }
 TEST_P(Netlib, SmallLevel3) { expect_random_cases_right(3, 54, 0, 80); }
 
-TEST_P(Netlib, LargeLevel1) { expect_random_cases_right(1, 4, 140'000, 200'000); }
-TEST_P(Netlib, LargeLevel2) { expect_random_cases_right(2, on_gpu() ? 8 : 3, 520, 900); }
-TEST_P(Netlib, LargeLevel3) {
+TEST_P(LargeNetlib, Level1) { expect_random_cases_right(1, 4, 140'000, 200'000); }
+TEST_P(LargeNetlib, Level2) { expect_random_cases_right(2, on_gpu() ? 8 : 3, 520, 900); }
+TEST_P(LargeNetlib, Level3) {
   on_gpu() ? expect_random_cases_right(3, 4, 530, 700) : expect_random_cases_right(3, 3, 130, 230);
 }
 
-TEST_P(Netlib, BatchesPastTheLimitOfAGrid) {
+TEST_P(LargeNetlib, BatchesPastTheLimitOfAGrid) {
   const std::array names{"axpy", "swap", "nrm2", "rotg", "gemv", "ger", "trsv", "gemm", "symm", "trsm"};
   for (const int level : {1, 2, 3}) {
     for_each_routine(level, [&](const Entry& entry, Variant variant, std::uint64_t seed) {

@@ -52,3 +52,5 @@ void on_threads(int count, const std::function<void(int)>& f);
   class Suite : public OnDevice {}; \
   HEDDLE_RUN_ON(Suite, __VA_ARGS__)
 #define HEDDLE_SUITE(Suite) HEDDLE_SUITE_ON(Suite, "cpu", "check", "cuda")
+/// For long tests of arithmetic, where a check device would only run the CPU's kernels again.
+#define HEDDLE_LARGE_SUITE(Suite) HEDDLE_SUITE_ON(Suite, "cpu", "cuda")

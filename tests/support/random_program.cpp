@@ -232,7 +232,12 @@ class Program {
     const int before = std::exchange(pool_->stream, static_cast<int>(below(Stage::streams)));
     const Index way = below(6);
     const bool by_null_stream = std::min(before, pool_->stream) == 0 && std::max(before, pool_->stream) < 3;
-    if (by_null_stream && way != 0) return;
+    if (by_null_stream && way != 0) {
+      // The null stream orders operations, so the handover needs one.
+      begin_call();
+      const Vector y = any_vector(2, true);
+      return copy(handle(), any_vector(2), y);
+    }
     if (way == 0) return from.wait();
     if (way == 1) return from.device().wait();
     if (way == 2) return from.record().wait();
@@ -294,13 +299,13 @@ class Program {
 
 }  // namespace
 
-Stage::Stage(Device device, bool merging) : merging_(merging) {
-  for (const Stream& stream :
-       {Stream::null(device), Stream(device), Stream(device), Stream(device, Ordering::independent)}) {
+Stage::Stage(Device device, Kind kind) : merging_(kind == merged) {
+  const Stream null = Stream::null(device);
+  for (const Stream& stream : {null, Stream(device), Stream(device), Stream(device, Ordering::independent)}) {
     for (const PointerMode mode : {PointerMode::host, PointerMode::device}) {
-      Handle& handle = handles_.emplace_back(stream);
+      Handle& handle = handles_.emplace_back(kind == serial ? null : stream);
       handle.set_pointer_mode(mode);
-      handle.set_merging(merging ? Merging::own_memory : Merging::off);
+      handle.set_merging(merging_ ? Merging::own_memory : Merging::off);
     }
   }
 }

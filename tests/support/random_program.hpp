@@ -14,7 +14,10 @@ class Stage {
   /// The null stream, two that are ordered with it, and one that is not.
   static constexpr int streams = 4;
 
-  Stage(Device device, bool merging);
+  /// A serial stage has the null stream in all four places, and no merging.
+  enum Kind { merged, unmerged, serial };
+
+  Stage(Device device, Kind kind);
 
   [[nodiscard]] bool merging() const { return merging_; }
   [[nodiscard]] Handle& handle(int stream, PointerMode mode) { return handles_[2 * stream + static_cast<int>(mode)]; }

@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "core/shrink.hpp"
+#include "plan/allocations.hpp"
 #include "plan/merge/backlog.hpp"
 
 namespace heddle::detail {
@@ -31,7 +32,8 @@ bool Pending::submit(const SmallCall& call, Deferral deferral) {
     return true;
   }
   send_locked();
-  launch({&call, 1});
+  const Allocation* output = allocation_at(call.data[SmallCall::c]);
+  launch({&call, 1, output == nullptr || output->on_host || call.writes_a()});
   return false;
 }
 
