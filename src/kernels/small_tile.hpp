@@ -70,6 +70,12 @@ class SmallTile {
     if (line >= x.rows || l >= x.cols) left = 0;
     const int first = line * x.row_stride + l * x.col_stride;
     const int step = apart * (down ? x.col_stride : x.row_stride);
+    if (line0 + Edge <= x.rows && l0 + depth <= x.cols) {
+      const T* start = static_cast<const T*>(x.data) + first;
+      HEDDLE_UNROLL
+      for (int load = 0; load < loads; ++load) to[load] = widen(start[load * step]);
+      return;
+    }
     HEDDLE_UNROLL
     for (int load = 0; load < loads; ++load) {
       to[load] = load * apart < left ? widen(static_cast<const T*>(x.data)[first + load * step]) : W{};
@@ -92,7 +98,7 @@ class SmallTile {
   }
 
   static HEDDLE_HD void accumulate(const Shared& shared, int left, int lane, Registers& r) {
-    constexpr int group = 4;
+    constexpr int group = 8;
     for (int first = 0; first < depth && first < left; first += group) {
       HEDDLE_UNROLL
       for (int l = 0; l < group; ++l) {
