@@ -4,13 +4,13 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: demo test sanitize bundle lint format configure clean
+.PHONY: demo test sanitize bundle lint format test-packages configure clean
 
 demo: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target heddle_command
 	scripts/demo $(BUILD)/bin/heddle
 
-test: configure
+test: test-packages configure
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
 
@@ -32,6 +32,9 @@ lint: configure
 format:
 	scripts/install-packages lint
 	scripts/lint --format
+
+test-packages:
+	scripts/install-packages test || echo "Going on without clang, so the OpenMP offload tests are left out."
 
 configure:
 	scripts/install-packages build

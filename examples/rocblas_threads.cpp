@@ -27,8 +27,8 @@ int multiply(rocblas_handle handle, Gemm gemm, rocblas_pointer_mode mode) {
   const int thread = omp_get_thread_num();
   const auto value = [&](int e) { return (e * 7 + e / edge + thread) % 5 - 2; };
   // A, B and C, then alpha and beta.
-  std::vector<T> host;
-  for (int e = 0; e < 3 * area; ++e) host.push_back(static_cast<T>(static_cast<float>(value(e))));
+  std::vector<T> host(3UL * area);
+  for (int e = 0; e < 3 * area; ++e) host[e] = static_cast<T>(static_cast<float>(value(e)));
   for (const float scalar : {2.0F, -1.0F}) host.push_back(static_cast<T>(scalar));
   T* device = nullptr;
   REQUIRE(hipMalloc(&device, host.size() * sizeof(T)));

@@ -8,10 +8,13 @@ add_library(
   check/queue.cpp
   core/fail.cpp
   core/handle.cpp
+  core/log.cpp
   core/names.cpp
   core/process.cpp
+  core/service_thread.cpp
   core/shrink.cpp
   cpu/backend.cpp
+  cpu/copy.cpp
   cpu/elementwise.cpp
   cpu/executor.cpp
   cpu/general_matmul.cpp
@@ -25,8 +28,17 @@ add_library(
   cpu/queue.cpp
   cpu/reduce.cpp
   plan/allocations.cpp
+  plan/completions.cpp
   plan/compose.cpp
   plan/devices.cpp
+  plan/host/cost_model.cpp
+  plan/host/courier.cpp
+  plan/host/crew.cpp
+  plan/host/lease.cpp
+  plan/host/placement.cpp
+  plan/host/staging.cpp
+  plan/host/tile_worker.cpp
+  plan/host/tiling.cpp
   plan/locate.cpp
   plan/merge/backlog.cpp
   plan/merge/merging_backend.cpp

@@ -13,6 +13,7 @@ add_executable(
   api/check_device_test.cpp
   api/errors_test.cpp
   api/gemm_test.cpp
+  api/host_memory_test.cpp
   api/level1_test.cpp
   api/merging_test.cpp
   api/runtime_test.cpp
@@ -24,6 +25,7 @@ add_executable(
   process/lifetime_test.cpp
   process/shell.cpp
   support/guarded.cpp
+  support/netlib.cpp
   support/on_device.cpp
   support/product.cpp
   support/random_program.cpp)
@@ -83,5 +85,15 @@ endforeach()
 add_test(NAME Cpu.WithNoHostBlas COMMAND heddle_tests --gtest_filter=Gemm.*/cpu:LargeGemm.Random*/cpu:Values.*/cpu:Netlib.*/cpu:LargeNetlib.Level2/cpu)
 set_tests_properties(Cpu.WithNoHostBlas PROPERTIES ENVIRONMENT HEDDLE_HOST_BLAS=none)
 
-add_test(NAME Hip.OnACheckDevice COMMAND heddle_tests --gtest_filter=Hip.*:Rocblas.*:Merge.Hip*/check)
+add_test(NAME Hip.OnACheckDevice COMMAND heddle_tests --gtest_filter=Hip.*:Rocblas.*:Merge.Hip*/check:HostMemory.TheRocblas*/check)
 set_tests_properties(Hip.OnACheckDevice PROPERTIES ENVIRONMENT HEDDLE_DEVICE=check)
+
+# clang can offload to the host as to a device, with memory of its own.
+find_program(HEDDLE_OFFLOAD_LINKER clang-linker-wrapper-19)
+if(HEDDLE_OFFLOAD_LINKER AND NOT HEDDLE_SANITIZE)
+  add_test(NAME OpenMp.OnClangsHostDevice
+           COMMAND sh -c "$0 host $1 $1/offload && LD_LIBRARY_PATH=$1/lib $1/offload/run" ${PROJECT_SOURCE_DIR}/scripts/offload
+                   ${PROJECT_BINARY_DIR})
+elseif(NOT HEDDLE_SANITIZE)
+  message(STATUS "heddle: leaving out the OpenMP offload tests, which need clang-19 and clang-tools-19")
+endif()

@@ -36,6 +36,7 @@ add_executable(
   heddle/bench/contender.cpp
   heddle/bench/cublas_peer.cpp
   heddle/bench/host_peer.cpp
+  heddle/bench/host_trial.cpp
   heddle/bench/loop_callers.cpp
   heddle/bench/loop_trial.cpp
   heddle/bench/options.cpp

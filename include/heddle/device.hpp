@@ -38,10 +38,15 @@ class HEDDLE_API Device {
   static Device check(int index = 0);
   /// Takes "auto", "cpu", "cuda", "cuda:N", "check" or "check:N".
   static Device named(std::string_view name);
+  /// The GPU whose own memory this address is in, whoever allocated it; otherwise the CPU.
+  static Device holding(const void* data);
 
   [[nodiscard]] const DeviceProperties& properties() const;
   /// Memory that could be allocated now.
   [[nodiscard]] std::size_t free_bytes() const;
+  /// The most of this GPU's memory that all calls on host operands may use together. It starts as HEDDLE_MEMORY_LIMIT.
+  [[nodiscard]] std::size_t memory_limit() const;
+  void set_memory_limit(std::size_t bytes) const;
   /// Waits for the calls already made on all of this device's streams.
   void wait() const;
 

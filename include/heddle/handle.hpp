@@ -5,6 +5,7 @@
 #include <heddle/stream.hpp>
 #include <heddle/types.hpp>
 #include <memory>
+#include <span>
 
 namespace heddle {
 
@@ -23,13 +24,24 @@ enum class Merging : std::uint8_t {
   any_memory,
 };
 
+/// Where a GPU's handle runs a call whose operands are all in host memory. docs/memory.md has the rules.
+enum class Placement : std::uint8_t {
+  automatic,  ///< Wherever it should finish first.
+  cpu,
+  gpu,
+  both,  ///< Level 3 is shared between them.
+};
+
+/// From "auto", "cpu", "gpu" or "both". Any other name throws.
+HEDDLE_API Placement placement_named(std::string_view name);
+
 /// A stream and the settings for calls on it. A handle owns no device memory, and a copy has its own settings.
 /// Threads may share one, even while one of them changes it: each call reads the settings once.
 class HEDDLE_API Handle {
  public:
   /// A handle on the default device's null stream.
   Handle();
-  /// Starts in host pointer mode, and in the modes that HEDDLE_MATH and HEDDLE_MERGE name.
+  /// Starts in host pointer mode, and in the modes that HEDDLE_MATH, HEDDLE_MERGE and HEDDLE_PLACEMENT name.
   explicit Handle(const Stream& stream);
 
   Handle(const Handle& other);
@@ -40,11 +52,15 @@ class HEDDLE_API Handle {
   [[nodiscard]] PointerMode pointer_mode() const;
   [[nodiscard]] Math math() const;
   [[nodiscard]] Merging merging() const;
+  [[nodiscard]] Placement placement() const;
 
   void set_stream(const Stream& stream);
   void set_pointer_mode(PointerMode mode);
   void set_math(Math math);
   void set_merging(Merging merging);
+  void set_placement(Placement placement);
+  /// The other GPUs that share level-3 calls on host operands. They are of the same kind as the stream's device.
+  void set_helpers(std::span<const Device> helpers);
 
   /// Between these, small calls on this handle are merged on any stream and any memory. end_batch puts them all on the
   /// stream. Pairs may nest, and a copy of the handle starts outside them. BatchScope calls both.
@@ -63,7 +79,7 @@ class BatchScope {
   explicit BatchScope(Handle& handle) : handle_(handle) { handle.begin_batch(); }
   BatchScope(const BatchScope&) = delete;
   BatchScope& operator=(const BatchScope&) = delete;
-  ~BatchScope() { handle_.end_batch(); }
+  ~BatchScope() { handle_.end_batch(); }  // NOLINT(bugprone-exception-escape): it throws only with no batch to end.
 
  private:
   Handle& handle_;

@@ -41,6 +41,7 @@ HEDDLE_C_ENUM(heddle_type) { HEDDLE_F16, HEDDLE_BF16, HEDDLE_F32, HEDDLE_F64, HE
 HEDDLE_C_ENUM(heddle_math) { HEDDLE_MATH_AUTO, HEDDLE_MATH_IEEE, HEDDLE_MATH_TF32 };
 HEDDLE_C_ENUM(heddle_pointer_mode) { HEDDLE_POINTER_HOST, HEDDLE_POINTER_DEVICE };
 HEDDLE_C_ENUM(heddle_merging) { HEDDLE_MERGE_OWN_MEMORY, HEDDLE_MERGE_OFF, HEDDLE_MERGE_ANY_MEMORY };
+HEDDLE_C_ENUM(heddle_placement) { HEDDLE_PLACE_AUTO, HEDDLE_PLACE_CPU, HEDDLE_PLACE_GPU, HEDDLE_PLACE_BOTH };
 HEDDLE_C_ENUM(heddle_memory) { HEDDLE_MEMORY_DEVICE, HEDDLE_MEMORY_PINNED, HEDDLE_MEMORY_SHARED };
 /* clang-format on */
 
@@ -51,10 +52,16 @@ HEDDLE_C_API heddle_status heddle_refuse(const char* message);
 
 /* `device` is "auto", "cpu", "cuda", "cuda:N", "check", "check:N", or null for the default device. */
 HEDDLE_C_API heddle_status heddle_stream_create(heddle_stream* stream, const char* device);
+/* On the GPU whose own memory `data` is in, whoever allocated it; otherwise on the CPU. */
+HEDDLE_C_API heddle_status heddle_stream_create_at(heddle_stream* stream, const void* data);
 /* Uses a cudaStream_t that the caller keeps alive. */
 HEDDLE_C_API heddle_status heddle_stream_adopt(heddle_stream* stream, void* cuda_stream, const char* device);
 HEDDLE_C_API heddle_status heddle_stream_native(heddle_stream stream, void** cuda_stream);
 HEDDLE_C_API heddle_status heddle_stream_wait(heddle_stream stream);
+/* Calls function(status, data) once the calls made so far have finished or failed, and holds up neither the caller nor
+   the stream. Inside it, heddle_last_error gives the cause. */
+HEDDLE_C_API heddle_status heddle_stream_when_done(heddle_stream stream, void (*function)(heddle_status, void*),
+                                                   void* data);
 /* Handles that use the stream keep it alive. Each destroy ignores null. */
 HEDDLE_C_API void heddle_stream_destroy(heddle_stream stream);
 
@@ -68,6 +75,9 @@ HEDDLE_C_API heddle_status heddle_handle_set_stream(heddle_handle handle, heddle
 HEDDLE_C_API heddle_status heddle_handle_set_math(heddle_handle handle, heddle_math math);
 HEDDLE_C_API heddle_status heddle_handle_set_pointer_mode(heddle_handle handle, heddle_pointer_mode mode);
 HEDDLE_C_API heddle_status heddle_handle_set_merging(heddle_handle handle, heddle_merging merging);
+HEDDLE_C_API heddle_status heddle_handle_set_placement(heddle_handle handle, heddle_placement placement);
+/* Names the other GPUs that share level-3 calls on host operands. */
+HEDDLE_C_API heddle_status heddle_handle_set_helpers(heddle_handle handle, const char* const* devices, int count);
 /* Between these, small calls are merged on any stream and any memory. The second puts them all on the stream. */
 HEDDLE_C_API heddle_status heddle_begin_batch(heddle_handle handle);
 HEDDLE_C_API heddle_status heddle_end_batch(heddle_handle handle);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <heddle/device.hpp>
 #include <heddle/export.hpp>
@@ -75,6 +76,9 @@ class HEDDLE_API Stream {
 
   /// Runs `function` on some host thread, in the stream's order. It must not throw, nor call heddle or CUDA.
   void run_on_host(std::function<void()> function) const;
+  /// Calls `function` once the calls made so far have finished: with null, or with their failure. On a GPU that is from
+  /// a thread of heddle's, and holds up neither the caller nor the stream. It must not throw, nor wait for long.
+  void when_done(std::function<void(std::exception_ptr)> function) const;
 
   friend bool operator==(const Stream&, const Stream&) = default;
 

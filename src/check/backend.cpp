@@ -92,7 +92,8 @@ bool CheckBackend::strikes(Fault fault) {
   if (fault == Fault::copy) ++counts_.copies;
   if (fault == Fault::launch) ++counts_.launches;
   Index& left = until_fault_[static_cast<int>(fault)];
-  return left >= 0 && left-- == 0;
+  left = std::max<Index>(left, -1) - 1;
+  return left == -1;
 }
 
 void CheckBackend::inject(Fault fault, Index skip) {

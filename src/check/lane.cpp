@@ -34,6 +34,7 @@ void Point::reach() const {
 void Point::report(bool take) const {
   const auto lock = lock_lanes();
   if (!lane || !lane->failure_ || lane->failure_->task >= count) return;
+  if (take && lane->abandoned_ && lane->failure_->inherited) return;
   Error error = lane->failure_->error;
   if (take) lane->failure_.reset();
   lane->leave_if_idle();
@@ -48,8 +49,8 @@ std::vector<Point> Lanes::ends() const {
   return points;
 }
 
-Point Lane::add(std::function<void()> work, const Point& after) {
-  Task task{std::move(work), {}};
+Point Lane::add(std::function<void()> work, const Point& after, bool fragile) {
+  Task task{std::move(work), {}, fragile};
   if (after.lane) task.after.push_back(after);
   auto lock = lock_lanes();
   for (const auto& other : device_.busy_) {
@@ -84,30 +85,39 @@ void Lane::run_task(std::uint64_t number) {
   const std::lock_guard running(running_);
   auto lock = lock_lanes();
   if (finished_ != number) return;
+  std::optional<Error> error;
+  for (const Point& earlier : tasks_.front().after) {
+    std::optional<Failure>& before = earlier.lane->failure_;
+    if (!before || before->task >= earlier.count) continue;
+    error = before->error;
+    before->inherited = true;
+    earlier.lane->leave_if_idle();
+  }
+  const bool skipped = tasks_.front().fragile && (error || failure_);
   const std::function<void()> work = std::exchange(tasks_.front().work, nullptr);
   lock.unlock();
-  std::optional<Error> error;
   try {
-    if (work) work();
+    if (work && !skipped) work();
   } catch (const Error& thrown) {
     error = thrown;
   } catch (const std::bad_alloc&) {
     error.emplace(Status::out_of_memory, "the host is out of memory");
   }
   lock.lock();
-  // What follows failed work may have used its results.
-  for (const Point& earlier : tasks_.front().after) {
-    const std::optional<Failure>& before = earlier.lane->failure_;
-    if (!error && before && before->task < earlier.count) error = before->error;
-  }
   if (error && !failure_) failure_ = {number, *error};
   tasks_.pop_front();
   ++finished_;
   leave_if_idle();
 }
 
+void Lane::abandon() {
+  const auto lock = lock_lanes();
+  abandoned_ = true;
+  leave_if_idle();
+}
+
 void Lane::leave_if_idle() {
-  if (tasks_.empty() && !failure_) device_.busy_.erase(shared_from_this());
+  if (tasks_.empty() && (!failure_ || (abandoned_ && failure_->inherited))) device_.busy_.erase(shared_from_this());
 }
 
 }  // namespace heddle::detail::check

@@ -47,8 +47,10 @@ class Lane : public std::enable_shared_from_this<Lane> {
 
   Lane(Lanes& device, Kind kind) : device_(device), kind_(kind) {}
 
-  /// Adds a task, which may throw, and returns the point after it.
-  Point add(std::function<void()> work, const Point& after = {});
+  /// Adds a task, which may throw, and returns the point after it. One that is `fragile` does not run after a failure.
+  Point add(std::function<void()> work, const Point& after = {}, bool fragile = false);
+  /// Its stream is gone, so its failure is for the device to report only if no other lane inherits it.
+  void abandon();
   /// The point that a wait must reach. On the null lane, that follows the tasks of the lanes ordered with it.
   Point end_with_others();
   /// Runs the oldest task, if there is one.
@@ -61,10 +63,12 @@ class Lane : public std::enable_shared_from_this<Lane> {
   struct Task {
     std::function<void()> work;
     std::vector<Point> after;
+    bool fragile;
   };
   struct Failure {
     std::uint64_t task;
     Error error;
+    bool inherited = false;
   };
 
   [[nodiscard]] Point end() { return {shared_from_this(), finished_ + tasks_.size()}; }
@@ -77,6 +81,7 @@ class Lane : public std::enable_shared_from_this<Lane> {
   std::deque<Task> tasks_;
   std::uint64_t finished_ = 0;
   std::optional<Failure> failure_;
+  bool abandoned_ = false;
 };
 
 }  // namespace heddle::detail::check

@@ -94,7 +94,8 @@ class CheckExecutor final : public Executor {
     const bool copies = std::holds_alternative<Transfer>(step);
     if (!copies && backend_.strikes(Fault::launch))
       fail(Status::device_failure, "an injected fault refused the launch");
-    const Point after = lane_.add(KeptStep(routine_, step, backend_.strikes(copies ? Fault::copy : Fault::kernel)));
+    const Point after =
+        lane_.add(KeptStep(routine_, step, backend_.strikes(copies ? Fault::copy : Fault::kernel)), {}, true);
     if (const auto* reduce = std::get_if<Reduce>(&step); reduce != nullptr && reduce->to_host) {
       after.reach();
       after.report(true);
@@ -103,24 +104,32 @@ class CheckExecutor final : public Executor {
   }
 
   [[nodiscard]] void* scratch(Index bytes) override {
-    scratch_ = backend_.allocate(bytes, Memory::device);
+    if (confined_ != nullptr && bytes <= confined_bytes_) return confined_;
+    if (confined_ == nullptr) scratch_ = backend_.allocate(bytes, Memory::device);
     if (scratch_ != nullptr) return scratch_;
     fail(Status::out_of_memory, "the GPU is too full for the least workspace, ",
          readable_bytes(static_cast<double>(bytes)), "; nothing was written");
   }
   // The CPU's general kernel needs no workspace.
   void reserve_for_products(Type /*type*/, Index /*k*/) override {}
+  void confine(std::byte* memory, Index bytes) override {
+    confined_ = memory;
+    confined_bytes_ = bytes;
+  }
 
  private:
   CheckBackend& backend_;
   Lane& lane_;
   const char* routine_;
   void* scratch_ = nullptr;
+  std::byte* confined_ = nullptr;
+  Index confined_bytes_ = 0;
 };
 
 class CheckQueue final : public Queue {
  public:
   CheckQueue(CheckBackend& backend, std::shared_ptr<Lane> lane) : backend_(backend), lane_(std::move(lane)) {}
+  ~CheckQueue() override { lane_->abandon(); }
 
   [[nodiscard]] Backend& backend() const override { return backend_; }
   [[nodiscard]] NativeStream native(bool /*seen*/) override {
@@ -131,6 +140,11 @@ class CheckQueue final : public Queue {
     const std::lock_guard lock(mutex_);
     CheckExecutor executor(backend_, *lane_, routine);
     return work(executor);
+  }
+
+  void hold(const std::function<void(Queue&)>& f) override {
+    const std::lock_guard lock(mutex_);
+    f(*this);
   }
 
   void fill(void* to, std::byte value, std::size_t bytes) override {
@@ -172,7 +186,7 @@ class CheckQueue final : public Queue {
 
   CheckBackend& backend_;
   std::shared_ptr<Lane> lane_;
-  ForkSafeMutex mutex_;  // Keeps the steps of one call together.
+  ForkSafe<std::recursive_mutex> mutex_;  // Keeps the steps of one call together.
 };
 
 }  // namespace

@@ -24,7 +24,8 @@ class Fixed {
 
 /// Where an address lies, as one device sees it.
 enum class Place {
-  reachable,  ///< The device's kernels can use it.
+  device,     ///< Its own memory. For the CPU, that is all host memory.
+  pinned,     ///< Host memory that a GPU's kernels can use.
   pageable,   ///< Ordinary host memory, which they cannot.
   other_gpu,  ///< The memory of a GPU that is not this device.
 };
@@ -49,6 +50,8 @@ class Executor : public Fixed {
   [[nodiscard]] virtual void* scratch(Index bytes) = 0;
   /// Sets aside enough that no later product in this call, of up to this depth, can fail for lack of workspace.
   virtual void reserve_for_products(Type type, Index k) = 0;
+  /// Makes all scratch and workspace come from this device memory. It is called first.
+  virtual void confine(std::byte* /*memory*/, Index /*bytes*/) {}
 };
 
 /// What a call does with its turn. It returns the name of its main kernel.
@@ -84,6 +87,11 @@ class Queue : public Fixed {
   [[nodiscard]] virtual std::shared_ptr<const Marker> record() = 0;
   virtual void start_after(const Marker& marker) = 0;
 
+  /// Keeps other threads' calls off the stream while f runs. f gets the device's own queue, and may use it.
+  virtual void hold(const std::function<void(Queue&)>& f) { f(*this); }
+  /// True only if all its work has finished, and no host function is waiting on the device. It may say no even so.
+  [[nodiscard]] virtual bool is_idle() { return false; }
+
   /// For a queue that merges calls. submit is given every small call, and returns a kernel's name. send passes on those
   /// that it has kept. report_failure throws if one could not be, for callers that have waited by other means.
   [[nodiscard]] bool takes_small_calls() const { return takes_small_calls_; }
@@ -116,6 +124,11 @@ class Backend : public Fixed {
   virtual void deallocate(void* data, Memory kind) = 0;
   /// Classifies an address that heddle did not allocate.
   [[nodiscard]] virtual Place place_of(const void* data) = 0;
+
+  /// The device beneath any merging.
+  [[nodiscard]] virtual Backend& unmerged() { return *this; }
+  /// Enough workspace for any product of this depth.
+  [[nodiscard]] virtual Index least_workspace(Type /*type*/, Index /*k*/) const { return 0; }
 };
 
 }  // namespace heddle::detail

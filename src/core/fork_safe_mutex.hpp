@@ -10,7 +10,8 @@
 namespace heddle::detail {
 
 /// A mutex that a forked child finds unlocked, though one of the parent's other threads held it.
-class ForkSafeMutex {
+template <class Mutex>
+class ForkSafe {
  public:
   void lock() { current().lock(); }
   bool try_lock() { return current().try_lock(); }
@@ -19,7 +20,7 @@ class ForkSafeMutex {
  private:
   static constexpr int renewing = -1;
 
-  std::mutex& current() {
+  Mutex& current() {
     const int depth = fork_depth();
     for (int seen = depth_; seen != depth; seen = depth_) {
       if (seen != renewing && depth_.compare_exchange_strong(seen, renewing)) {
@@ -32,8 +33,10 @@ class ForkSafeMutex {
     return mutex_;
   }
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::atomic<int> depth_{fork_depth()};
 };
+
+using ForkSafeMutex = ForkSafe<std::mutex>;
 
 }  // namespace heddle::detail

@@ -24,6 +24,8 @@ void Handle::State::assign(const Settings& settings) {
   pointer_mode = settings.pointer_mode;
   math = settings.math;
   merging = settings.merging;
+  placement = settings.placement;
+  helpers = settings.helpers;
 }
 
 // The old queue dies outside the lock, since this may be its last owner.
@@ -38,13 +40,16 @@ void Handle::State::replace_queue(std::shared_ptr<detail::Queue> other) {
 Settings Access::settings(const Handle& handle) {
   Handle::State& state = *handle.state_;
   const std::lock_guard guard(state.lock);
-  return {state.queue, state.pointer_mode, state.math, state.merging, state.open_batches > 0};
+  return {state.queue,     state.pointer_mode, state.math, state.merging, state.open_batches > 0,
+          state.placement, state.helpers};
 }
 
 Handle::Handle(const Stream& stream) {
   static const Math default_math = detail::from_environment("HEDDLE_MATH", "auto", math_named);
   static const Merging default_merging = detail::from_environment("HEDDLE_MERGE", "on", merging_named);
-  state_ = std::make_unique<State>(Settings{Access::queue(stream), PointerMode::host, default_math, default_merging});
+  static const Placement default_placement = detail::from_environment("HEDDLE_PLACEMENT", "auto", placement_named);
+  state_ = std::make_unique<State>(
+      Settings{Access::queue(stream), PointerMode::host, default_math, default_merging, false, default_placement});
 }
 
 Handle::Handle(const Handle& other) : state_(std::make_unique<State>(Access::settings(other))) {}
@@ -62,6 +67,7 @@ Stream Handle::stream() const { return Access::stream(Access::settings(*this).qu
 PointerMode Handle::pointer_mode() const { return state_->pointer_mode; }
 Math Handle::math() const { return state_->math; }
 Merging Handle::merging() const { return state_->merging; }
+Placement Handle::placement() const { return state_->placement; }
 
 void Handle::set_stream(const Stream& stream) { state_->replace_queue(Access::queue(stream)); }
 
@@ -82,6 +88,27 @@ void Handle::set_merging(Merging merging) {
     detail::fail(Status::invalid_value, "set_merging: there is no mode ", static_cast<int>(merging));
   }
   state_->merging = merging;
+}
+
+void Handle::set_placement(Placement placement) {
+  if (placement > Placement::both) {
+    detail::fail(Status::invalid_value, "set_placement: there is no placement ", static_cast<int>(placement));
+  }
+  state_->placement = placement;
+}
+
+void Handle::set_helpers(std::span<const Device> helpers) {
+  const DeviceProperties& home = Access::settings(*this).queue->backend().properties();
+  std::uint64_t mask = 0;
+  for (const Device helper : helpers) {
+    const DeviceProperties& own = Access::backend(helper).properties();
+    if (own.kind != home.kind || own.kind == DeviceKind::cpu || own.index >= 63) {
+      detail::fail(Status::invalid_value, "set_helpers: ", own.name, " cannot help ", home.name,
+                   "; both must be GPUs of one kind");
+    }
+    mask |= std::uint64_t{1} << own.index;
+  }
+  state_->helpers = mask;
 }
 
 void Handle::begin_batch() { ++state_->open_batches; }

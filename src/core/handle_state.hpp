@@ -13,6 +13,8 @@ struct heddle::Handle::State {
   std::atomic<PointerMode> pointer_mode;
   std::atomic<Math> math;
   std::atomic<Merging> merging;
+  std::atomic<Placement> placement;
+  std::atomic<std::uint64_t> helpers;
   std::atomic<int> open_batches = 0;
 
   explicit State(const detail::Settings& initial) { assign(initial); }

@@ -14,6 +14,10 @@ struct Settings {
   Math math = Math::automatic;
   Merging merging = Merging::own_memory;
   bool in_batch = false;
+  Placement placement = Placement::automatic;
+  std::uint64_t helpers = default_helpers;  ///< A bit for each device's number.
+
+  static constexpr std::uint64_t default_helpers = ~std::uint64_t{0};
 };
 
 /// `on_own_memory` says that heddle allocated every operand, on the call's device.

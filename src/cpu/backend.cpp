@@ -46,7 +46,7 @@ class CpuBackend final : public Backend {
     return posix_memalign(&data, alignment, bytes) == 0 ? data : nullptr;
   }
   void deallocate(void* data, Memory /*kind*/) override { std::free(data); }
-  [[nodiscard]] Place place_of(const void* /*data*/) override { return Place::reachable; }
+  [[nodiscard]] Place place_of(const void* /*data*/) override { return Place::device; }
 
  private:
   DeviceProperties properties_{.kind = DeviceKind::cpu,

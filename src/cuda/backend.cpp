@@ -1,9 +1,11 @@
 #include "cuda/backend.hpp"
 
+#include <array>
 #include <cstdint>
 
 #include "core/fail.hpp"
 #include "cuda/queue.hpp"
+#include "cuda/workspace.hpp"
 
 namespace heddle::detail::cuda {
 
@@ -69,12 +71,28 @@ void CudaBackend::deallocate(void* data, Memory kind) {
 }
 
 Place CudaBackend::place_of(const void* data) {
+  // This question needs no context, which halves its cost.
+  context_.refuse_if_forked();
+  unsigned type = 0;
+  int ordinal = 0;
+  std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  std::array<void*, 2> answers{&type, &ordinal};
+  check(driver().pointer_attributes(2, attributes.data(), answers.data(), reinterpret_cast<CUdeviceptr>(data)),
+        "locating an operand");
+  if (type == 0) return Place::pageable;
+  if (type == CU_MEMORYTYPE_DEVICE && ordinal == properties_.index) return Place::device;
+
   const Context::Scope scope(context_);
   cudaPointerAttributes found{};
   check(cudaPointerGetAttributes(&found, data), "locating an operand");
-  if (found.type == cudaMemoryTypeDevice)
-    return found.device == properties_.index ? Place::reachable : Place::other_gpu;
-  return found.type != cudaMemoryTypeUnregistered && found.devicePointer == data ? Place::reachable : Place::pageable;
+  if (found.type == cudaMemoryTypeManaged) return Place::device;
+  if (found.type == cudaMemoryTypeDevice) return Place::other_gpu;
+  return found.type == cudaMemoryTypeHost && found.devicePointer == data ? Place::pinned : Place::pageable;
+}
+
+Index CudaBackend::least_workspace(Type type, Index k) const {
+  // Only Hopper's kernels take workspace. A call may hold one spare while a product takes another.
+  return chip_.sm == 90 ? 2 * round_up(cuda::least_workspace(type, k), workspace_alignment) : 0;
 }
 
 }  // namespace heddle::detail::cuda

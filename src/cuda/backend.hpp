@@ -23,9 +23,12 @@ class CudaBackend final : public Backend {
   [[nodiscard]] void* allocate(std::size_t bytes, Memory kind) override;
   void deallocate(void* data, Memory kind) override;
   [[nodiscard]] Place place_of(const void* data) override;
+  [[nodiscard]] Index least_workspace(Type type, Index k) const override;
 
   [[nodiscard]] Context& context() { return context_; }
   [[nodiscard]] const Chip& chip() const { return chip_; }
+  /// How many host functions are on its streams.
+  [[nodiscard]] std::atomic<int>& host_functions() { return host_functions_; }
   /// Whether any kernel has signalled its own end.
   [[nodiscard]] bool has_signals() const { return has_signals_; }
   void note_signals() {
@@ -38,6 +41,7 @@ class CudaBackend final : public Backend {
   Context context_;
   std::shared_ptr<Queue> null_queue_;
   std::atomic<bool> has_signals_{false};
+  std::atomic<int> host_functions_{0};
 };
 
 }  // namespace heddle::detail::cuda

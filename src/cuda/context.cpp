@@ -43,11 +43,14 @@ bool Context::has_shut_down() const {
   return is_open_ && !is_forked() && driver().get_context(&current) == CUDA_ERROR_DEINITIALIZED;
 }
 
+void Context::refuse_if_forked() const {
+  if (!is_forked()) return;
+  fail(Status::no_device, "cuda:", index_,
+       " cannot be used after fork, since the parent had opened CUDA; use the cpu device, or exec");
+}
+
 Context::Scope::Scope(Context& context) {
-  if (context.is_forked()) {
-    fail(Status::no_device, "cuda:", context.index_,
-         " cannot be used after fork, since the parent had opened CUDA; use the cpu device, or exec");
-  }
+  context.refuse_if_forked();
   if (!context.is_open_) context.open();
   check(driver().get_context(&previous_), "selecting the GPU");
   switched_ = previous_ != context.handle_;

@@ -49,6 +49,7 @@ class Context {
   }
 
   [[nodiscard]] bool is_forked() const { return born_at_ != fork_depth(); }
+  void refuse_if_forked() const;
 
   /// Both are valid inside a Scope.
   [[nodiscard]] CUcontext handle() const { return handle_; }

@@ -23,6 +23,7 @@ struct Driver {
   decltype(&cuCtxGetCurrent) get_context;
   decltype(&cuCtxSetCurrent) set_context;
   decltype(&cuStreamGetCtx) stream_context;
+  decltype(&cuPointerGetAttributes) pointer_attributes;
   decltype(&cuLaunchKernel) launch_kernel;
   decltype(&cuTensorMapEncodeTiled) encode_tensor_map;
 };

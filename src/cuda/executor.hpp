@@ -8,15 +8,22 @@ namespace heddle::detail::cuda {
 /// Puts each step on a CUDA stream. It lives inside a Context::Scope.
 class CudaExecutor final : public Executor {
  public:
-  explicit CudaExecutor(const Target& target) : target_(target), scratch_(target), spare_(target) {}
+  explicit CudaExecutor(const Target& target) : target_(with_arena(target)), scratch_(target_), spare_(target_) {}
 
   std::string_view run(const Step& step) override;
   [[nodiscard]] void* scratch(Index bytes) override { return scratch_.require(bytes); }
   void reserve_for_products(Type type, Index k) override;
 
+  void confine(std::byte* memory, Index bytes) override { arena_ = {memory, bytes}; }
+
  private:
+  Target with_arena(Target target) {
+    target.arena = &arena_;
+    return target;
+  }
   std::string_view multiply(const Matmul& call);
 
+  Arena arena_;
   Target target_;
   Workspace scratch_;
   Workspace spare_;

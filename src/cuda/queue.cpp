@@ -44,13 +44,17 @@ class CudaMarker final : public Marker {
 
 }  // namespace
 
-class CudaQueue::Turn {
+class CudaQueue::Turn : Fixed {
  public:
-  explicit Turn(CudaQueue& queue) : scope_(queue.backend_.context()), lock_(queue.mutex_) { queue.last_signal_ = 0; }
+  explicit Turn(CudaQueue& queue) : scope_(queue.backend_.context()), queue_(queue), lock_(queue.mutex_) {
+    queue.last_signal_ = 0;
+  }
+  ~Turn() override { ++queue_.turns_; }
 
  private:
   Context::Scope scope_;
-  std::lock_guard<std::mutex> lock_;
+  CudaQueue& queue_;
+  std::lock_guard<std::recursive_mutex> lock_;
 };
 
 CudaQueue::CudaQueue(CudaBackend& backend, Ordering ordering) : backend_(backend), owned_(true) {
@@ -93,7 +97,11 @@ void CudaQueue::fill(void* to, std::byte value, std::size_t bytes) {
 
 void CudaQueue::run_on_host(std::function<void()> function) {
   using Function = std::function<void()>;
-  auto held = std::make_unique<Function>(std::move(function));
+  // The count falls when the function is destroyed, whether or not it was ever sent.
+  ++backend_.host_functions();
+  const std::shared_ptr<std::atomic<int>> counted(&backend_.host_functions(),
+                                                  [](std::atomic<int>* count) { --*count; });
+  auto held = std::make_unique<Function>([function = std::move(function), counted] { function(); });
   const auto run_once = [](void* pending) { (*std::unique_ptr<Function>(static_cast<Function*>(pending)))(); };
   const Turn turn(*this);
   check(cudaLaunchHostFunc(stream_, run_once, held.get()), "adding a host function");
@@ -115,8 +123,22 @@ void CudaQueue::deallocate(void* data) {
 // A kernel that faults never signals, and CUDA's own wait then reports it.
 void CudaQueue::wait() {
   just_waited_ = true;
-  if (const std::uint64_t signal = final_signal(); signal != 0 && completion_.reached_soon(signal)) return;
-  backend_.context().await([&] { return cudaStreamSynchronize(stream_); });
+  const std::uint64_t turns = turns_;
+  if (const std::uint64_t signal = final_signal(); signal == 0 || !completion_.reached_soon(signal)) {
+    backend_.context().await([&] { return cudaStreamSynchronize(stream_); });
+  }
+  turns_waited_for_ = turns;
+}
+
+void CudaQueue::hold(const std::function<void(Queue&)>& f) {
+  backend_.context().refuse_if_forked();
+  const std::lock_guard lock(mutex_);
+  f(*this);
+}
+
+bool CudaQueue::is_idle() {
+  if (backend_.host_functions() > 0) return false;
+  return (!seen_ && turns_waited_for_ == turns_) || backend_.context().await([&] { return cudaStreamQuery(stream_); });
 }
 
 bool CudaQueue::done() {
@@ -141,10 +163,12 @@ void CudaQueue::start_after(const Marker& marker) {
   const auto* on_gpu = dynamic_cast<const CudaMarker*>(&marker);
   if (on_gpu == nullptr) return marker.wait();
   const Turn turn(*this);
+  follows_events_ = true;
   check(cudaStreamWaitEvent(stream_, on_gpu->event()), "ordering a stream after an event");
 }
 
 bool CudaQueue::is_capturing() {
+  if (stream_ == cudaStreamLegacy || (!seen_ && !follows_events_.exchange(false))) return false;
   const Context::Scope scope(backend_.context());
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   check(cudaStreamIsCapturing(stream_, &status), "asking about graph capture");

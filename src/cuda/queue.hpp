@@ -31,6 +31,9 @@ class CudaQueue final : public Queue {
   [[nodiscard]] std::shared_ptr<const Marker> record() override;
   void start_after(const Marker& marker) override;
 
+  void hold(const std::function<void(Queue&)>& f) override;
+  [[nodiscard]] bool is_idle() override;
+
   [[nodiscard]] bool follows_thread() const override { return stream_ == cudaStreamPerThread; }
   [[nodiscard]] bool is_capturing() override;
 
@@ -46,13 +49,17 @@ class CudaQueue final : public Queue {
   CudaBackend& backend_;
   cudaStream_t stream_ = nullptr;
   bool owned_ = false;
-  std::mutex mutex_;  // Keeps the launches of one call together.
+  std::recursive_mutex mutex_;  // Keeps the launches of one call together.
 
   // While heddle knows all that is on the stream, a small call that follows a wait signals its own end.
   CompletionFlag completion_;
   std::atomic<bool> seen_{!owned_};
   std::atomic<bool> just_waited_{false};
   std::atomic<std::uint64_t> last_signal_{0};  // Of the last thing on the stream; 0 if that gives none.
+
+  std::atomic<std::uint64_t> turns_{0};
+  std::atomic<std::uint64_t> turns_waited_for_{0};
+  std::atomic<bool> follows_events_{false};  // Since it was last known not to be in a capture.
 };
 
 }  // namespace heddle::detail::cuda

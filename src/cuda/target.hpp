@@ -23,12 +23,19 @@ struct Completion {
   bool writes_host = true;
 };
 
+/// What is left of the memory that a call is confined to.
+struct Arena {
+  std::byte* next = nullptr;
+  std::int64_t bytes = 0;
+};
+
 /// Where a call's kernels go.
 struct Target {
   Chip chip;
   cudaStream_t stream = nullptr;
   cudaMemPool_t pool = nullptr;
   std::byte* spare = nullptr;  ///< If set, least_workspace bytes that a product can fall back on.
+  Arena* arena = nullptr;      ///< If it has memory, that takes the place of the pool.
   Completion completion{};     ///< Only for one small call.
 };
 

@@ -1,5 +1,7 @@
 #include "cuda/workspace.hpp"
 
+#include <utility>
+
 #include "core/fail.hpp"
 #include "cuda/driver.hpp"
 
@@ -17,10 +19,23 @@ void* from_pool(const Target& target, std::size_t bytes) {
 }
 
 Workspace::~Workspace() {
-  if (data_ != nullptr && cudaFreeAsync(data_, target_.stream) != cudaSuccess) cudaGetLastError();
+  if (before_.next != nullptr) {
+    *target_.arena = before_;
+  } else if (data_ != nullptr && cudaFreeAsync(data_, target_.stream) != cudaSuccess) {
+    cudaGetLastError();
+  }
 }
 
-bool Workspace::reserve(Index bytes) { return bytes == 0 || (data_ = from_pool(target_, bytes)) != nullptr; }
+bool Workspace::reserve(Index bytes) {
+  if (bytes == 0) return true;
+  Arena* arena = target_.arena;
+  if (arena == nullptr || arena->next == nullptr) return (data_ = from_pool(target_, bytes)) != nullptr;
+  bytes = round_up(bytes, workspace_alignment);
+  if (bytes > arena->bytes) return false;
+  before_ = std::exchange(*arena, {arena->next + bytes, arena->bytes - bytes});
+  data_ = before_.next;
+  return true;
+}
 
 std::byte* Workspace::require(Index bytes) {
   if (!reserve(bytes)) {

@@ -35,6 +35,7 @@ class Workspace {
  private:
   Target target_;
   void* data_ = nullptr;
+  Arena before_;
 };
 
 /// Enough for the smallest block that run_in_blocks tries, whatever the kernel.

@@ -39,23 +39,23 @@ Halves halves(const Operand& a, Index first, Index top_size, Index bottom_size) 
 // Halves the triangle, so that nearly all the work is in products, and zeros outside it are never multiplied.
 class Halving {
  public:
-  Halving(Executor& device, const TriangularCall& call) : device_(device), call_(call) {}
+  Halving(Executor& device, const Level3& call) : device_(device), call_(call) {}
 
   // Handles the `size` rows from `first` on.
   // NOLINTNEXTLINE(misc-no-recursion)
   std::string_view run(Index first, Index size) {
     if (size <= TriangleBlock::max_edge) {
-      return device_.run(TriangleBlock{call_.solve, call_.alpha, call_.a.block(first, first, size, size),
+      return device_.run(TriangleBlock{solves_, call_.alpha, call_.a.block(first, first, size, size),
                                        rows_of_c({first, size}), call_.batch});
     }
     const auto half = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(size - 1)));
     const auto [source, target] = halves(call_.a, first, half, size - half);
-    const Part before = call_.solve ? source : target;
-    const Part after = call_.solve ? target : source;
+    const Part before = solves_ ? source : target;
+    const Part after = solves_ ? target : source;
 
     run(before.first, before.size);
     const Matmul update{call_.math,
-                        call_.alpha.gate(call_.solve ? -1 : 1),
+                        call_.alpha.gate(solves_ ? -1 : 1),
                         call_.a.plain().block(target.first, source.first, target.size, source.size),
                         rows_of_c(source),
                         constant(1),
@@ -70,12 +70,13 @@ class Halving {
   [[nodiscard]] Operand rows_of_c(Part part) const { return call_.c.block(part.first, 0, part.size, call_.c.cols); }
 
   Executor& device_;
-  const TriangularCall& call_;
+  const Level3& call_;
+  bool solves_ = call_.kind == Level3::solve;
 };
 
 // The same pieces as Halving's, for a multiply. Given a copy of the input they are independent, so all the pieces of
 // one size go as one batch.
-std::string_view multiply_by_levels(Executor& device, const TriangularCall& call, const Operand& input) {
+std::string_view multiply_by_levels(Executor& device, const Level3& call, const Operand& input) {
   const Index n = call.c.rows;
   // The block of x at (i, j), as the first of a batch that moves `down` and `across`.
   const auto repeated = [](const Operand& x, Part rows, Part cols, Index down, Index across) {
@@ -112,8 +113,6 @@ std::string_view multiply_by_levels(Executor& device, const TriangularCall& call
   return kernel;
 }
 
-}  // namespace
-
 std::string_view multiply_structured(Executor& device, Matmul call) {
   if (call.k() > 0 && (call.a.mirrored() || call.b.mirrored())) {
     auto* memory =
@@ -129,7 +128,7 @@ std::string_view multiply_structured(Executor& device, Matmul call) {
   return device.run(call.upright());
 }
 
-std::string_view apply_triangle(Executor& device, const TriangularCall& call) {
+std::string_view apply_triangle(Executor& device, const Level3& call) {
   const Index n = call.c.rows;
   if (!call.alpha.is(0) && n > TriangleBlock::max_edge) device.reserve_for_products(call.c.type, n);
   const auto upright = [&](const Operand& x) { return call.c.flipped ? x.transposed() : x; };
@@ -138,7 +137,7 @@ std::string_view apply_triangle(Executor& device, const TriangularCall& call) {
   };
   if (call.alpha.is(0)) return scale_into(upright(call.c));
   const bool single = call.batch == 1 && !call.a.by_pointers && !call.c.by_pointers;
-  if (call.solve || !single || n < min_edge_for_levels) {
+  if (call.kind == Level3::solve || !single || n < min_edge_for_levels) {
     scale_into(upright(call.c));
     return Halving(device, call).run(0, n);
   }
@@ -147,6 +146,28 @@ std::string_view apply_triangle(Executor& device, const TriangularCall& call) {
   scale_into(input);
   scale_into(upright(call.c));
   return multiply_by_levels(device, call, upright(input));
+}
+
+}  // namespace
+
+Level3 Level3::item(Index index) const {
+  return {Matmul::item(index), kind, source.item(index), mirror_a.item(index), mirror_b.item(index)};
+}
+
+Level3 Level3::columns(Index first, Index count) const {
+  Level3 part = *this;
+  for (Operand* x : {&part.b, &part.c, &part.source, &part.mirror_a}) *x = x->block(0, first, x->rows, count);
+  return part;
+}
+
+std::string_view run_whole(Executor& device, const Level3& call) {
+  if (call.is_triangular()) return apply_triangle(device, call);
+  const bool copies = call.source.data != call.c.data && !call.beta.is(0);
+  if (copies || call.kind == Level3::twice) device.reserve_for_products(call.a.type, call.k());
+  if (copies)
+    device.run(Combine{.alpha = call.beta.gate(1), .a = call.source, .c = call.c, .batch = call.batch}.upright());
+  const std::string_view kernel = multiply_structured(device, call);
+  return call.kind == Level3::twice ? device.run(call.mirror().upright()) : kernel;
 }
 
 }  // namespace heddle::detail

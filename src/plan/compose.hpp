@@ -1,4 +1,4 @@
-/// Level 3 in terms of Matmul, the same on every device. Each returns the name of its main kernel.
+/// Level 3 in terms of Matmul, the same on every device. It returns the name of the main kernel.
 #pragma once
 
 #include <string_view>
@@ -7,20 +7,34 @@
 
 namespace heddle::detail {
 
-/// A product whose A and B may be symmetric or Hermitian, and whose C may be flipped.
-std::string_view multiply_structured(Executor& device, Matmul call);
+/// A whole level-3 call. A and B may be symmetric or Hermitian, and C may be flipped.
+struct Level3 : Matmul {
+  enum Kind : std::uint8_t {
+    product,   ///< C = alpha A B + beta source.
+    twice,     ///< The same, and then the mirror image of that product is added.
+    multiply,  ///< C = alpha A B, for a triangular A. The source is B, and may be C.
+    solve,     ///< The solution of A C = alpha B, likewise.
+  };
+  Kind kind = product;
+  Operand source;
 
-/// C = alpha A B, or the solution of A C = alpha B, for a triangular A. C may be B.
-struct TriangularCall {
-  bool solve = false;
-  Math math = Math::automatic;
-  Coefficient alpha;
-  Operand a;
-  Operand b;
-  Operand c;
-  Index batch = 1;
+  [[nodiscard]] bool is_triangular() const { return kind >= multiply; }
+
+  /// The second product of `twice`.
+  [[nodiscard]] Matmul mirror() const {
+    const bool hermitian = c.structure == Structure::hermitian;
+    return {math, hermitian ? alpha.conjugated() : alpha, mirror_b, mirror_a, constant(1), c, batch};
+  }
+
+  /// The call for one item, and for some columns of C if B is general.
+  [[nodiscard]] Level3 item(Index index) const;
+  [[nodiscard]] Level3 columns(Index first, Index count) const;
+
+  /// For `twice`: the mirror images of A and of B.
+  Operand mirror_a;
+  Operand mirror_b;
 };
 
-std::string_view apply_triangle(Executor& device, const TriangularCall& call);
+std::string_view run_whole(Executor& device, const Level3& call);
 
 }  // namespace heddle::detail

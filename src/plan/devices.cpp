@@ -7,9 +7,11 @@
 #include "check/backend.hpp"
 #include "core/fail.hpp"
 #include "core/process.hpp"
+#include "core/settings.hpp"
 #include "cpu/backend.hpp"
 #include "cpu/host_blas.hpp"
 #include "cuda/discover.hpp"
+#include "plan/allocations.hpp"
 #include "plan/merge/merging_backend.hpp"
 
 namespace heddle::detail {
@@ -26,6 +28,8 @@ const cuda::Discovery& discovery() {
   return *found;
 }
 
+constexpr std::size_t check_devices = 8;
+
 struct CheckDevice {
   CheckDevice(int index)
       : simulator(index) {}  // NOLINT(google-explicit-constructor): it cannot be moved into an array.
@@ -34,7 +38,7 @@ struct CheckDevice {
 };
 
 CheckDevice& check_device(int index) {
-  static auto& all = *new std::array<CheckDevice, 8>{0, 1, 2, 3, 4, 5, 6, 7};
+  static auto& all = *new std::array<CheckDevice, check_devices>{0, 1, 2, 3, 4, 5, 6, 7};
   if (index < 0 || index >= std::ssize(all)) {
     fail(Status::no_device, "there is no check:", index, "; they are numbered from 0 to ", all.size() - 1);
   }
@@ -108,6 +112,28 @@ Backend& backend_named(std::string_view name) {
 Backend& default_backend() {
   static Backend& chosen = from_environment("HEDDLE_DEVICE", "auto", backend_named);
   return chosen;
+}
+
+std::vector<Backend*> helpers_of(const DeviceProperties& home, std::uint64_t mask) {
+  const bool simulated = home.kind == DeviceKind::check;
+  static const bool one_is_named = environment("HEDDLE_DEVICE").starts_with("cuda:");
+  if (mask == Settings::default_helpers && (simulated || one_is_named)) return {};
+  std::vector<Backend*> helpers;
+  const auto count = static_cast<int>(simulated ? check_devices : std::min<std::size_t>(discovery().gpus.size(), 64));
+  for (int index = 0; index < count; ++index) {
+    if (index == home.index || (mask >> index & 1U) == 0) continue;
+    if (Backend* helper = simulated ? &check_backend(index) : discovery().gpus[index].backend)
+      helpers.push_back(helper);
+  }
+  return helpers;
+}
+
+Backend& backend_holding(const void* data) {
+  if (const Allocation* own = allocation_at(data)) return own->on_host ? cpu_backend() : *own->backend;
+  for (const cuda::Gpu& gpu : discovery().gpus) {
+    if (gpu.backend != nullptr && gpu.backend->place_of(data) == Place::device) return *gpu.backend;
+  }
+  return cpu_backend();
 }
 
 std::vector<Backend*> usable_backends() {

@@ -12,28 +12,31 @@ Place place_of(Backend& backend, const Region& region, const Allocation& own) {
     fail(Status::invalid_size, region.routine, ": ", region.argument, " spans ", region.bytes, " bytes, but only ",
          room, " lie between its start and the end of its allocation");
   }
-  if (own.backend == &backend) return Place::reachable;
-  if (!own.on_host) return Place::other_gpu;
-  // Host memory is pinned for one kind of device.
+  if (!own.on_host) return own.backend == &backend ? Place::device : Place::other_gpu;
   const DeviceKind kind = backend.properties().kind;
-  return kind == DeviceKind::cpu || kind == own.backend->properties().kind ? Place::reachable : Place::pageable;
+  if (kind == DeviceKind::cpu) return Place::device;
+  // Host memory is pinned for one kind of device.
+  return kind == own.backend->properties().kind ? Place::pinned : Place::pageable;
 }
 
 }  // namespace
 
-Place locate(Backend& backend, const Region& region) {
-  const Allocation* own = allocation_at(region.start);
-  return own != nullptr ? place_of(backend, region, *own) : backend.place_of(region.start);
+Location locate(Backend& backend, const Region& region, bool trusted) {
+  if (const Allocation* own = allocation_at(region.start))
+    return {place_of(backend, region, *own), own->backend == &backend};
+  return {trusted ? Place::device : backend.place_of(region.start), false};
 }
 
-bool require_reachable(Backend& backend, const Region& region, bool trusted) {
-  const Allocation* own = allocation_at(region.start);
-  if (own == nullptr && trusted) return false;
-  const Place place = own != nullptr ? place_of(backend, region, *own) : backend.place_of(region.start);
-  if (place == Place::reachable) return own != nullptr && own->backend == &backend;
+void refuse(const Backend& backend, const Region& region, Place place) {
   fail(Status::invalid_pointer, region.routine, ": ", region.argument, " (", region.start, ") is ",
        place == Place::pageable ? "pageable host memory" : "the memory of a GPU", ", which ", backend.properties().name,
        " cannot reach; allocate it on that device, or as shared memory");
+}
+
+Location require_reachable(Backend& backend, const Region& region, bool trusted) {
+  const Location found = locate(backend, region, trusted);
+  if (found.place == Place::pageable || found.place == Place::other_gpu) refuse(backend, region, found.place);
+  return found;
 }
 
 }  // namespace heddle::detail

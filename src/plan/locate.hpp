@@ -15,11 +15,19 @@ struct Region {
   std::size_t bytes;
 };
 
-/// Throws if the region starts in one of heddle's allocations and runs past its end.
-Place locate(Backend& backend, const Region& region);
+struct Location {
+  Place place;
+  bool own;  ///< heddle allocated it on this device.
+};
 
-/// As locate, and throws unless the device's kernels can use the region. Returns whether heddle allocated it on this
-/// device. With `trusted`, memory that heddle did not allocate passes with no question to the driver.
-bool require_reachable(Backend& backend, const Region& region, bool trusted = false);
+/// Throws if the region starts in one of heddle's allocations and runs past its end. With `trusted`, memory that heddle
+/// did not allocate is taken for the device's, with no question to the driver.
+Location locate(Backend& backend, const Region& region, bool trusted = false);
+
+/// Throws, to say that the device's kernels cannot use the region.
+[[noreturn]] void refuse(const Backend& backend, const Region& region, Place place);
+
+/// As locate, and throws unless they can.
+Location require_reachable(Backend& backend, const Region& region, bool trusted = false);
 
 }  // namespace heddle::detail

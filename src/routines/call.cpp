@@ -24,6 +24,16 @@ std::string_view last_kernel() { return latest_kernel; }
 namespace detail {
 namespace {
 
+// Keeps the kernel's name that f returns, and puts the routine's name in its errors.
+template <class F>
+void run_named(const char* routine, F f) {
+  try {
+    latest_kernel = f();
+  } catch (const Error& error) {
+    fail(error.status(), routine, ": ", error.what());
+  }
+}
+
 // From the lowest element that the argument names to the end of the highest.
 Region region_of(const char* routine, const Argument& x) {
   if (x.by_pointers) return {routine, x.name, x.start, x.batch.count * sizeof(void*)};
@@ -59,18 +69,30 @@ Region Call::checked_region(const Argument& x) const {
 }
 
 void Call::reachable(const Region& region) const {
-  on_own_memory_ &= require_reachable(queue().backend(), region, settings_.merging == Merging::any_memory);
+  const Location found = require_reachable(queue().backend(), region, settings_.merging == Merging::any_memory);
+  on_own_memory_ &= found.own;
+  // The items that an array of pointers names could be anywhere.
+  places_.add_fixed(has_pointer_arrays_ ? Place::device : found.place);
+}
+
+void Call::locate_array(const Argument& x) const {
+  const Region region = checked_region(x);
+  if (has_pointer_arrays_) return reachable(region);
+  const Location found = locate(queue().backend(), region, settings_.merging == Merging::any_memory);
+  if (found.place == Place::other_gpu) refuse(queue().backend(), region, found.place);
+  on_own_memory_ &= found.own;
+  places_.add(region, found.place);
 }
 
 void Call::reads(std::initializer_list<const Argument*> arguments) const {
-  for (const Argument* x : arguments) reachable(checked_region(*x));
+  for (const Argument* x : arguments) locate_array(*x);
 }
 
 void Call::writes(const Argument& x) const {
   require(!x.conjugated, Status::invalid_value, x.name, " is an output, so it cannot be conjugated");
   require(batch_ == 1 || (x.batch.count == batch_ && (x.by_pointers || x.batch_stride != 0)), Status::invalid_size,
           x.name, " is an output, so each of the batch's ", batch_, " items needs its own");
-  reachable(checked_region(x));
+  locate_array(x);
 }
 
 void Call::uses_in_pointer_mode(const Argument& x) const {
@@ -95,7 +117,7 @@ Coefficient Call::coefficient(const char* name, Scalar scalar, Type type,
     const Region region{routine_, name, c.address, size};
     c64 fetched;
     if (pointer_mode() == PointerMode::host) {
-      require(locate(cpu_backend(), region) == Place::reachable, Status::invalid_pointer, name,
+      require(locate(cpu_backend(), region).place == Place::device, Status::invalid_pointer, name,
               " is in GPU memory, but the handle is in host pointer mode");
     } else {
       // Its value cannot be checked, so its type must leave no doubt.
@@ -118,19 +140,22 @@ Coefficient Call::coefficient(const char* name, Scalar scalar, Type type,
 }
 
 void Call::take_turn(const Work& work) const {
-  try {
-    latest_kernel = queue().run(routine_, work);
-  } catch (const Error& error) {
-    fail(error.status(), routine_, ": ", error.what());
-  }
+  run_named(routine_, [&] { return queue().run(routine_, work); });
+}
+
+void Call::run_placed(const Step& step) const {
+  run_named(routine_, [&] { return place(routine_, settings_, places_, step); });
+}
+
+void Call::run_level3(const Level3& step) const {
+  if (needs_placing(settings_, places_, step))
+    return run_named(routine_, [&] { return place(routine_, settings_, places_, step); });
+  if (step.kind == Level3::product && step.source.data == step.c.data && ran_as_small(step.upright())) return;
+  run_steps([&](Executor& device) { return run_whole(device, step); });
 }
 
 void submit_small(const char* routine, Queue& queue, const SmallCall& call, Deferral deferral) {
-  try {
-    latest_kernel = queue.submit(call, deferral);
-  } catch (const Error& error) {
-    fail(error.status(), routine, ": ", error.what());
-  }
+  run_named(routine, [&] { return queue.submit(call, deferral); });
 }
 
 }  // namespace detail

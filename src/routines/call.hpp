@@ -6,7 +6,7 @@
 #include "core/access.hpp"
 #include "core/fail.hpp"
 #include "core/shrink.hpp"
-#include "plan/locate.hpp"
+#include "plan/host/placement.hpp"
 
 namespace heddle::detail {
 
@@ -33,6 +33,8 @@ class Call {
   /// Starts the checks of another item of a grouped call. The items are merged as in a batch.
   void next_item() {
     batch_ = 1;
+    places_.clear();
+    has_pointer_arrays_ = false;
     settings_.in_batch = true;
   }
 
@@ -63,7 +65,7 @@ class Call {
   [[nodiscard]] Coefficient coefficient(const char* name, Scalar scalar, Type type,
                                         std::initializer_list<const Argument*> scales = {}) const;
 
-  /// Each checks that the memory is there, aligned, and where the device can reach it.
+  /// Each checks that the memory is there, aligned, and where the call can get at it.
   void reads(std::initializer_list<const Argument*> arguments) const;
   void writes(const Argument& x) const;
   /// For memory that the pointer mode places.
@@ -71,22 +73,13 @@ class Call {
   /// An output that starts where an input does is sure to overlap it.
   void apart(const Argument& output, std::initializer_list<const Argument*> inputs) const;
 
-  /// Takes a turn on the stream, for one step or for f(executor).
+  /// Takes a turn on the stream.
   template <class Descriptor>
   void run(const Descriptor& step) const {
-    if constexpr (std::is_invocable_v<Shrinker, const Descriptor&>) {
-      SmallCall small;
-      if (queue().takes_small_calls() && Shrinker(small)(step)) {
-        return submit_small(routine_, queue(), small,
-                            deferral_for(settings_.merging, settings_.in_batch, on_own_memory_));
-      }
-    }
-    run_steps([&](Executor& device) { return device.run(step); });
+    if (needs_placing(settings_, places_)) return run_placed(step);
+    if (!ran_as_small(step)) run_steps([&](Executor& device) { return device.run(step); });
   }
-  template <class F>
-  void run_steps(const F& f) const {
-    take_turn(std::cref(f));
-  }
+  void run_level3(const Level3& step) const;
 
   template <class... Parts>
   void require(bool holds, Status status, const Parts&... parts) const {
@@ -98,12 +91,33 @@ class Call {
   Region checked_region(const Argument& x) const;
   void aligned(const char* name, const void* data, Type type) const;
   void reachable(const Region& region) const;
+  void locate_array(const Argument& x) const;
+  void run_placed(const Step& step) const;
+
+  template <class Descriptor>
+  bool ran_as_small(const Descriptor& step) const {
+    if constexpr (std::is_invocable_v<Shrinker, const Descriptor&>) {
+      SmallCall small;
+      if (queue().takes_small_calls() && Shrinker(small)(step)) {
+        submit_small(routine_, queue(), small, deferral_for(settings_.merging, settings_.in_batch, on_own_memory_));
+        return true;
+      }
+    }
+    return false;
+  }
+
+  template <class F>
+  void run_steps(const F& f) const {
+    take_turn(std::cref(f));
+  }
   void take_turn(const Work& work) const;
 
   const char* routine_;
   Settings settings_;
   Index batch_ = 1;
   mutable bool on_own_memory_ = true;  // Of the operands checked so far.
+  mutable Places places_;
+  bool has_pointer_arrays_ = false;
 };
 
 }  // namespace heddle::detail

@@ -79,16 +79,14 @@ void by_triangle(Call call, bool solve, Side side, Scalar alpha, ConstMatrix a, 
 
   // From the right, it is the same problem transposed.
   const auto seen = [&](const Operand& x) { return left ? x : x.transposed(); };
-  const TriangularCall steps{solve,       call.math(), call.coefficient("alpha", alpha, a.type, {&t, &in}),
-                             seen(t),     seen(in),    seen(out),
-                             call.batch()};
+  const Coefficient factor = call.coefficient("alpha", alpha, a.type, {&t, &in});
   call.writes(out);
-  if (!steps.alpha.is(0)) {
-    call.reads({&t, &in});
-    call.apart(out, {&t});
-    in_place_or_apart(call, in, out);
-  }
-  call.run_steps([&](Executor& device) { return apply_triangle(device, steps); });
+  if (factor.is(0)) return call.run(Combine{.c = out, .batch = call.batch()}.upright());
+  call.reads({&t, &in});
+  call.apart(out, {&t});
+  in_place_or_apart(call, in, out);
+  const Matmul operands{call.math(), factor, seen(t), seen(in), {}, seen(out), call.batch()};
+  call.run_level3({operands, solve ? Level3::solve : Level3::multiply, operands.b});
 }
 
 std::optional<Matmul> checked_gemm(Call& call, const Scalar& alpha, const ConstMatrix& a, const ConstMatrix& b,
@@ -103,12 +101,7 @@ std::optional<Matmul> checked_gemm(Call& call, const Scalar& alpha, const ConstM
   return product(call, alpha, c.type, left, right, beta, c.type, out);
 }
 
-void run_gemm(const Call& call, const Matmul& step) {
-  if (step.a.mirrored() || step.b.mirrored()) {
-    return call.run_steps([&](Executor& device) { return multiply_structured(device, step); });
-  }
-  step.c.flipped ? call.run(step.upright()) : call.run(step);
-}
+void run_gemm(const Call& call, const Matmul& step) { call.run_level3({step, Level3::product, step.c}); }
 
 }  // namespace
 
@@ -148,17 +141,18 @@ void gemm(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMatrix b, Scal
   call.general({&left, &right, &in, &out});
   call.shape(in, out.rows, out.cols, "D");
   in_place_or_apart(call, in, out);
-  const auto step = product(call, alpha, d.type, left, right, beta, d.type, out);
-  if (out.empty() || call.batch() == 0) return;
-  const Combine copy{
-      .alpha = call.coefficient("beta", beta, d.type, {&in}).gate(1), .a = in, .c = out, .batch = call.batch()};
-  if (!copy.alpha.is(0)) call.reads({&in});
-  call.writes(out);
-  call.run_steps([&](Executor& device) {
-    if (step) device.reserve_for_products(a.type, step->k());
-    const std::string_view kernel = copy.alpha.is(0) ? "" : device.run(copy.upright());
-    return step ? device.run(step->upright()) : kernel;
-  });
+  if (out.empty() || call.batch() == 0) {
+    product(call, alpha, d.type, left, right, beta, d.type, out);
+    return;
+  }
+  // A null C is allowed where beta is 0, which may take reading it from the device.
+  const Coefficient factor = call.coefficient("beta", beta, d.type, {&in});
+  const auto step = product(call, alpha, d.type, left, right, factor.is(0) ? 0 : beta, d.type, out);
+  const Coefficient kept = step ? step->beta : constant(1);
+  if (!step) call.writes(out);
+  if (!kept.is(0)) call.reads({&in});
+  if (!step) return call.run(Combine{.alpha = kept, .a = in, .c = out, .batch = call.batch()}.upright());
+  call.run_level3({*step, Level3::product, in});
 }
 
 void syrk(const Handle& handle, Scalar alpha, ConstMatrix a, Scalar beta, Matrix c) {
@@ -168,7 +162,7 @@ void syrk(const Handle& handle, Scalar alpha, ConstMatrix a, Scalar beta, Matrix
   call.blas_type(in, {&out});
   call.general({&in});
   if (const auto step = product(call, alpha, scalar_type, in, mirror_of(in, out), beta, scalar_type, out)) {
-    call.run(step->upright());
+    run_gemm(call, *step);
   }
 }
 
@@ -182,14 +176,7 @@ void syr2k(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMatrix b, Sca
   call.shape(second, first.rows, first.cols, "A");
   const auto step = product(call, alpha, c.type, first, mirror_of(second, out), beta, beta_type, out);
   if (!step) return;
-  if (step->k() == 0) return call.run(step->upright());
-  const Coefficient mirrored_alpha = out.structure == Structure::hermitian ? step->alpha.conjugated() : step->alpha;
-  const Matmul mirror{call.math(), mirrored_alpha, second, mirror_of(first, out), constant(1), out, call.batch()};
-  call.run_steps([&](Executor& device) {
-    device.reserve_for_products(c.type, step->k());
-    device.run(step->upright());
-    return device.run(mirror.upright());
-  });
+  call.run_level3({*step, step->k() > 0 ? Level3::twice : Level3::product, out, mirror_of(first, out), second});
 }
 
 void trmm(const Handle& handle, Side side, Scalar alpha, ConstMatrix a, ConstMatrix b, Matrix c) {

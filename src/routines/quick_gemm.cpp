@@ -72,7 +72,7 @@ template <class T>
   auto& state = Access::state(handle);
   const std::lock_guard guard(state.lock);
   Queue& queue = *state.queue;
-  if (!queue.takes_small_calls()) return false;
+  if (!queue.takes_small_calls() || state.placement != Placement::automatic) return false;
   const Merging merging = state.merging;
   const PointerMode mode = state.pointer_mode;
 

@@ -43,6 +43,7 @@ Argument Call::finish(const char* name, const Operand& x, const void* start, Bat
           batch.count, ", but an earlier operand is a batch of ", batch_);
   require(as_real(batch.count) * (as_real(batch.stride) + 1) * as_real(size_of(x.type)) < address_limit,
           Status::invalid_size, "the batch of ", name, " would span more than 2^60 bytes");
+  has_pointer_arrays_ |= batch.by_pointers;
   if (batch.count != 1) batch_ = batch.count;
   Argument argument{x, name, start, batch};
   if (!batch.by_pointers && batch.count > 1) argument.batch_stride = batch.stride;

@@ -72,6 +72,7 @@ TEST_P(Merge, SoDoProgramsThatShareHandlesAndStreams) {
 
 TEST_P(Merge, MixedProductsInOneBatchAgreeWithTheOracle) {
   std::vector<Product> products;
+  products.reserve(500);
   for (std::uint64_t seed = 0; seed < 500; ++seed) products.emplace_back(handle(), random_product(seed, 40));
   for (Product& product : products) product.run();
   for (Product& product : products) EXPECT_TRUE(product.is_right());
@@ -183,7 +184,6 @@ TEST_P(Merge, HipStreamsMergeRocblasCalls) {
 // The short path must decline each of these, for the full checks to name the cause.
 TEST_P(Merge, ASmallProductGetsEveryCheck) {
   Buffer<double> memory(device(), 48);
-  std::array<double, 16> pageable{};
   const Matrix a = matrix(memory.data(), 4, 4);
   const Matrix c = matrix(memory.data() + 32, 4, 4);
   const auto refused = [&](Scalar alpha, Matrix left, Matrix out, const char* words) {
@@ -197,7 +197,6 @@ TEST_P(Merge, ASmallProductGetsEveryCheck) {
   EXPECT_TRUE(refused(1, a, matrix(memory.data() + 33, 4, 4), "C spans 128 bytes"));
   EXPECT_TRUE(refused(1, a, matrix(memory.data() + 32, 4, 4, 3), "ldc is 3"));
   EXPECT_TRUE(refused(1, matrix(memory.data(), 4, 3), c, "A has 3 columns"));
-  EXPECT_TRUE(refused(1, matrix(pageable.data(), 4, 4), c, "is pageable host memory"));
   EXPECT_TRUE(refused(1, matrix(static_cast<double*>(nullptr), 4, 4), c, "A is a null pointer"));
   EXPECT_TRUE(refused(1, {reinterpret_cast<char*>(memory.data()) + 4, Type::f64, 4, 4, 4}, c, "is not aligned"));
   EXPECT_TRUE(refused(1, {memory.data(), Type::f32, 4, 4, 4}, c, "one type"));

@@ -165,7 +165,6 @@ TEST_P(Interop, MemoryThatADeviceCannotReachIsRefusedByName) {
   const Vector host = vector(pageable.data(), 4);
   const Vector gpu = vector(on_gpu.data(), 4);
   const Handle cpu{Stream(Device::cpu())};
-  EXPECT_TRUE(refuses([&] { copy(handle(), gpu, host); }, Status::invalid_pointer, "is pageable host memory"));
   EXPECT_TRUE(refuses([&] { copy(cpu, gpu, host); }, Status::invalid_pointer, "which cpu cannot reach"));
   EXPECT_TRUE(refuses([&] { scal(handle(), on_gpu.data(), gpu); }, Status::invalid_pointer, "host pointer mode"));
   handle().set_pointer_mode(PointerMode::device);

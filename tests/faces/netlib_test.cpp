@@ -1,14 +1,13 @@
 // Every routine of the table against Netlib's reference BLAS, through each typed function of the C and rocBLAS faces.
 
+#include "support/netlib.hpp"
+
 #include <dlfcn.h>
 #include <heddle/heddle.h>
 #include <rocblas/rocblas.h>
 
-#include <random>
-
 #include "catalog/placed.hpp"
 #include "catalog/reference.hpp"
-#include "support/on_device.hpp"
 
 namespace heddle::test {
 namespace {
@@ -17,48 +16,8 @@ using namespace catalog;
 
 enum class Face { c, rocblas, rocblas_64 };
 
-Index random_option(std::mt19937_64& random, const Spec& spec, std::string_view name) {
-  if (name == "uplo") return flat::upper + static_cast<Index>(random() % 2);
-  if (name == "diag") return flat::non_unit + static_cast<Index>(random() % 2);
-  if (name == "side") return flat::left + static_cast<Index>(random() % 2);
-  const auto choice = static_cast<Index>(random() % 3);
-  return is_complex(spec.variant.type) && "NTC"[choice] == spec.entry->refuses ? Index{flat::no_transpose}
-                                                                               : flat::no_transpose + choice;
-}
-
-// Sizes are from `least` up to `limit`.
-Spec random_spec(const Entry& entry, Variant variant, std::uint64_t seed, Index least, Index limit) {
-  std::mt19937_64 random(seed);
-  const auto one_of = [&](const auto& choices) { return choices[random() % choices.size()]; };
-  Spec spec{.entry = &entry, .variant = variant, .seed = seed};
-  for (const Parameter& p : entry.parameters) {
-    if (p.kind == Kind::option) spec.numbers.*p.number() = random_option(random, spec, p.name);
-    if (p.kind != Kind::number || p.name.starts_with("ld")) continue;
-    Index& value = spec.numbers.*p.number();
-    value = least + static_cast<Index>(random() % (limit - least)) / one_of(std::array{1, 1, 1, 20});
-    if (entry.level == 2 && p.name.starts_with('k')) value /= one_of(std::array{1, 4, 30, 1000});
-    // Netlib's routines on one vector do nothing with a negative increment.
-    if (p.name.starts_with("inc"))
-      value = one_of(
-          std::array{1, 1, 2, entry.level > 1 || entry.find("incy") != nullptr ? -1 : 3, entry.level > 1 ? -3 : 1});
-  }
-  fit_leading_dimensions(spec, one_of(std::array{0, 0, 1, 4}));
-  const std::array<std::complex<double>, 6> scalars{0, 1, -1, {0.75, -1.5}, {0.75, -1.5}, {-0.3, 0.1}};
-  spec.alpha = one_of(scalars);
-  spec.beta = one_of(scalars);
-  return spec;
-}
-
 class Netlib : public OnDevice {
  protected:
-  static void* netlib() {
-    static void* const library = [] {
-      void* bundled = dlopen("libnetlib-blas.so", RTLD_NOW);
-      return bundled != nullptr ? bundled : dlopen(HEDDLE_NETLIB_BLAS, RTLD_NOW);
-    }();
-    return library;
-  }
-
   // Returns the function's status.
   int call(Face face, const std::string& name, PointerMode mode, const Placed& placed) {
     void* function = dlsym(RTLD_DEFAULT, name.c_str());
@@ -108,12 +67,7 @@ class Netlib : public OnDevice {
   // Calls f(entry, variant, a seed of its own) for each routine of a level, on a few threads.
   template <class F>
   static void for_each_routine(int level, F f) {
-    std::vector<std::pair<const Entry*, Variant>> all;
-    for (const Entry& entry : entries()) {
-      for (const Variant& variant : entry.variants) {
-        if (entry.level == level) all.emplace_back(&entry, variant);
-      }
-    }
+    const auto all = routines_of(level);
 #pragma omp parallel for schedule(dynamic)
     for (std::size_t at = 0; at < all.size(); ++at) f(*all[at].first, all[at].second, 1000 * at);
   }

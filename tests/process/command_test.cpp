@@ -30,13 +30,13 @@ TEST_P(Bench, ReportsAVerifiedThreadedProduct) {
 }
 
 TEST_P(Bench, TimesLoopsOfSmallCalls) {
-  const std::string where = " --names native,rocblas --threads 1,3" + std::string(on_gpu() ? " --vs cublas" : "");
+  const std::string command = "HEDDLE_DEVICE=" + GetParam() + " heddle bench --verify --format json" + quick +
+                              " --names native,rocblas --threads 1,3" + (on_gpu() ? " --vs cublas " : " ");
   for (const char* arguments :
        {"gemm --type f64,c32 --size 20 --min-edge 4 --calls 50 --transa C --beta 2",
         "gemm --size 9 --batch 5 --calls 10 --wait-each", "gemm --size 9 --calls 50 --one-output --transb T --beta 1",
         "scal-copy -n 99 --calls 50"}) {
-    const Outcome outcome =
-        shell("HEDDLE_DEVICE=" + GetParam() + " heddle bench " + arguments + where + quick + " --verify --format json");
+    const Outcome outcome = shell(command + arguments);
     ASSERT_EQ(outcome.status, 0) << outcome.output;
     const auto records = nlohmann::json::parse(outcome.output);
     EXPECT_GE(records.size(), 4U);
@@ -49,6 +49,18 @@ TEST_P(Bench, TimesLoopsOfSmallCalls) {
   EXPECT_TRUE(exits_saying("heddle bench handle --device " + GetParam() + quick, 0, "M/s"));
   EXPECT_TRUE(exits_saying("heddle bench trsm --calls 5", 2, "a loop of calls is for gemm"));
   EXPECT_TRUE(exits_saying("heddle bench gemm --calls 5 --one-output", 2, "needs --transb T"));
+}
+
+TEST_P(Bench, TimesAProductOnHostMemory) {
+  const std::string product =
+      "gemm --type f64 --size 300 --beta 2 --memory pageable,pinned --placement auto,gpu --device " + GetParam();
+  for (const char* peer : {" --vs alone", " --vs cublas", " --vs resident"}) {
+    const auto records = records_of(product + peer);
+    EXPECT_EQ(records.size(), 4U);
+    for (const auto& record : records)
+      EXPECT_TRUE(record["verified"] == true && record["peer_verified"] == true) << record;
+    if (!on_gpu()) break;
+  }
 }
 
 TEST_P(Bench, ThePeerGivesTheSameAnswers) {

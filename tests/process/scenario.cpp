@@ -175,6 +175,16 @@ void small_calls_merge() {
   require(last_kernel() == "small", "stop_merging stops it");
 }
 
+void host_product() {
+  const Handle handle{Stream()};
+  for (const Index n : {4, 300}) {
+    const std::vector<double> a(n * n, 1);
+    std::vector<double> c(n * n);
+    gemm(handle, 1, matrix(a.data(), n, n), matrix(a.data(), n, n), 0, matrix(c.data(), n, n));
+    require(std::ranges::count(c, n) == n * n, "the product is right");
+  }
+}
+
 void touch_device_memory() {
   Buffer<char> x(1);
   std::signal(SIGSEGV, [](int) { _exit(0); });
@@ -202,6 +212,7 @@ int main(int argc, char** argv) try {
                                                     {"fork-after-work", fork_after_work},
                                                     {"thread-count", thread_count},
                                                     {"idle", idle},
+                                                    {"host-product", host_product},
                                                     {"small-calls-merge", small_calls_merge},
                                                     {"touch-device-memory", touch_device_memory},
                                                     {"wild-pointer", wild_pointer}};

@@ -9,8 +9,10 @@ namespace heddle::test {
 
 Outcome shell(const std::string& command) {
   const std::string bin = std::filesystem::canonical("/proc/self/exe").parent_path();
-  const std::string script = "unset HEDDLE_DEVICE HEDDLE_MATH HEDDLE_MERGE HEDDLE_HOST_BLAS; exec 2>&1; BIN='" + bin +
-                             "'; PATH=$BIN:$PATH; " + command;
+  const std::string script =
+      "unset HEDDLE_DEVICE HEDDLE_MATH HEDDLE_MERGE HEDDLE_LOG HEDDLE_PLACEMENT HEDDLE_MEMORY_LIMIT HEDDLE_HOST_BLAS; "
+      "exec 2>&1; BIN='" +
+      bin + "'; PATH=$BIN:$PATH; " + command;
   FILE* pipe = popen(script.c_str(), "r");
   if (pipe == nullptr) return {-1, "popen failed"};
   Outcome outcome;

@@ -32,7 +32,7 @@ GuardedMatrix::GuardedMatrix(const Stream& stream, Type type, Index rows, Index 
       first_(guard_elements + layout.offset),
       host_(type, first_ + shape_.ld * stored(shape_).cols + guard_elements),
       downloaded_(type, host_.size()),
-      device_(stream.device(), host_.bytes()) {
+      device_(oracle::buffer_in(layout.home, stream.device(), host_.bytes())) {
   host_.poison();
   upload();
 }

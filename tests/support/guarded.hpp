@@ -9,9 +9,11 @@
 #include <vector>
 
 #include "oracle/array.hpp"
+#include "oracle/home.hpp"
 
 namespace heddle::test {
 
+using oracle::Home;
 using Number = std::complex<double>;
 using Filler = std::function<Number(Index i, Index j)>;
 
@@ -19,6 +21,7 @@ struct Layout {
   char trans = 'N';  ///< N, T, C, or R for conjugated alone.
   Index pad = 0;     ///< Added to the leading dimension.
   Index offset = 0;  ///< Elements past an aligned address.
+  Home home = Home::device;
 };
 
 /// A matrix on a device, with a copy on the host.

@@ -12,11 +12,13 @@ Index cublas_option(Index code) {
 
 }  // namespace
 
-Placed::Placed(const Problem& problem, const Stream& stream, Convention convention)
+Placed::Placed(const Problem& problem, const Stream& stream, Convention convention, std::optional<Device> owner)
     : problem_(problem), stream_(stream), convention_(convention) {
+  std::size_t arrays = 0;
   for (const Operand& x : problem.operands) {
-    const Device device = on_host(x) ? Device::cpu() : stream.device();
-    memory_.emplace_back(device, x.values.bytes());
+    const Device device = on_host(x) ? Device::cpu() : owner.value_or(stream.device());
+    const oracle::Home home = x.parameter->is_array() ? convention.homes.at(arrays++) : oracle::Home::device;
+    memory_.push_back(oracle::buffer_in(home, device, x.values.bytes()));
     std::vector<const std::byte*> addresses;
     const bool listed = convention.batching == Convention::by_pointers && x.parameter->is_array();
     for (Index index = 0; listed && index < problem.spec.batch; ++index)

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <heddle/memory.hpp>
+#include <optional>
 
 #include "catalog/problem.hpp"
 #include "catalog/words.hpp"
+#include "oracle/home.hpp"
 
 namespace heddle::catalog {
 
@@ -15,12 +17,14 @@ struct Convention {
   int position_bytes = 8;
   int first_index = 0;
   bool cublas_options = false;
+  std::array<oracle::Home, 5> homes{};  ///< Of the arrays, in order.
 };
 
 /// A problem's operands, copied to a device and laid out for one library.
 class Placed {
  public:
-  Placed(const Problem& problem, const Stream& stream, Convention convention);
+  /// `stream` does the copying. Unless a device is named, it is the stream's.
+  Placed(const Problem& problem, const Stream& stream, Convention convention, std::optional<Device> owner = {});
 
   /// Resets the outputs, or all the operands.
   void upload(bool all = false);

@@ -62,6 +62,10 @@ heddle_status heddle_stream_create(heddle_stream* stream, const char* device) {
   return create(__func__, stream, [&] { return new HeddleStream{Stream(device_named(device))}; });
 }
 
+heddle_status heddle_stream_create_at(heddle_stream* stream, const void* data) {
+  return create(__func__, stream, [&] { return new HeddleStream{Stream(Device::holding(data))}; });
+}
+
 heddle_status heddle_stream_adopt(heddle_stream* stream, void* cuda_stream, const char* device) {
   return create(__func__, stream, [&] {
     return new HeddleStream{Stream::adopt(static_cast<NativeStream>(cuda_stream), device_named(device))};
@@ -74,6 +78,14 @@ heddle_status heddle_stream_native(heddle_stream stream, void** cuda_stream) {
 
 heddle_status heddle_stream_wait(heddle_stream stream) {
   return attempt(__func__, [&] { given(stream, "stream").wait(); });
+}
+
+heddle_status heddle_stream_when_done(heddle_stream stream, void (*function)(heddle_status, void*), void* data) {
+  return attempt(__func__, [&] {
+    given(stream, "stream").when_done([then = &given(function, "function"), data](const std::exception_ptr& failure) {
+      then(failure ? attempt("heddle", [&] { std::rethrow_exception(failure); }) : HEDDLE_OK, data);
+    });
+  });
 }
 
 void heddle_stream_destroy(heddle_stream stream) { delete stream; }
@@ -112,6 +124,21 @@ heddle_status heddle_handle_set_pointer_mode(heddle_handle handle, heddle_pointe
 heddle_status heddle_handle_set_merging(heddle_handle handle, heddle_merging merging) {
   return attempt(__func__,
                  [&] { given(handle, "handle").set_merging(in_range(merging, Merging::any_memory, "merging mode")); });
+}
+
+heddle_status heddle_handle_set_placement(heddle_handle handle, heddle_placement placement) {
+  return attempt(__func__,
+                 [&] { given(handle, "handle").set_placement(in_range(placement, Placement::both, "placement")); });
+}
+
+heddle_status heddle_handle_set_helpers(heddle_handle handle, const char* const* devices, int count) {
+  return attempt(__func__, [&] {
+    if (count < 0) throw Error(Status::invalid_size, "count is " + std::to_string(count) + "; it cannot be negative");
+    std::vector<Device> helpers;
+    helpers.reserve(count);
+    for (int index = 0; index < count; ++index) helpers.push_back(device_named((&given(devices, "devices"))[index]));
+    given(handle, "handle").set_helpers(helpers);
+  });
 }
 
 heddle_status heddle_begin_batch(heddle_handle handle) {

@@ -1,5 +1,6 @@
 #include "core/access.hpp"
 #include "plan/devices.hpp"
+#include "plan/host/lease.hpp"
 
 namespace heddle {
 
@@ -8,10 +9,20 @@ Device Device::cpu() { return Device(detail::cpu_backend()); }
 Device Device::cuda(int index) { return Device(detail::cuda_backend(index)); }
 Device Device::check(int index) { return Device(detail::check_backend(index)); }
 Device Device::named(std::string_view name) { return Device(detail::backend_named(name)); }
+Device Device::holding(const void* data) { return Device(detail::backend_holding(data)); }
 
 const DeviceProperties& Device::properties() const { return backend_->properties(); }
 std::size_t Device::free_bytes() const { return backend_->free_bytes(); }
 void Device::wait() const { backend_->wait(); }
+
+std::size_t Device::memory_limit() const {
+  return properties().kind == DeviceKind::cpu ? properties().memory_bytes : detail::memory_limit(*backend_);
+}
+
+void Device::set_memory_limit(std::size_t bytes) const {
+  if (properties().kind == DeviceKind::cpu) return;
+  detail::set_memory_limit(*backend_, static_cast<Index>(std::min<std::size_t>(bytes, PTRDIFF_MAX)));
+}
 
 std::vector<Device> devices() {
   std::vector<Device> all;

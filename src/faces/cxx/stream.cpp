@@ -1,5 +1,6 @@
 #include "core/access.hpp"
 #include "core/fail.hpp"
+#include "plan/completions.hpp"
 #include "plan/merge/backlog.hpp"
 
 namespace heddle {
@@ -46,6 +47,18 @@ void Stream::start_after(const Event& event) const {
 void Stream::run_on_host(std::function<void()> function) const {
   if (!function) detail::fail(Status::invalid_value, "run_on_host: the function is empty");
   queue_->run_on_host(std::move(function));
+}
+
+void Stream::when_done(std::function<void(std::exception_ptr)> function) const {
+  if (!function) detail::fail(Status::invalid_value, "when_done: the function is empty");
+  std::shared_ptr<const detail::Marker> marker;
+  try {
+    marker = queue_->record();
+  } catch (const Error&) {
+    // Something waits for the function, so it must hear even of a GPU that has already failed.
+    return function(std::current_exception());
+  }
+  detail::on_completion(std::move(marker), std::move(function));
 }
 
 Handle::Handle() : Handle(Stream::null()) {}

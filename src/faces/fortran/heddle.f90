@@ -17,10 +17,11 @@ module heddle
   integer, parameter, public :: heddle_math_auto = 0, heddle_math_ieee = 1, heddle_math_tf32 = 2
   integer, parameter, public :: heddle_pointer_host = 0, heddle_pointer_device = 1
   integer, parameter, public :: heddle_merge_own_memory = 0, heddle_merge_off = 1, heddle_merge_any_memory = 2
+  integer, parameter, public :: heddle_place_auto = 0, heddle_place_cpu = 1, heddle_place_gpu = 2, heddle_place_both = 3
   integer, parameter, public :: heddle_memory_device = 0, heddle_memory_pinned = 1, heddle_memory_shared = 2
 
   public :: heddle_create, heddle_destroy, heddle_wait, heddle_set_stream, heddle_set_math, heddle_set_pointer_mode
-  public :: heddle_set_merging, heddle_begin_batch, heddle_end_batch
+  public :: heddle_set_merging, heddle_begin_batch, heddle_end_batch, heddle_set_placement, heddle_create_at
   public :: heddle_allocate, heddle_deallocate, heddle_transfer, heddle_last_error
 
   interface heddle_create
@@ -78,6 +79,16 @@ module heddle
       import
       type(c_ptr), value :: handle
       integer(c_int), value :: merging
+    end function
+    integer(c_int) function c_set_placement(handle, placement) bind(c, name='heddle_handle_set_placement')
+      import
+      type(c_ptr), value :: handle
+      integer(c_int), value :: placement
+    end function
+    integer(c_int) function c_create_stream_at(stream, data) bind(c, name='heddle_stream_create_at')
+      import
+      type(c_ptr), intent(out) :: stream
+      type(c_ptr), value :: data
     end function
     integer(c_int) function c_begin_batch(handle) bind(c, name='heddle_begin_batch')
       import
@@ -180,6 +191,19 @@ contains
     type(heddle_handle), intent(in) :: handle
     integer, intent(in) :: merging
     status = c_set_merging(handle%pointer, merging)
+  end function
+
+  integer function heddle_set_placement(handle, placement) result(status)
+    type(heddle_handle), intent(in) :: handle
+    integer, intent(in) :: placement
+    status = c_set_placement(handle%pointer, placement)
+  end function
+
+  !> Makes a stream on the device that holds `array`. Under use_device_addr, that is the one that OpenMP mapped it to.
+  integer function heddle_create_at(stream, array) result(status)
+    type(heddle_stream), intent(out) :: stream
+    type(*), intent(in), target :: array(..)
+    status = c_create_stream_at(stream%pointer, c_loc(array))
   end function
 
   integer function heddle_begin_batch(handle) result(status)

@@ -1,14 +1,9 @@
 #include "plan/merge/backlog.hpp"
 
-#include <omp.h>
-#include <pthread.h>
-#include <sched.h>
-#include <sys/prctl.h>
-
 #include <algorithm>
-#include <csignal>
 #include <cstdlib>
 
+#include "core/service_thread.hpp"
 #include "plan/merge/pending.hpp"
 
 namespace heddle::detail {
@@ -31,37 +26,10 @@ class Started {
   std::vector<Backlog*> all_;
 };
 
-// A thread inherits its signal mask, and the program's handlers should run on the program's threads.
-class SignalsBlocked : Fixed {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  ~SignalsBlocked() override { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
-// It also inherits the one core that OpenMP has bound its creator to, and would have to wait for a turn there.
-void run_on_any_place() {
-  cpu_set_t allowed;
-  CPU_ZERO(&allowed);
-  for (int place = 0; place < omp_get_num_places(); ++place) {
-    std::vector<int> cores(omp_get_place_num_procs(place));
-    omp_get_place_proc_ids(place, cores.data());
-    for (const int core : cores) CPU_SET(core, &allowed);
-  }
-  if (CPU_COUNT(&allowed) > 0) sched_setaffinity(0, sizeof(allowed), &allowed);
-}
-
 }  // namespace
 
 void Backlog::start() {
-  const SignalsBlocked blocked;
-  thread_ = std::thread([this] { tend_streams(); });
+  thread_ = start_service_thread("heddle-merge", [this] { tend_streams(); });
   immortal<Started>().add(*this);
   // The device is open by now, so this runs before the handler that shuts CUDA down.
   std::atexit([] {
@@ -110,9 +78,6 @@ void Backlog::send_all(const Pending* except) {
 }
 
 void Backlog::tend_streams() {
-  pthread_setname_np(pthread_self(), "heddle-merge");
-  run_on_any_place();
-  prctl(PR_SET_TIMERSLACK, 1000);  // In nanoseconds. By default a sleep may overrun by 50 microseconds.
   for (Streams streams;; streams.clear()) {
     {
       std::unique_lock lock(mutex_);

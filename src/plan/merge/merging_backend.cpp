@@ -9,7 +9,7 @@ namespace {
 class FailedMarker final : public Marker {
  public:
   FailedMarker(std::shared_ptr<const Marker> marker, Error error)
-      : marker_(std::move(marker)), error_(std::move(error)) {}
+      : marker_(std::move(marker)), error_(std::move(error)) {}  // NOLINT(bugprone-throw-keyword-missing)
 
   [[nodiscard]] Backend& backend() const override { return marker_->backend(); }
   void wait() const override {
@@ -55,6 +55,7 @@ class MergingQueue final : public Queue, public std::enable_shared_from_this<Mer
   void send() override { pending_->send(); }
 
   std::string_view run(const char* routine, const Work& work) override { return ready().run(routine, work); }
+  void hold(const std::function<void(Queue&)>& f) override { ready().hold(f); }
   void fill(void* to, std::byte value, std::size_t bytes) override { ready().fill(to, value, bytes); }
   void run_on_host(std::function<void()> function) override { ready().run_on_host(std::move(function)); }
 

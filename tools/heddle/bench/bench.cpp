@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "bench/array_trial.hpp"
+#include "bench/host_trial.hpp"
 #include "bench/loop_trial.hpp"
 #include "bench/report.hpp"
 #include "bench/table_trial.hpp"
@@ -77,6 +78,10 @@ class Timer {
 
 // Checks the case now, and sets it up when asked.
 std::function<Trials()> prepare(const Case& c, const Handle& handle, const std::string& peer) {
+  if (c.memory != "device") return prepare_on_host(c, handle, peer);
+  if (!c.placement.empty() || peer == "resident" || peer == "alone") {
+    throw std::invalid_argument("--placement, --vs resident and --vs alone need --memory pageable, pinned or shared");
+  }
   if (c.loop) return prepare_loop(c, handle, peer);
   if (c.spec) return prepare_from_table(*c.spec, handle, peer, c.threads);
   validate(handle, c);
@@ -107,8 +112,11 @@ std::vector<Score> measure(const std::function<Trials()>& set_up, const Options&
   }
 
   if (options.verify) progress.show("checking");
-  std::vector<Score> scores(timers.size());
-  std::ranges::transform(timers, scores.begin(), [&](Timer& timer) { return timer.score(options.verify); });
+  std::vector<Score> scores{timers.front().score(options.verify)};
+  // A peer that has several ways is judged by its best.
+  const auto best = std::ranges::max_element(timers.begin() + 1, timers.end(), {},
+                                             [](Timer& timer) { return timer.score(false).rate; });
+  if (best != timers.end()) scores.push_back(best->score(options.verify));
   return scores;
 }
 

@@ -37,6 +37,8 @@ struct Case {
   oracle::Signs signs = oracle::Signs::mixed;
   int threads = 1;
   std::optional<Loop> loop;
+  std::string memory = "device";
+  std::string placement;  ///< Empty for the handle's own.
 
   /// For a routine that is run from the routine table. The fields above then repeat it, for the report.
   std::optional<catalog::Spec> spec;

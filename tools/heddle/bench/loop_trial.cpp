@@ -56,10 +56,10 @@ class LoopTrial final : public Trial {
       : case_(c), loop_(loop), operands_(std::move(operands)), stream_(device), lanes_(c.threads) {
     for (Lane& lane : lanes_) {
       for (int pool = 0; pool < 3; ++pool) lane.pools[pool] = {device, operands_->pool(pool).bytes()};
-      for (const auto& [m, n, k, at] : operands_->calls()) {
-        const auto address = [&, &at = at](int pool) { return lane.pools[pool].data() + at[pool] * size_of(c.type); };
-        lane.items.push_back(
-            {static_cast<int>(m), static_cast<int>(n), static_cast<int>(k), address(0), address(1), address(2)});
+      for (const Operands::Call& call : operands_->calls()) {
+        const auto address = [&](int pool) { return lane.pools[pool].data() + call.at[pool] * size_of(c.type); };
+        lane.items.push_back({static_cast<int>(call.m), static_cast<int>(call.n), static_cast<int>(call.k), address(0),
+                              address(1), address(2)});
       }
       lane.caller = make_caller();
     }

@@ -55,6 +55,10 @@ void add_call_options(CLI::App& command, Options& o) {
   number("--incy", o.incy, "y's increment");
   command.add_option("--alpha", o.alpha, "By default 1 for gemm, and -1 for vectors");
   command.add_option("--beta", o.beta, "By default 0");
+  list("--memory", o.memories, "Where gemm's operands lie")
+      ->check(CLI::IsMember({"device", "pageable", "pinned", "shared"}));
+  list("--placement", o.placements, "Where a call on host memory runs")
+      ->check(CLI::IsMember({"auto", "cpu", "gpu", "both"}));
   list("--data", o.data, "Random operands of both signs, or positive")->check(CLI::IsMember({"signed", "positive"}));
 }
 
@@ -148,7 +152,7 @@ void add_options(CLI::App& command, Options& o) {
       ->check(CLI::Range(1, most_threads));
   command.add_flag("--verify", o.verify, "Check the result in higher precision");
   command.add_option("--vs", o.peer, "A peer to time in the same run")
-      ->check(CLI::IsMember({"cublas", "host", "memcpy"}));
+      ->check(CLI::IsMember({"cublas", "host", "memcpy", "resident", "alone"}));
   command.add_option("--rounds", o.rounds, "Turns that heddle and the peer each get; by default 2")
       ->check(CLI::Range(1, 10000));
   command
@@ -156,22 +160,26 @@ void add_options(CLI::App& command, Options& o) {
       ->check(CLI::Range(0.0, 60.0));
   command.add_option("--format", o.format, "The form of the report")->check(CLI::IsMember({"table", "csv", "json"}));
   command.footer(
-      "--type, --size, --transa, --transb, --data, --names and --threads take lists, such as --type f16,f32.\n"
+      "Types, sizes, transposes, data, memories, placements, names and threads take lists, such as --type f16,f32.\n"
       "Exit status: 0 for success, 1 for a wrong result, 2 for any other failure.");
 }
 
 std::vector<Case> cases_of(const Options& o) {
-  const std::vector<std::optional<Loop>> loops = loops_of(o);
-  std::vector<Case> cases;
-  for (Case& c : calls_of(o)) {
-    for (const std::optional<Loop>& loop : loops) {
-      for (const int threads : o.threads) {
-        c.loop = loop;
-        c.threads = threads;
-        cases.push_back(c);
+  std::vector<Case> cases = calls_of(o);
+  const auto vary = [&](auto member, const auto& values) {
+    std::vector<Case> all;
+    for (Case& c : cases) {
+      for (const auto& value : values) {
+        c.*member = value;
+        all.push_back(c);
       }
     }
-  }
+    cases = std::move(all);
+  };
+  vary(&Case::memory, o.memories);
+  vary(&Case::placement, o.placements);
+  vary(&Case::loop, loops_of(o));
+  vary(&Case::threads, o.threads);
   return cases;
 }
 

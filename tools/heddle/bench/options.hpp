@@ -39,6 +39,9 @@ struct Options {
   bool one_output = false;
   std::vector<std::string> names;
 
+  std::vector<std::string> memories{"device"};
+  std::vector<std::string> placements{""};
+
   std::string device;
   std::string math;
   std::vector<int> threads{1};

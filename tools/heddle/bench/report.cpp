@@ -89,6 +89,8 @@ Json record_of(const Result& r) {
                      {"one_output", loop.one_output},
                      {"names", loop.by_rocblas ? "rocblas" : "native"}};
   for (const auto& [name, value] : of_loop.items()) record[name] = c.loop ? value : Json();
+  record["memory"] = c.memory;
+  record["placement"] = c.placement.empty() ? Json() : Json(c.placement);
   return record;
 }
 
@@ -163,7 +165,9 @@ std::string title_of(const Case& c) {
     if (value.is_string()) letters += value.get<std::string>();
     if (value.is_number()) sizes.push_back(value.get<Index>());
   }
-  const std::string loop = c.loop ? loop_text(*c.loop) : "";
+  std::string loop = c.loop ? loop_text(*c.loop) : "";
+  if (c.memory != "device") loop += ", " + c.memory;
+  if (!c.placement.empty()) loop += ", on " + c.placement;
   if (c.routine == "handle") return c.routine + loop;
   return fmt::format("{} {} {}{}{}{}", c.routine, name_of(c.type), letters, letters.empty() ? "" : " ",
                      fmt::join(sizes, "x"), loop);

@@ -26,7 +26,7 @@ class Trial {
   [[nodiscard]] virtual std::string kernel() const = 0;
 };
 
-/// heddle's, and then the peer's if there is one.
+/// heddle's, and then the peer's, if there is one, for each way that it has.
 using Trials = std::vector<std::unique_ptr<Trial>>;
 
 /// Runs f(0) to f(count - 1), each on a thread of its own, and passes on an exception.

@@ -1,0 +1,52 @@
+/* The C counterpart of <heddle/omp.hpp>. `number` is an OpenMP device's. */
+#pragma once
+
+#include <heddle/heddle.h>
+#include <omp.h>
+
+static inline int heddle_omp_is_offload_device(int number) { return number >= 0 && number < omp_get_num_devices(); }
+
+/* Makes a stream on the heddle device that shares memory with that OpenMP device. */
+static inline heddle_status heddle_omp_stream_create(heddle_stream* stream, int number) {
+  if (number == omp_get_initial_device()) return heddle_stream_create(stream, "cpu");
+  void* probe = heddle_omp_is_offload_device(number) ? omp_target_alloc(1, number) : NULL;
+  if (probe == NULL) return heddle_refuse("OpenMP cannot use that device");
+  const heddle_status status = heddle_stream_create_at(stream, probe);
+  omp_target_free(probe, number);
+  return status;
+}
+
+/* The device's copy of mapped host memory, or null if it is not mapped. Nothing is transferred. */
+static inline void* heddle_omp_mapped(const void* host, int number) {
+  char* address = (char*)host;
+  void* on_device = NULL;
+  if (number == omp_get_initial_device()) return address;
+  if (!heddle_omp_is_offload_device(number) || !omp_target_is_present(address, number)) return NULL;
+#pragma omp target data use_device_ptr(address) device(number)
+  {
+    on_device = address;
+  }
+  return on_device;
+}
+
+/* Makes `on_device` OpenMP's copy of the host array, until omp_target_disassociate_ptr. */
+static inline heddle_status heddle_omp_associate(const void* host, void* on_device, size_t bytes, int number) {
+  if (heddle_omp_is_offload_device(number) && !omp_target_is_present(host, number) &&
+      omp_target_associate_ptr(host, on_device, bytes, 0, number) == 0) {
+    return HEDDLE_OK;
+  }
+  return heddle_refuse("the array is already mapped, or OpenMP has no such device");
+}
+
+static inline void heddle_omp_fulfill(heddle_status status, void* event) {
+  (void)status;
+  omp_fulfill_event((omp_event_handle_t)(uintptr_t)event);
+}
+
+/* Completes a detached task once the calls made so far on `stream` have finished. No thread waits. If they fail, the
+   task still completes, and the stream's next wait says so. */
+static inline heddle_status heddle_omp_fulfill_after(heddle_stream stream, omp_event_handle_t event) {
+  const heddle_status status = heddle_stream_when_done(stream, heddle_omp_fulfill, (void*)(uintptr_t)event);
+  if (status != HEDDLE_OK) omp_fulfill_event(event);
+  return status;
+}

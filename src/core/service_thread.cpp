@@ -1,0 +1,54 @@
+#include "core/service_thread.hpp"
+
+#include <omp.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/prctl.h>
+
+#include <csignal>
+#include <vector>
+
+#include "core/backend.hpp"
+
+namespace heddle::detail {
+namespace {
+
+// A thread inherits its signal mask, and the program's handlers should run on the program's threads.
+class SignalsBlocked : Fixed {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  ~SignalsBlocked() override { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+// It also inherits the one core that OpenMP has bound its creator to, and would have to wait for a turn there.
+void run_on_any_place() {
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> cores(omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, cores.data());
+    for (const int core : cores) CPU_SET(core, &allowed);
+  }
+  if (CPU_COUNT(&allowed) > 0) sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
+}  // namespace
+
+std::thread start_service_thread(const char* name, std::function<void()> body) {
+  const SignalsBlocked blocked;
+  return std::thread([name, body = std::move(body)] {
+    pthread_setname_np(pthread_self(), name);
+    run_on_any_place();
+    prctl(PR_SET_TIMERSLACK, 1000);  // In nanoseconds. By default a sleep may overrun by 50 microseconds.
+    body();
+  });
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,33 @@
+#include "cpu/copy.hpp"
+
+#include <cstring>
+
+#include "cpu/threads.hpp"
+#include "kernels/level2.hpp"
+
+namespace heddle::detail::cpu {
+
+void copy_stored(const Operand& to, const Operand& from) {
+  constexpr Index piece_bytes = Index{128} << 10;
+  const Index size = size_of(from.type);
+  const Index height = std::clamp<Index>(piece_bytes / size, 1, from.rows);
+  const Index longest = std::min(height, from.band.below + from.band.above + 1);
+  const Index width = std::max<Index>(piece_bytes / size / std::max<Index>(longest, 1), 1);
+  const Index down = ceil_div(from.rows, height);
+  const Index pieces = down * ceil_div(from.cols, width);
+  // A team of changing size would make OpenMP stop and start its threads.
+  const int threads = pieces < 4 ? 1 : threads_for(omp_get_max_threads());
+  parallel_for(pieces, threads, [&](Index piece, int /*thread*/) {
+    const Index top = piece % down * height;
+    for (Index j = piece / down * width; j < std::min(from.cols, (piece / down + 1) * width); ++j) {
+      const RowRange stored = stored_rows(from, j);
+      const Index first = std::max(stored.first, top);
+      const Index end = std::min(stored.end, top + height);
+      if (first >= end) continue;
+      std::memcpy(static_cast<std::byte*>(to.data) + to.offset_of(first, j) * size,
+                  static_cast<const std::byte*>(from.data) + from.offset_of(first, j) * size, (end - first) * size);
+    }
+  });
+}
+
+}  // namespace heddle::detail::cpu

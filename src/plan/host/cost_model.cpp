@@ -1,0 +1,138 @@
+#include "plan/host/cost_model.hpp"
+
+#include <atomic>
+#include <cmath>
+#include <iomanip>
+
+#include "core/fail.hpp"
+#include "cpu/threads.hpp"
+#include "plan/host/per_device.hpp"
+
+namespace heddle::detail {
+
+// For each route, how the measured time compares with the guess. Updates may race, which loses only a sample.
+struct Forecast::History {
+  std::array<std::atomic<double>, 3> factors{1, 1, 1};
+  std::array<std::atomic<int>, 3> samples{};
+};
+
+namespace {
+
+// From an H100 and Xeon cores, in seconds, bytes and FP64 multiply-adds.
+constexpr double core_rate = 16e9;
+constexpr double multiprocessor_rate = 200e9;
+constexpr double core_bandwidth = 8e9;
+constexpr double host_bandwidth = 30e9;
+constexpr double bus_bandwidth = 45e9;
+constexpr double gpu_latency = 120e-6;
+constexpr double gpu_item_latency = 40e-6;
+constexpr double thread_latency = 500e-6;
+
+// The first samples of a route include its warming up, so the least of these many counts.
+constexpr int first_samples = 3;
+// A route is worth measuring if it may be the quickest, and a wrong guess would cost little.
+constexpr double close_factor = 4;
+constexpr double cheap_seconds = 0.02;
+// Sharing a call takes threads from the program, so it has to gain this much.
+constexpr double sharing_margin = 1.1;
+
+// In FP64 multiply-adds, for the whole batch.
+double work_of(const Level3& call) {
+  const bool halved = call.is_triangular() || (call.c.structure != Structure::general && call.kind != Level3::twice);
+  const double weight = (is_complex(call.a.type) ? 4 : 1) * (real_type(call.a.type) == Type::f64 ? 1 : 0.5);
+  const double terms = static_cast<double>(call.k()) * (halved ? 0.5 : 1) + 8;  // Passing over C costs a few.
+  return static_cast<double>(call.m()) * static_cast<double>(call.n()) * terms * weight *
+         static_cast<double>(call.batch);
+}
+
+double bytes_of(const Level3& call) {
+  const auto bytes = [](const Operand& x) {
+    return static_cast<double>(x.rows) * static_cast<double>(x.cols * size_of(x.type)) *
+           (x.structure == Structure::general ? 1 : 0.5);
+  };
+  return (bytes(call.a) + bytes(call.b) + bytes(call.c) * (call.beta.is(0) ? 1 : 2)) * static_cast<double>(call.batch);
+}
+
+// Calls are alike if they agree in type, in having threads, in being plain products, in the doubling that their work
+// lies in, and in the fourfold that their work for each byte lies in.
+struct Histories {
+  static constexpr int sizes = 40;
+  static constexpr int intensities = 6;
+  std::array<Forecast::History, std::size_t{8} * 4 * sizes * intensities> all;
+
+  Forecast::History& of(const Level3& call, bool threaded) {
+    const int size = std::clamp(std::ilogb(work_of(call)) - 12, 0, sizes - 1);
+    const int intensity = std::clamp(std::ilogb(work_of(call) / bytes_of(call)) / 2, 0, intensities - 1);
+    const bool plain = call.kind == Level3::product && call.batch == 1 && call.c.structure == Structure::general;
+    const int kind = static_cast<int>(call.a.type) * 4 + (threaded ? 2 : 0) + (plain ? 1 : 0);
+    return all[(kind * sizes + size) * intensities + intensity];
+  }
+};
+
+int host_threads() { return cpu::threads_for(omp_get_max_threads()); }
+
+}  // namespace
+
+bool Forecast::is_tiny(const Level3& call) { return work_of(call) / core_rate < gpu_latency / close_factor; }
+
+Forecast::Forecast(const Level3& call, const Backend& device, int gpus, bool pageable)
+    : history_(per_device<Histories>(device).of(call, host_threads() > 1)) {
+  const double threads = host_threads();
+  const double work = work_of(call);
+  const double copying = std::min(threads * core_bandwidth, host_bandwidth);
+  // A thread needs about this much work to repay starting it.
+  const double useful_threads = std::clamp(work / 0x1p21, 1.0, threads);
+  const double on_cpu = work / (core_rate * useful_threads);
+  const double moving = bytes_of(call) / (pageable ? copying : bus_bandwidth * gpus);
+  const double computing = work / (multiprocessor_rate * device.properties().processors * gpus);
+  const double on_gpu = gpu_latency + gpu_item_latency * static_cast<double>(call.batch - 1) +
+                        std::max(moving, computing) + std::min(moving, computing) / 4;
+  guesses_ = {on_cpu, on_gpu, thread_latency + on_gpu * (1 - on_gpu / (on_gpu + 2 * on_cpu))};
+  if (threads == 1 || call.b.mirrored()) guesses_[static_cast<int>(Route::both)] = HUGE_VAL;
+}
+
+double Forecast::seconds(Route route) const {
+  const auto index = static_cast<int>(route);
+  return guesses_[index] * history_.factors[index];
+}
+
+// The CPU has about half its speed, as it also feeds the GPU.
+double Forecast::cpu_share() const { return seconds(Route::gpu) / (seconds(Route::gpu) + 2 * seconds(Route::cpu)); }
+
+Route Forecast::choice() const {
+  const Route alone = seconds(Route::cpu) <= seconds(Route::gpu) ? Route::cpu : Route::gpu;
+  const Route other = alone == Route::cpu ? Route::gpu : Route::cpu;
+  const auto is_new = [&](Route route) { return history_.samples[static_cast<int>(route)] < first_samples; };
+  if (is_new(alone)) return alone;
+  const bool has_sample = history_.samples[static_cast<int>(other)] > 0;
+  // One sample may be all warming up.
+  const bool is_close = std::min(seconds(other), has_sample ? guesses_[static_cast<int>(other)] : HUGE_VAL) <
+                        close_factor * seconds(alone);
+  if (is_new(other) && is_close && guesses_[static_cast<int>(other)] < cheap_seconds) return other;
+  return seconds(Route::both) * sharing_margin < seconds(alone) ? Route::both : alone;
+}
+
+void Forecast::learn(Route route, double seconds) const {
+  const auto index = static_cast<int>(route);
+  const double found = seconds / guesses_[index];
+  const double before = history_.factors[index];
+  const int sample = history_.samples[index];
+  if (sample < first_samples) history_.samples[index] = sample + 1;
+  // A route that looks slow is not tried again, so one disturbed call must not make it look so.
+  const double settled = before + (std::min(found, 1.25 * before) - before) / (found < before ? 2 : 8);
+  if (found > 0)
+    history_.factors[index] = sample == 0 ? found : (sample < first_samples ? std::min(found, before) : settled);
+}
+
+std::string Forecast::text() const {
+  std::string all;
+  for (const Route route : {Route::cpu, Route::gpu, Route::both}) {
+    const auto index = static_cast<int>(route);
+    if (std::isinf(guesses_[index])) continue;
+    all += detail::text(all.empty() ? "" : ", ", std::array{"cpu ", "gpu ", "both "}[index], std::setprecision(3),
+                        1e3 * seconds(route), history_.samples[index] > 0 ? " ms (measured)" : " ms (guessed)");
+  }
+  return all;
+}
+
+}  // namespace heddle::detail

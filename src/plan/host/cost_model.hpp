@@ -1,0 +1,38 @@
+/// Predicts the time of a level-3 call on host operands. Rough rates give a first guess. The measured times of earlier
+/// calls, of the same type and about the same size, then correct it.
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "plan/compose.hpp"
+
+namespace heddle::detail {
+
+enum class Route { cpu, gpu, both };
+
+class Forecast {
+ public:
+  /// With `gpus` devices like this one.
+  Forecast(const Level3& call, const Backend& device, int gpus, bool pageable);
+
+  /// Whether the CPU would be done before a GPU could start.
+  static bool is_tiny(const Level3& call);
+
+  /// The quickest; or, a few times, one that is close and has yet to be measured.
+  [[nodiscard]] Route choice() const;
+  [[nodiscard]] double seconds(Route route) const;
+  /// The part of the work that lets the CPU finish with the GPUs.
+  [[nodiscard]] double cpu_share() const;
+  [[nodiscard]] std::string text() const;
+
+  void learn(Route route, double seconds) const;
+
+  struct History;
+
+ private:
+  std::array<double, 3> guesses_{};
+  History& history_;
+};
+
+}  // namespace heddle::detail

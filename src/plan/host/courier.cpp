@@ -1,0 +1,210 @@
+#include "plan/host/courier.hpp"
+
+#include <condition_variable>
+#include <vector>
+
+#include "core/fail.hpp"
+#include "cpu/copy.hpp"
+#include "cpu/executor.hpp"
+#include "plan/host/per_device.hpp"
+
+namespace heddle::detail {
+namespace {
+
+// Pinning is slow, so rings are kept. Past this many, more callers would only share the same bus.
+class Rings {
+ public:
+  std::byte* take(Backend& device, Index bytes) {
+    constexpr int most = 8;
+    std::unique_lock lock(mutex_);
+    if (idle_.empty() && made_ < most) {
+      idle_.reserve(most);
+      if (void* made = device.allocate(bytes, Memory::pinned)) return ++made_, static_cast<std::byte*>(made);
+      if (made_ == 0) {
+        fail(Status::out_of_memory, "the host cannot pin ", readable_bytes(static_cast<double>(bytes)),
+             " for staging; nothing was written");
+      }
+    }
+    returned_.wait(lock, [&] { return !idle_.empty(); });
+    std::byte* ring = idle_.back();
+    idle_.pop_back();
+    return ring;
+  }
+
+  void give_back(std::byte* ring) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(ring);
+    returned_.notify_one();
+  }
+
+ private:
+  ForkSafeMutex mutex_;
+  std::condition_variable_any returned_;
+  std::vector<std::byte*> idle_;
+  int made_ = 0;
+};
+
+bool is_banded(const Operand& x) { return std::max(x.band.below, x.band.above) < Band::unbounded / 2; }
+
+// As it is stored, with adjacent rows. A vector with another increment becomes one row, from its lowest address.
+Operand as_stored(const Operand& x) {
+  Operand s = x.flipped ? x.transposed() : x;
+  if (s.col_stride == 0 && s.packing == 0 && !is_banded(s)) s.cols = 1;
+  if (s.row_stride == 1) return s;
+  if (s.row_stride == 0) return dense(s.data, s.type, 1, 1);
+  return dense(s.block(s.row_stride < 0 ? s.rows - 1 : 0, 0, 1, 1).data, s.type, 1, s.rows, std::abs(s.row_stride));
+}
+
+}  // namespace
+
+Operand compact(const Operand& x, void* memory) {
+  constexpr Index ld_multiple = 16;
+  Operand s = x.flipped ? x.transposed() : x;
+  s.data = memory;
+  if (is_banded(s)) {
+    s.band = {std::min(s.band.below, s.rows), std::min(s.band.above, s.cols)};
+    s.col_stride = s.band.below + s.band.above;
+  } else if (s.packing == 0 && s.col_stride != 0) {
+    s.col_stride = s.rows < ld_multiple ? s.rows : round_up(s.rows, ld_multiple);
+  }
+  s.row_stride = std::clamp<Index>(s.row_stride, -1, 1);
+  if (s.row_stride < 0 && memory != nullptr) s.data = static_cast<std::byte*>(memory) + (s.rows - 1) * size_of(s.type);
+  return x.flipped ? s.transposed() : s;
+}
+
+Index compact_bytes(const Operand& x) {
+  constexpr Index alignment = 1024;
+  const Operand s = compact(x.flipped ? x.transposed() : x, nullptr);
+  Index elements = (s.cols - 1) * s.col_stride + s.rows;
+  if (s.packing != 0) elements = s.rows * (s.rows + 1) / 2;
+  return round_up(elements * size_of(s.type), alignment);
+}
+
+void settle(Queue& queue) noexcept {
+  try {
+    queue.wait();
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
+// A slot takes a few hundred microseconds to fill, against twenty of overhead. A check device's are so small that a
+// test's operands fill several.
+Courier::Courier(const char* routine, Backend& device, bool for_pageable)
+    : routine_(routine),
+      device_(device),
+      up_(device.new_queue(Ordering::independent)),
+      down_(device.new_queue(Ordering::independent)),
+      slot_bytes_(device.properties().kind == DeviceKind::check ? Index{16} << 10 : Index{8} << 20) {
+  if (for_pageable) ring_ = per_device<Rings>(device).take(device, slot_bytes_ * Index{slot_count});
+}
+
+Courier::~Courier() {
+  if (ring_ == nullptr) return;
+  if (std::ranges::any_of(slots_, [](const Slot& slot) { return slot.busy != nullptr; })) {
+    settle(*up_);
+    settle(*down_);
+  }
+  per_device<Rings>(device_).give_back(ring_);
+}
+
+void Courier::upload(const Operand& to, const Operand& from, Place place) { move(true, from, to, place); }
+void Courier::download(const Operand& to, const Operand& from, Place place) { move(false, to, from, place); }
+
+void Courier::move(bool upwards, const Operand& host, const Operand& device, Place place) {
+  Operand near = as_stored(host);
+  Operand far = as_stored(device);
+  if (near.rows != far.rows) far = dense(far.data, far.type, 1, far.rows);
+  if (near.empty()) return;
+  if (near.packing == 0 && !is_banded(near)) {
+    return place == Place::pinned ? move_pinned(upwards, near, far) : move_pageable(upwards, near, far);
+  }
+  // Band and packed storage are no rectangles, so they go as the bytes of a copy.
+  const Index elements = compact_bytes(near) / size_of(near.type);
+  const auto bytes = cpu::host_workspace(compact_bytes(near));
+  const Operand copy = compact(near, bytes.get());
+  if (upwards) cpu::copy_stored(copy, near);
+  move_pageable(upwards, dense(copy.data, copy.type, elements, 1), dense(far.data, far.type, elements, 1));
+  if (upwards) return;
+  deliver();
+  cpu::copy_stored(near, copy);
+}
+
+void Courier::transfer(bool upwards, const Operand& host, const Operand& device) {
+  const Operand& to = upwards ? device : host;
+  const Operand& from = upwards ? host : device;
+  const auto bytes = [&](Index elements) { return static_cast<std::size_t>(elements * size_of(host.type)); };
+  const Transfer step{to.data,
+                      from.data,
+                      bytes(host.rows),
+                      static_cast<std::size_t>(host.cols),
+                      bytes(to.col_stride),
+                      bytes(from.col_stride)};
+  (upwards ? up_ : down_)->run(routine_, [&](Executor& executor) { return executor.run(step); });
+}
+
+// A copy engine takes the rows that are stored in every column. A kernel takes those that the diagonal crosses.
+void Courier::move_pinned(bool upwards, const Operand& host, const Operand& device) {
+  constexpr Index panel = 1024;
+  if (host.band.covers(0, 0, host.rows, host.cols)) return transfer(upwards, host, device);
+  for (Index j = 0; j < host.cols; j += panel) {
+    const Index width = std::min(panel, host.cols - j);
+    const auto row = [&](Index i) { return std::clamp<Index>(i, 0, host.rows); };
+    const std::array cuts{row(j - host.band.above), row(j + width - 1 - host.band.above), row(j + host.band.below + 1),
+                          row(j + width + host.band.below)};
+    for (int part = 0; part < 3; ++part) {
+      const Index height = cuts[part + 1] - cuts[part];
+      if (height <= 0) continue;
+      const Operand near = host.block(cuts[part], j, height, width);
+      const Operand far = device.block(cuts[part], j, height, width);
+      if (part == 1) {
+        transfer(upwards, near, far);
+        continue;
+      }
+      Combine step{.alpha = constant(1), .a = (upwards ? near : far).plain(), .c = (upwards ? far : near).plain()};
+      step.a.conjugated = step.c.conjugated = false;
+      step.c.band = near.band;
+      (upwards ? up_ : down_)->run(routine_, [&](Executor& executor) { return executor.run(step); });
+    }
+  }
+}
+
+void Courier::move_pageable(bool upwards, const Operand& host, const Operand& device) {
+  // A small operand is still cut, so that its copying and its crossing of the bus overlap.
+  const Index size = size_of(host.type);
+  const Index chunk = std::clamp(host.rows * host.cols * size / 2, slot_bytes_ / 4, slot_bytes_) / size;
+  const Index height = std::min(host.rows, chunk);
+  const Index width = chunk / height;
+  for (Index j = 0; j < host.cols; j += width) {
+    const Index cols = std::min(width, host.cols - j);
+    const Index end = std::min(host.rows, j + cols + host.band.below);
+    for (Index i = std::max<Index>(0, j - host.band.above); i < end; i += height) {
+      const Index rows = std::min(height, end - i);
+      move_chunk(upwards, host.block(i, j, rows, cols), device.block(i, j, rows, cols));
+    }
+  }
+}
+
+void Courier::move_chunk(bool upwards, const Operand& host, const Operand& device) {
+  const std::size_t slot = next_++ % slot_count;
+  retire(slot);
+  const Operand staged = dense(ring_ + slot * slot_bytes_, host.type, host.rows, host.cols);
+  if (upwards) cpu::copy_stored(staged, host);
+  transfer(upwards, staged, device);
+  slots_[slot] = {(upwards ? up_ : down_)->record(), upwards ? Operand{} : host};
+}
+
+void Courier::retire(std::size_t slot) {
+  if (!slots_[slot].busy) return;
+  slots_[slot].busy->wait();
+  const Operand host = std::exchange(slots_[slot], {}).destination;
+  if (host.empty()) return;
+  Operand staged = dense(ring_ + slot * slot_bytes_, host.type, host.rows, host.cols);
+  staged.band = host.band;
+  cpu::copy_stored(host, staged);
+}
+
+void Courier::deliver() {
+  for (std::size_t age = 0; age < slot_count; ++age) retire((next_ + age) % slot_count);
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,181 @@
+#include "plan/host/crew.hpp"
+
+#include <cmath>
+#include <mutex>
+#include <thread>
+
+#include "core/fail.hpp"
+#include "cpu/executor.hpp"
+#include "cpu/threads.hpp"
+#include "plan/host/tile_worker.hpp"
+
+namespace heddle::detail {
+namespace {
+
+// Hands out the columns of C, item by item.
+class Columns {
+ public:
+  struct Share {
+    Index item;
+    Index first;
+    Index count;
+  };
+
+  Columns(Index per_item, Index batch) : per_item_(per_item), end_(per_item * batch) {}
+
+  std::optional<Share> take(Index most) {
+    const std::lock_guard lock(mutex_);
+    if (next_ >= end_) return std::nullopt;
+    const Share share{next_ / per_item_, next_ % per_item_, std::min(most, per_item_ - next_ % per_item_)};
+    next_ += share.count;
+    return share;
+  }
+
+  void stop() {
+    const std::lock_guard lock(mutex_);
+    next_ = end_;
+  }
+
+ private:
+  std::mutex mutex_;
+  Index per_item_;
+  Index end_;
+  Index next_ = 0;
+};
+
+void take_all(TileWorker& worker, const Level3& call, Columns& columns) {
+  while (const auto share = columns.take(worker.tiling().width))
+    worker.run(call.item(share->item), share->first, share->count);
+}
+
+[[noreturn]] void fail_part_way(const std::exception& cause) {
+  fail(Status::device_failure, cause.what(), "; the output may be partly updated");
+}
+
+class Crew {
+ public:
+  Crew(const char* routine, const Level3& call, const Places& places, Index gpu_columns, Index gpus,
+       const Marker& start)
+      : routine_(routine),
+        call_(call),
+        places_(places),
+        start_(start),
+        columns_(gpu_columns, call.batch),
+        fair_share_(ceil_div(gpu_columns, gpus)) {}
+
+  void work_on(Backend& gpu) noexcept {
+    std::optional<TileWorker> worker;
+    if (!attempt(refusal_, [&] { worker.emplace(routine_, gpu, call_, places_, fair_share_, start_); })) return;
+    any_gpu_ = true;
+    const bool worked = attempt(failure_, [&] {
+      take_all(*worker, call_, columns_);
+      worker->finish()->wait();
+    });
+    if (worked) return;
+    columns_.stop();
+    worker->settle();
+  }
+
+  void work_on_cpu(Index first, Index count) noexcept {
+    cpu_worked_ = true;
+    attempt(failure_, [&] {
+      cpu::CpuExecutor executor;
+      run_whole(executor, call_.columns(first, count));
+    });
+  }
+
+  [[nodiscard]] bool any_gpu() const { return any_gpu_; }
+
+  void report() const {
+    if (!failure_ && (any_gpu_ || cpu_worked_)) return;
+    if (!failure_) std::rethrow_exception(refusal_);
+    try {
+      std::rethrow_exception(failure_);
+    } catch (const std::exception& cause) {
+      fail_part_way(cause);
+    }
+  }
+
+ private:
+  template <class F>
+  bool attempt(std::exception_ptr& first, F f) {
+    try {
+      f();
+      return true;
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      if (!first) first = std::current_exception();
+      return false;
+    }
+  }
+
+  const char* routine_;
+  const Level3& call_;
+  const Places& places_;
+  const Marker& start_;
+  Columns columns_;
+  Index fair_share_;
+  std::atomic<bool> any_gpu_{false};
+  bool cpu_worked_ = false;
+  std::mutex mutex_;
+  std::exception_ptr refusal_;
+  std::exception_ptr failure_;
+};
+
+// The calling thread's team is cut down for a while, to leave cores for the threads that feed the GPUs.
+class TeamSize : Fixed {
+ public:
+  explicit TeamSize(int threads) { omp_set_num_threads(std::max(threads, 1)); }
+  ~TeamSize() override { omp_set_num_threads(before_); }
+
+ private:
+  int before_ = omp_get_max_threads();
+};
+
+}  // namespace
+
+void run_on_crew(const char* routine, const Level3& call, const Places& places, std::span<Backend* const> gpus,
+                 double cpu_share, const Marker& start) {
+  // Only the whole of a symmetric B is a matrix that the CPU or a second GPU could be given.
+  if (call.b.mirrored()) gpus = gpus.first(1);
+  const auto n = static_cast<double>(call.n());
+  const Index on_cpu = call.b.mirrored() ? 0 : std::min(call.n() - 1, static_cast<Index>(std::ceil(cpu_share * n)));
+  const Index on_gpus = call.n() - on_cpu;
+  Crew crew(routine, call, places, on_gpus, std::ssize(gpus), start);
+  if (gpus.size() == 1 && on_cpu == 0) {
+    crew.work_on(*gpus.front());
+    return crew.report();
+  }
+
+  const int threads = cpu::threads_for(omp_get_max_threads());
+  const auto count = static_cast<int>(gpus.size());
+  const int feeders = places.has(Place::pageable) ? std::max(1, threads / (on_cpu > 0 ? 2 : 1) / count) : 1;
+  {
+    std::vector<std::jthread> helpers;
+    for (Backend* gpu : gpus) {
+      helpers.emplace_back([&crew, gpu, feeders] {
+        omp_set_num_threads(feeders);
+        crew.work_on(*gpu);
+      });
+    }
+    if (on_cpu > 0) {
+      const TeamSize team(threads - feeders * count);
+      crew.work_on_cpu(on_gpus, on_cpu);
+    }
+  }
+  if (on_cpu > 0 && !crew.any_gpu()) crew.work_on_cpu(0, on_gpus);
+  crew.report();
+}
+
+void queue_tiled(const char* routine, const Level3& call, const Places& places, Queue& home) {
+  TileWorker worker(routine, home.backend(), call, places, call.n(), *home.record());
+  try {
+    Columns columns(call.n(), call.batch);
+    take_all(worker, call, columns);
+    home.start_after(*worker.finish());
+  } catch (const std::exception& cause) {
+    fail_part_way(cause);
+  }
+}
+
+}  // namespace heddle::detail

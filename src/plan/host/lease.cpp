@@ -1,0 +1,148 @@
+#include "plan/host/lease.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <condition_variable>
+#include <list>
+
+#include "core/fail.hpp"
+#include "plan/host/per_device.hpp"
+
+namespace heddle::detail {
+namespace {
+
+constexpr Index no_limit = Index{1} << 62;
+
+// A lease whose call has returned, and whose work may not have run.
+struct Ending {
+  Index bytes;
+  std::shared_ptr<const Marker> end;
+};
+
+// A failed GPU has ended all its work.
+template <class F>
+bool has_ended(F ask) {
+  try {
+    return ask();
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+struct Ledger {
+  ForkSafeMutex mutex;
+  std::condition_variable_any changed;
+  Index limit = from_environment("HEDDLE_MEMORY_LIMIT", "none",
+                                 [](std::string_view size) { return size == "none" ? no_limit : bytes_named(size); });
+  Index held = 0;  // By calls in progress, and by those ending.
+  std::uint64_t releases = 0;
+  std::list<Ending> ending;
+
+  // Waits until some memory has come back. Some must be held.
+  void await_release(std::unique_lock<ForkSafeMutex>& lock) {
+    if (ending.empty()) return changed.wait(lock, [&, before = releases] { return releases != before; });
+    const Ending oldest = std::move(ending.front());
+    ending.pop_front();
+    lock.unlock();
+    has_ended([&] { return oldest.end->wait(), true; });
+    lock.lock();
+    release(oldest.bytes);
+  }
+
+  void release(Index bytes) {
+    held -= bytes;
+    ++releases;
+    changed.notify_all();
+  }
+
+  // Asking a check device would run its work, so only a long list is swept.
+  void sweep() {
+    constexpr std::size_t short_list = 16;
+    if (ending.size() <= short_list) return;
+    while (!ending.empty() && has_ended([&] { return ending.front().end->done(); })) {
+      release(ending.front().bytes);
+      ending.pop_front();
+    }
+  }
+};
+
+}  // namespace
+
+Index bytes_named(std::string_view size) {
+  double number = 0;
+  const auto parsed = std::from_chars(size.data(), size.data() + size.size(), number, std::chars_format::fixed);
+  std::string unit;
+  for (const char c : size.substr(parsed.ptr - size.data()))
+    unit += static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  unit.erase(0, unit.find_first_not_of(' '));
+  bool known = unit.empty() || unit == "B";
+  double scale = 1;
+  for (const char prefix : {'K', 'M', 'G', 'T'}) {
+    if (known) break;
+    scale *= 1024;
+    known = unit == text(prefix) || unit == text(prefix, "B") || unit == text(prefix, "IB");
+  }
+  const bool in_range = number * scale >= 1 && number * scale <= static_cast<double>(no_limit);
+  if (parsed.ec != std::errc{} || !known || !in_range) {
+    fail(Status::invalid_value, "that is not a size; use a positive number of bytes, or of K, M, G or T, such as 4G");
+  }
+  return static_cast<Index>(number * scale);
+}
+
+Index memory_limit(Backend& backend) {
+  auto& ledger = per_device<Ledger>(backend);
+  const std::lock_guard lock(ledger.mutex);
+  return ledger.limit;
+}
+
+void set_memory_limit(Backend& backend, Index bytes) {
+  auto& ledger = per_device<Ledger>(backend);
+  const std::lock_guard lock(ledger.mutex);
+  ledger.limit = std::min(bytes, no_limit);
+  ledger.release(0);
+}
+
+Lease::Lease(Queue& queue, Index least, Index wanted) : queue_(queue) {
+  auto& ledger = per_device<Ledger>(queue.backend());
+  const std::string& device = queue.backend().properties().name;
+  for (std::unique_lock lock(ledger.mutex);; ledger.await_release(lock)) {
+    ledger.sweep();
+    if (least > ledger.limit) {
+      fail(Status::out_of_memory, "the memory limit on ", device, " is ",
+           readable_bytes(static_cast<double>(ledger.limit)), ", but this call needs ",
+           readable_bytes(static_cast<double>(least)), "; nothing was written");
+    }
+    // A sliver would make the whole call slow, so it is better to wait.
+    const Index most = std::clamp(wanted, least, ledger.limit);
+    const Index room = ledger.limit - ledger.held;
+    if (room < std::max(least, ledger.ending.empty() ? most / 4 : most)) continue;
+    for (bytes_ = std::min(most, room);; bytes_ = std::max(least, bytes_ / 3 * 2)) {
+      data_ = static_cast<std::byte*>(queue.allocate(bytes_));
+      if (data_ != nullptr) {
+        ledger.held += bytes_;
+        return;
+      }
+      if (bytes_ == least) break;
+    }
+    if (ledger.held == 0) {
+      fail(Status::out_of_memory, device, " is too full for the ", readable_bytes(static_cast<double>(least)),
+           " that this call needs; nothing was written");
+    }
+  }
+}
+
+Lease::~Lease() {
+  auto& ledger = per_device<Ledger>(queue_.backend());
+  std::shared_ptr<const Marker> end;
+  has_ended([&] {
+    queue_.deallocate(data_);
+    end = queue_.record();
+    return true;
+  });
+  const std::lock_guard lock(ledger.mutex);
+  if (end) ledger.ending.push_back({bytes_, end});
+  ledger.release(end ? 0 : bytes_);
+}
+
+}  // namespace heddle::detail

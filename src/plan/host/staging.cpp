@@ -1,0 +1,141 @@
+#include "plan/host/staging.hpp"
+
+#include <vector>
+
+#include "plan/host/courier.hpp"
+#include "plan/host/lease.hpp"
+
+namespace heddle::detail {
+namespace {
+
+struct Use {
+  Operand* operand;
+  bool read;
+  bool written;
+};
+
+struct Uses {
+  Index batch = 1;
+  std::vector<Use> arrays;
+};
+
+Use in(Operand& x) { return {&x, true, false}; }
+Use out(Operand& x, bool read = true) { return {&x, read, true}; }
+
+Uses uses_of(Map& s) { return {s.batch, {in(s.x), out(s.y, s.op != MapOp::copy)}}; }
+Uses uses_of(PairMap& s) { return {s.batch, {out(s.x), out(s.y), in(s.param)}}; }
+Uses uses_of(Combine& s) { return {s.batch, {in(s.a), in(s.b), out(s.c, false)}}; }
+Uses uses_of(Reduce& s) { return {s.batch, {in(s.x), in(s.y)}}; }
+Uses uses_of(Matvec& s) { return {s.batch, {in(s.a), in(s.x), out(s.y, !s.beta.is(0))}}; }
+Uses uses_of(RankUpdate& s) { return {s.batch, {in(s.x), in(s.y), out(s.a)}}; }
+Uses uses_of(VectorSolve& s) { return {s.batch, {in(s.a), out(s.x)}}; }
+// The rest have no arrays that may be pageable, or go to the tiler.
+template <class Other>
+Uses uses_of(Other& /*step*/) {
+  return {};
+}
+
+class Stager {
+ public:
+  Stager(const char* routine, Backend& device, const Places& places)
+      : routine_(routine), places_(places), courier_(routine, device, true) {}
+
+  [[nodiscard]] Queue& queue() const { return courier_.up(); }
+
+  [[nodiscard]] Index bytes_for(Step step) const {
+    const Uses uses = pageable_uses(step);
+    Index bytes = 0;
+    for (const Use& use : uses.arrays) bytes += compact_bytes(*use.operand) * items_of(*use.operand, uses.batch);
+    return bytes;
+  }
+
+  std::string_view run(Step step, std::byte* memory) {
+    const Uses uses = pageable_uses(step);
+    std::vector<Operand> originals;
+    for (const Use& use : uses.arrays) {
+      const Operand& host = originals.emplace_back(*use.operand);
+      const Index items = items_of(host, uses.batch);
+      *use.operand = compact(host, memory);
+      use.operand->batch_stride = items > 1 ? compact_bytes(host) / size_of(host.type) : 0;
+      memory += compact_bytes(host) * items;
+      for (Index item = 0; use.read && item < items; ++item)
+        courier_.upload(use.operand->item(item), host.item(item), Place::pageable);
+    }
+    const std::string_view kernel = queue().run(routine_, [&](Executor& device) { return device.run(step); });
+    queue().wait();
+    for (std::size_t index = 0; index < originals.size(); ++index) {
+      const Use& use = uses.arrays[index];
+      for (Index item = 0; use.written && item < uses.batch; ++item) {
+        courier_.download(originals[index].item(item), use.operand->item(item), Place::pageable);
+      }
+    }
+    courier_.deliver();
+    return kernel;
+  }
+
+  void settle() const {
+    detail::settle(courier_.up());
+    detail::settle(courier_.down());
+  }
+
+ private:
+  static Index items_of(const Operand& x, Index batch) { return x.batch_stride != 0 ? batch : 1; }
+
+  [[nodiscard]] Uses pageable_uses(Step& step) const {
+    Uses uses = std::visit([](auto& each) { return uses_of(each); }, step);
+    std::erase_if(uses.arrays,
+                  [&](const Use& use) { return use.operand->empty() || places_.of(*use.operand) != Place::pageable; });
+    return uses;
+  }
+
+  const char* routine_;
+  const Places& places_;
+  Courier courier_;
+};
+
+Combine block_of(const Combine& whole, Index item, Index i, Index j, Index height, Index width) {
+  Combine part = whole;
+  part.batch = 1;
+  height = std::min(height, whole.c.rows - i);
+  width = std::min(width, whole.c.cols - j);
+  for (Operand* x : {&part.a, &part.b, &part.c}) *x = x->item(item).block(i, j, height, width);
+  return part;
+}
+
+std::string_view run_in_blocks(Stager& stager, Combine step, const Lease& lease) {
+  Index height = step.c.rows;
+  Index width = step.c.cols;
+  while (stager.bytes_for(block_of(step, 0, 0, 0, height, width)) > lease.bytes()) {
+    Index& longer = height > width ? height : width;
+    longer = ceil_div(longer, 2);
+  }
+  std::string_view kernel;
+  for (Index item = 0; item < step.batch; ++item) {
+    for (Index j = 0; j < step.c.cols; j += width) {
+      for (Index i = 0; i < step.c.rows; i += height)
+        kernel = stager.run(block_of(step, item, i, j, height, width), lease.data());
+    }
+  }
+  return kernel;
+}
+
+}  // namespace
+
+std::string_view run_staged(const char* routine, Backend& device, const Step& step, const Places& places) {
+  constexpr Index least_block = 32;
+  constexpr Index ample_bytes = Index{1} << 30;
+  Stager stager(routine, device, places);
+  const auto* combine = std::get_if<Combine>(&step);
+  const Index whole = stager.bytes_for(step);
+  const Index least =
+      combine != nullptr ? stager.bytes_for(block_of(*combine, 0, 0, 0, least_block, least_block)) : whole;
+  const Lease lease(stager.queue(), std::max<Index>(least, 1), std::min(whole, ample_bytes));
+  try {
+    return whole <= lease.bytes() ? stager.run(step, lease.data()) : run_in_blocks(stager, *combine, lease);
+  } catch (...) {
+    stager.settle();
+    throw;
+  }
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,137 @@
+#include "plan/host/tile_worker.hpp"
+
+namespace heddle::detail {
+namespace {
+
+// The pool keeps this share of the GPU between calls, and a larger block would save little traffic.
+constexpr std::size_t ample_share = 8;
+
+// A block is loaded and finished in strips of columns, so that its copies overlap its first and last terms.
+Index strip_width(const Operand& block, bool triangular) {
+  constexpr Index most_strips = 8;
+  // Narrower strips would leave the GPU partly idle, and a triangle takes many launches for each.
+  const Index least = std::max<Index>(triangular ? 2048 : 256, (Index{1} << 21) / block.rows);
+  return round_up(std::max(least, ceil_div(block.cols, most_strips)), 256);
+}
+
+void follow(Queue& later, Queue& earlier) { later.start_after(*earlier.record()); }
+
+}  // namespace
+
+TileWorker::TileWorker(const char* routine, Backend& device, const Level3& call, const Places& places, Index columns,
+                       const Marker& start)
+    : routine_(routine),
+      places_(places),
+      courier_(routine, device, places.has(Place::pageable)),
+      compute_(device.new_queue(Ordering::independent)) {
+  const auto within = [&](Index bytes) { return tiling_for(call, places, device, columns, bytes); };
+  const auto ample = static_cast<Index>(device.properties().memory_bytes / ample_share);
+  compute_->start_after(start);
+  lease_.emplace(*compute_, within(0).bytes(), within(std::min(ample, memory_limit(device))).bytes());
+  tiling_ = within(lease_->bytes());
+  follow(courier_.up(), *compute_);
+}
+
+TileWorker::~TileWorker() {
+  if (!finished_) settle();
+}
+
+void TileWorker::settle() noexcept {
+  for (Queue* queue : {&courier_.up(), compute_.get(), &courier_.down()}) detail::settle(*queue);
+}
+
+std::shared_ptr<const Marker> TileWorker::finish() {
+  courier_.deliver();
+  finished_ = true;
+  return compute_->record();
+}
+
+void TileWorker::run(const Level3& item, Index j, Index width) {
+  const Index blocks = ceil_div(item.m(), tiling_.height);
+  for (Index index = 0; index < blocks; ++index) {
+    const Index i = (goes_upwards(item) ? blocks - 1 - index : index) * tiling_.height;
+    const Index height = std::min(tiling_.height, item.m() - i);
+    if (item.c.band.meets(i, j, height, width)) run_block(item, i, j, height, width);
+  }
+}
+
+void TileWorker::run_block(const Level3& item, Index i, Index j, Index height, Index width) {
+  const Operand output = item.c.block(i, j, height, width);
+  std::byte* buffer = lease_->data() + 2 * (tiling_.a_bytes + tiling_.b_bytes);
+  const Block block{item.source.block(i, j, height, width), output,
+                    tiling_.c_bytes > 0 ? compact(output, buffer) : output};
+  // A solve reads back the blocks before this one.
+  if (item.kind == Level3::solve) {
+    courier_.deliver();
+    follow(courier_.up(), *compute_);
+  }
+  const std::vector<Term> terms = terms_of(item, tiling_, i, j, height, width);
+  for (const Term& term : terms) run_term(item.math, term, block, &term == &terms.front(), &term == &terms.back());
+  follow(*compute_, courier_.down());
+}
+
+Operand TileWorker::fetch(const Operand& x, std::byte* buffer) {
+  const Place place = places_.of(x);
+  if (x.empty() || place == Place::device) return x;
+  const Operand copy = compact(x, buffer);
+  courier_.upload(copy, x, place);
+  return copy;
+}
+
+// Gives a strip its first values, which may lie anywhere, and in a trmm may be transposed or conjugated.
+void TileWorker::load(const Operand& to, const Operand& from, const Coefficient& gate) {
+  if (to.data == from.data) return;
+  const Place place = places_.of(from);
+  Operand near = from;
+  if (place != Place::device) {
+    if (to.flipped == from.flipped && !from.conjugated) return courier_.upload(to, from, place);
+    // The workspace is free between terms, and is at least this large.
+    follow(courier_.up(), *compute_);
+    near = fetch(from, lease_->data() + tiling_.bytes() - tiling_.workspace_bytes);
+    follow(*compute_, courier_.up());
+  }
+  const Combine copy{.alpha = gate, .a = near, .c = to};
+  compute_->run(routine_, [&](Executor& device) { return device.run(copy.upright()); });
+}
+
+void TileWorker::compute(const Level3& step) {
+  compute_->run(routine_, [&](Executor& device) {
+    device.confine(lease_->data() + tiling_.bytes() - tiling_.workspace_bytes, tiling_.workspace_bytes);
+    return run_whole(device, step);
+  });
+}
+
+void TileWorker::run_term(Math math, Term term, const Block& block, bool first, bool last) {
+  const std::size_t side = terms_done_++ % 2;
+  std::byte* buffer = lease_->data() + side * (tiling_.a_bytes + tiling_.b_bytes);
+  if (panels_free_[side]) courier_.up().start_after(*panels_free_[side]);
+  term.a = fetch(term.a, buffer);
+  term.b = fetch(term.b, buffer + tiling_.a_bytes);
+
+  const bool is_product = term.kind == Level3::product;
+  const Coefficient& old_factor = is_product ? term.beta : term.alpha;
+  const bool loads = first && !old_factor.is(0);
+  const bool unloads = last && block.sums.data != block.output.data;
+  // The block before must have left the buffer.
+  if (loads) follow(courier_.up(), *compute_);
+  const Index width = block.sums.cols;
+  const Index step = (loads || unloads) && !term.b.mirrored() ? strip_width(block.sums, !is_product) : width;
+  const auto strip = [&](const Operand& x, Index j) { return x.block(0, j, x.rows, std::min(step, width - j)); };
+
+  std::vector<Point> done;
+  for (Index j = 0; j < width; j += step) {
+    const Operand sums = strip(block.sums, j);
+    if (loads) load(sums, strip(block.source, j), old_factor.gate(1));
+    if (loads || j == 0) follow(*compute_, courier_.up());
+    compute({{math, term.alpha, term.a, is_product ? strip(term.b, j) : sums, term.beta, sums}, term.kind, sums});
+    done.push_back(compute_->record());
+  }
+  panels_free_[side] = done.back();
+  // Downloads may block, so they come once the GPU has all its work.
+  for (Index j = 0; unloads && j < width; j += step) {
+    courier_.down().start_after(*done[j / step]);
+    courier_.download(strip(block.output, j), strip(block.sums, j), places_.of(block.output));
+  }
+}
+
+}  // namespace heddle::detail

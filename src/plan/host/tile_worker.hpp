@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "plan/host/courier.hpp"
+#include "plan/host/lease.hpp"
+#include "plan/host/tiling.hpp"
+
+namespace heddle::detail {
+
+/// One GPU's part in a level-3 call on host operands, with upload, compute and download overlapped. On pinned operands
+/// it only fills queues, and never waits.
+class TileWorker : Fixed {
+ public:
+  /// `device` does not merge. This gets all the memory that the worker will use, for up to `columns` of C at a time, or
+  /// throws. The work follows `start`.
+  TileWorker(const char* routine, Backend& device, const Level3& call, const Places& places, Index columns,
+             const Marker& start);
+  ~TileWorker() override;
+
+  [[nodiscard]] const Tiling& tiling() const { return tiling_; }
+
+  /// Computes up to tiling().width columns of one item of the call.
+  void run(const Level3& item, Index j, Index width);
+  /// Returns the point at which the results are in place. Those in pageable memory are there already.
+  [[nodiscard]] std::shared_ptr<const Marker> finish();
+  /// Waits for the work, and drops its failures.
+  void settle() noexcept;
+
+ private:
+  using Point = std::shared_ptr<const Marker>;
+
+  struct Block {
+    Operand source;
+    Operand output;
+    Operand sums;  // Where it is while it is computed.
+  };
+
+  void run_block(const Level3& item, Index i, Index j, Index height, Index width);
+  void run_term(Math math, Term term, const Block& block, bool first, bool last);
+  Operand fetch(const Operand& x, std::byte* buffer);
+  void load(const Operand& to, const Operand& from, const Coefficient& gate);
+  void compute(const Level3& step);
+
+  const char* routine_;
+  const Places& places_;
+  Courier courier_;
+  std::shared_ptr<Queue> compute_;
+  std::optional<Lease> lease_;
+  Tiling tiling_;
+
+  std::size_t terms_done_ = 0;
+  std::array<Point, 2> panels_free_;
+  bool finished_ = false;
+};
+
+}  // namespace heddle::detail

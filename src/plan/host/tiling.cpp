@@ -1,0 +1,129 @@
+#include "plan/host/tiling.hpp"
+
+#include "plan/host/courier.hpp"
+
+namespace heddle::detail {
+namespace {
+
+// On an H100, a panel this deep hides the download of an FP64 block behind its product.
+constexpr Index most_depth = 4096;
+// The first panel is short, so that the GPU starts early. Each after it may be twice as long.
+constexpr Index first_depth = 512;
+constexpr Index least_edge = 16;
+
+// The next smaller edge that cuts `whole` about evenly, in multiples that suit the kernels' tiles.
+Index shrunk(Index edge, Index whole) {
+  const Index grain = edge > 1024 ? 256 : least_edge;
+  const Index even = round_up(ceil_div(whole, ceil_div(whole, edge) + 1), grain);
+  return std::max(least_edge, std::min(even, round_up(edge, grain) - grain));
+}
+
+// A block of any operand. Off the diagonal of a structured one, it is a general block of what is stored.
+Operand piece_of(const Operand& x, Index i, Index j, Index height, Index width) {
+  if (x.structure == Structure::general || i == j) return x.block(i, j, height, width);
+  if (x.band.holds(i, j)) return x.plain().block(i, j, height, width);
+  return x.plain().block(j, i, width, height).transposed().conjugated_if(x.structure == Structure::hermitian);
+}
+
+// Where the panels of k end.
+std::vector<Index> panel_ends(Index k, Index depth, bool on_grid) {
+  std::vector<Index> ends;
+  const Index last = on_grid ? 0 : std::min({k, depth, std::max(first_depth, round_up(k / 3, first_depth))});
+  Index step = on_grid ? depth : std::min(depth, first_depth);
+  for (Index end = 0; end < k - last; step = std::min(depth, 2 * step))
+    ends.push_back(end = std::min(end + step, k - last));
+  if (!on_grid) ends.push_back(k);
+  return ends;
+}
+
+// A 16-bit result is rounded once, so its sum cannot be cut.
+bool keeps_k_whole(const Level3& call) { return size_of(call.c.type) == 2; }
+
+}  // namespace
+
+Tiling tiling_for(const Level3& call, const Places& places, const Backend& device, Index columns, Index bytes) {
+  const bool whole_k = keeps_k_whole(call);
+  // The diagonal blocks of a structured operand must be whole panels, unless that is all of it.
+  const bool square_a = call.a.structure != Structure::general;
+  const bool square_b = call.b.structure != Structure::general;
+  Tiling t{call.m(), std::min(columns, call.n()), whole_k ? call.k() : std::min(call.k(), most_depth)};
+  const auto room = [](const Operand& x, Index rows, Index cols) {
+    return std::max(compact_bytes(dense(nullptr, x.type, rows + 1, cols + 1)),
+                    compact_bytes(dense(nullptr, x.type, cols + 1, rows + 1)));
+  };
+  const auto moves = [&](const Operand& x) { return places.of(x) != Place::device; };
+  for (;;) {
+    if (square_a && call.k() > 0) t.height = t.depth;
+    if (square_b && call.k() > 0) t.width = t.depth;
+    const Index a = room(call.a, t.height, t.depth);
+    const Index b = room(call.b, t.depth, t.width);
+    const bool either = call.kind == Level3::twice && (moves(call.a) || moves(call.b));
+    t.a_bytes = moves(call.a) || either ? a : 0;
+    t.b_bytes = moves(call.kind == Level3::solve ? call.c : call.b) || either ? b : 0;
+    t.c_bytes = moves(call.c) ? room(call.c, t.height, t.width) : 0;
+    // A source that lies otherwise than C passes through the workspace.
+    const bool turns = moves(call.source) && (call.source.flipped != call.c.flipped || call.source.conjugated);
+    t.workspace_bytes = std::max(a + b + round_up((a + b) / 8, 1024) + device.least_workspace(call.a.type, t.depth),
+                                 turns ? room(call.c, t.height, t.width) : 0);
+    if (t.bytes() <= bytes) return t;
+
+    // Traffic falls with the block's edge, so the panels give way first.
+    const bool can_thin = !whole_k && t.depth > least_edge;
+    const Index height = square_a ? 0 : t.height;
+    const Index width = square_b ? 0 : t.width;
+    const Index edge = std::max(height, width);
+    if (can_thin && t.depth > (square_a || square_b ? edge / 2 : edge / 8)) {
+      t.depth = shrunk(t.depth, call.k());
+    } else if (edge > least_edge) {
+      height >= width ? t.height = shrunk(height, call.m()) : t.width = shrunk(width, std::min(columns, call.n()));
+    } else {
+      return t;
+    }
+  }
+}
+
+bool goes_upwards(const Level3& call) {
+  return call.is_triangular() && (call.a.band.above == 0) == (call.kind == Level3::multiply);
+}
+
+std::vector<Term> terms_of(const Level3& call, const Tiling& tiling, Index i, Index j, Index height, Index width) {
+  std::vector<Term> terms;
+  Coefficient beta = call.kind == Level3::solve ? call.alpha : call.beta;
+  const auto add_product = [&](Coefficient alpha, const Operand& a, const Operand& b, Index first, Index end) {
+    terms.push_back({Level3::product, alpha, piece_of(a, i, first, height, end - first),
+                     piece_of(b, first, j, end - first, width), std::exchange(beta, constant(1))});
+  };
+  if (call.k() == 0)
+    return {{Level3::product,
+             {},
+             dense(nullptr, call.a.type, height, 0),
+             dense(nullptr, call.a.type, 0, width),
+             call.beta}};
+
+  const bool on_grid =
+      keeps_k_whole(call) || call.a.structure != Structure::general || call.b.structure != Structure::general;
+  const Operand diagonal = call.a.block(i, i, height, height);
+  if (call.kind == Level3::multiply) {
+    terms.push_back({Level3::multiply, call.alpha, diagonal});
+    beta = constant(1);
+  }
+  Index first = 0;
+  for (const Index end : panel_ends(call.k(), tiling.depth, on_grid)) {
+    if (!call.is_triangular()) {
+      add_product(call.alpha, call.a, call.b, first, end);
+      if (call.kind == Level3::twice) {
+        const Matmul mirror = call.mirror();
+        add_product(mirror.alpha, mirror.a, mirror.b, first, end);
+      }
+    } else if (first != i && call.a.band.holds(i, first)) {
+      call.kind == Level3::solve ? add_product(call.alpha.gate(-1), call.a, call.c, first, end)
+                                 : add_product(call.alpha, call.a, call.b, first, end);
+    }
+    first = end;
+  }
+  if (call.kind == Level3::solve)
+    terms.push_back({Level3::solve, terms.empty() ? call.alpha : call.alpha.gate(1), diagonal});
+  return terms;
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,43 @@
+/// How a level-3 call is cut up to pass through a GPU. It is arithmetic on descriptors alone.
+#pragma once
+
+#include <vector>
+
+#include "plan/compose.hpp"
+#include "plan/host/places.hpp"
+
+namespace heddle::detail {
+
+/// A block of C stays on the GPU while panels of A and B, `depth` long in k, stream through two buffers each.
+struct Tiling {
+  Index height = 0;
+  Index width = 0;
+  Index depth = 0;
+
+  Index a_bytes = 0;  ///< Of one buffer. An operand that is on the device has none.
+  Index b_bytes = 0;
+  Index c_bytes = 0;
+  Index workspace_bytes = 0;
+
+  [[nodiscard]] Index bytes() const { return 2 * (a_bytes + b_bytes) + c_bytes + workspace_bytes; }
+};
+
+/// The best that fits in `bytes`, or else the smallest, for a worker that takes up to `columns` at a time.
+Tiling tiling_for(const Level3& call, const Places& places, const Backend& device, Index columns, Index bytes);
+
+/// One step towards a block of C, by operands that are general or else lie on the diagonal.
+struct Term {
+  Level3::Kind kind;  ///< A triangle is applied to the block in place, and has no B.
+  Coefficient alpha;
+  Operand a;
+  Operand b;
+  Coefficient beta;
+};
+
+/// The terms of the block at (i, j), which starts as that block of the call's `source`.
+std::vector<Term> terms_of(const Level3& call, const Tiling& tiling, Index i, Index j, Index height, Index width);
+
+/// Whether the blocks in a column must be computed from the bottom up.
+bool goes_upwards(const Level3& call);
+
+}  // namespace heddle::detail
