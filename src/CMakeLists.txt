@@ -8,6 +8,7 @@ add_library(
   check/queue.cpp
   core/fail.cpp
   core/handle.cpp
+  core/host_address.cpp
   core/log.cpp
   core/names.cpp
   core/process.cpp
@@ -18,6 +19,7 @@ add_library(
   cpu/elementwise.cpp
   cpu/executor.cpp
   cpu/general_matmul.cpp
+  cpu/helpers.cpp
   cpu/host_blas.cpp
   cpu/host_blas_kernels.cpp
   cpu/isa.cpp

@@ -18,6 +18,7 @@ add_executable(
   api/merging_test.cpp
   api/runtime_test.cpp
   api/sizes_test.cpp
+  api/tasks_test.cpp
   api/threads_test.cpp
   api/values_test.cpp
   faces/contract_test.cpp

@@ -3,6 +3,7 @@
 
 #include <heddle/heddle.h>
 #include <omp.h>
+#include <stdlib.h>
 
 static inline int heddle_omp_is_offload_device(int number) { return number >= 0 && number < omp_get_num_devices(); }
 
@@ -43,10 +44,42 @@ static inline void heddle_omp_fulfill(heddle_status status, void* event) {
   omp_fulfill_event((omp_event_handle_t)(uintptr_t)event);
 }
 
-/* Completes a detached task once the calls made so far on `stream` have finished. No thread waits. If they fail, the
-   task still completes, and the stream's next wait says so. */
-static inline heddle_status heddle_omp_fulfill_after(heddle_stream stream, omp_event_handle_t event) {
+static inline void heddle_omp_fulfill_both(heddle_status status, void* events) {
+  (void)status;
+  omp_fulfill_event(((omp_event_handle_t*)events)[0]);
+  omp_fulfill_event(((omp_event_handle_t*)events)[1]);
+  free(events);
+}
+
+static inline heddle_status heddle_omp_hand_over(heddle_stream stream, omp_event_handle_t event) {
   const heddle_status status = heddle_stream_when_done(stream, heddle_omp_fulfill, (void*)(uintptr_t)event);
   if (status != HEDDLE_OK) omp_fulfill_event(event);
   return status;
+}
+
+/* Completes a detached task once the calls made so far on `stream` have finished. No thread waits. If they fail, the
+   task still completes, and the stream's next wait says so. */
+static inline heddle_status heddle_omp_fulfill_after(heddle_stream stream, omp_event_handle_t event) {
+#if defined(__GNUC__) && !defined(__clang__)
+  /* For GCC's runtime, a task with a successor must complete after this one. <heddle/omp.hpp> says why. */
+  static char order __attribute__((unused));
+  omp_event_handle_t second = (omp_event_handle_t)0;
+  if (stream == NULL) return heddle_omp_hand_over(stream, event);
+#pragma omp task detach(second) depend(out : order) firstprivate(stream, event)
+  {
+    omp_event_handle_t* both = (omp_event_handle_t*)malloc(2 * sizeof(event));
+    if (both != NULL) both[0] = event, both[1] = second;
+    if (both == NULL || heddle_stream_when_done(stream, heddle_omp_fulfill_both, both) != HEDDLE_OK) {
+      heddle_stream_wait(stream);
+      omp_fulfill_event(event);
+      omp_fulfill_event(second);
+      free(both);
+    }
+  }
+#pragma omp task depend(inout : order)
+  __asm__ volatile("");
+  return HEDDLE_OK;
+#else
+  return heddle_omp_hand_over(stream, event);
+#endif
 }

@@ -90,7 +90,7 @@ class Association {
 /// No thread waits. If they fail, the task still completes, and the stream's next wait throws. The first failure is
 /// also kept in `*failure`, which tasks may share.
 inline void fulfill_after(const Stream& stream, omp_event_handle_t event, std::exception_ptr* failure = nullptr) {
-  stream.when_done([event, failure](const std::exception_ptr& found) {
+  const auto fulfill = [event, failure](const std::exception_ptr& found) {
     if (found && failure != nullptr) {
       // OpenMP does not know this thread, so its own locks are no use here.
       static std::mutex mutex;
@@ -98,7 +98,23 @@ inline void fulfill_after(const Stream& stream, omp_event_handle_t event, std::e
       if (!*failure) *failure = found;
     }
     omp_fulfill_event(event);
+  };
+#if defined(__GNUC__) && !defined(__clang__)
+  // GCC's runtime hangs at a barrier if the last task to complete is fulfilled by a thread outside the team, and has no
+  // successor. So a second event comes after this one, and its task has a successor.
+  [[maybe_unused]] static char order;
+  const Stream kept = stream;
+  omp_event_handle_t second{};
+#pragma omp task detach(second) depend(out : order) firstprivate(kept, fulfill)
+  kept.when_done([fulfill, second](const std::exception_ptr& found) {
+    fulfill(found);
+    omp_fulfill_event(second);
   });
+#pragma omp task depend(inout : order)
+  asm volatile("");
+#else
+  stream.when_done(fulfill);
+#endif
 }
 
 }  // namespace heddle::omp

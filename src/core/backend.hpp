@@ -89,8 +89,9 @@ class Queue : public Fixed {
 
   /// Keeps other threads' calls off the stream while f runs. f gets the device's own queue, and may use it.
   virtual void hold(const std::function<void(Queue&)>& f) { f(*this); }
-  /// True only if all its work has finished, and no host function is waiting on the device. It may say no even so.
-  [[nodiscard]] virtual bool is_idle() { return false; }
+  /// True only if all its work has finished, and no host function is waiting on the device. It may say no even so, and
+  /// does unless it can tell for nothing or is allowed to `ask` the driver.
+  [[nodiscard]] virtual bool is_idle(bool /*ask*/) { return false; }
 
   /// For a queue that merges calls. submit is given every small call, and returns a kernel's name. send passes on those
   /// that it has kept. report_failure throws if one could not be, for callers that have waited by other means.

@@ -27,7 +27,8 @@ class SignalsBlocked : Fixed {
   sigset_t before_{};
 };
 
-// It also inherits the one core that OpenMP has bound its creator to, and would have to wait for a turn there.
+}  // namespace
+
 void run_on_any_place() {
   cpu_set_t allowed;
   CPU_ZERO(&allowed);
@@ -38,8 +39,6 @@ void run_on_any_place() {
   }
   if (CPU_COUNT(&allowed) > 0) sched_setaffinity(0, sizeof(allowed), &allowed);
 }
-
-}  // namespace
 
 std::thread start_service_thread(const char* name, std::function<void()> body) {
   const SignalsBlocked blocked;

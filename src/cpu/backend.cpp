@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/fail.hpp"
+#include "core/host_address.hpp"
 #include "core/process.hpp"
 #include "cpu/isa.hpp"
 #include "cpu/queue.hpp"
@@ -46,7 +47,9 @@ class CpuBackend final : public Backend {
     return posix_memalign(&data, alignment, bytes) == 0 ? data : nullptr;
   }
   void deallocate(void* data, Memory /*kind*/) override { std::free(data); }
-  [[nodiscard]] Place place_of(const void* /*data*/) override { return Place::device; }
+  [[nodiscard]] Place place_of(const void* data) override {
+    return is_gpu_memory(data) ? Place::other_gpu : Place::device;
+  }
 
  private:
   DeviceProperties properties_{.kind = DeviceKind::cpu,

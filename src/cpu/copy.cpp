@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "cpu/helpers.hpp"
 #include "cpu/threads.hpp"
 #include "kernels/level2.hpp"
 
@@ -15,9 +16,9 @@ void copy_stored(const Operand& to, const Operand& from) {
   const Index width = std::max<Index>(piece_bytes / size / std::max<Index>(longest, 1), 1);
   const Index down = ceil_div(from.rows, height);
   const Index pieces = down * ceil_div(from.cols, width);
-  // A team of changing size would make OpenMP stop and start its threads.
-  const int threads = pieces < 4 ? 1 : threads_for(omp_get_max_threads());
-  parallel_for(pieces, threads, [&](Index piece, int /*thread*/) {
+  // More threads than this add no bandwidth, and some cores must stay free for the driver and the program.
+  constexpr double most_threads = 12;
+  share_out(pieces, pieces < 4 ? 1 : threads_for(most_threads), [&](Index piece) {
     const Index top = piece % down * height;
     for (Index j = piece / down * width; j < std::min(from.cols, (piece / down + 1) * width); ++j) {
       const RowRange stored = stored_rows(from, j);

@@ -136,9 +136,10 @@ void CudaQueue::hold(const std::function<void(Queue&)>& f) {
   f(*this);
 }
 
-bool CudaQueue::is_idle() {
+bool CudaQueue::is_idle(bool ask) {
   if (backend_.host_functions() > 0) return false;
-  return (!seen_ && turns_waited_for_ == turns_) || backend_.context().await([&] { return cudaStreamQuery(stream_); });
+  return (!seen_ && turns_waited_for_ == turns_) ||
+         (ask && backend_.context().await([&] { return cudaStreamQuery(stream_); }));
 }
 
 bool CudaQueue::done() {

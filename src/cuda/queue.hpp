@@ -32,7 +32,7 @@ class CudaQueue final : public Queue {
   void start_after(const Marker& marker) override;
 
   void hold(const std::function<void(Queue&)>& f) override;
-  [[nodiscard]] bool is_idle() override;
+  [[nodiscard]] bool is_idle(bool ask) override;
 
   [[nodiscard]] bool follows_thread() const override { return stream_ == cudaStreamPerThread; }
   [[nodiscard]] bool is_capturing() override;

@@ -1,6 +1,7 @@
 #include "routines/quick_gemm.hpp"
 
 #include "core/handle_state.hpp"
+#include "core/host_address.hpp"
 #include "plan/allocations.hpp"
 #include "routines/call.hpp"
 
@@ -40,7 +41,8 @@ class QuickCall {
       const void* address = given.address();
       if (mode != PointerMode::host || given.type() != type || address == nullptr || !is_aligned(address, type))
         return false;
-      if (memory_.range_at(address, SmallCall::c + 1 + which).backend != nullptr) return false;
+      if (memory_.range_at(address, SmallCall::c + 1 + which).backend != nullptr || is_gpu_memory(address))
+        return false;
       if constexpr (sizeof(T) == 2) {
         value = static_cast<float>(*static_cast<const T*>(address));
       } else {

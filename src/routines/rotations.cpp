@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/handle_state.hpp"
+#include "core/host_address.hpp"
 #include "kernels/rotation.hpp"
 #include "plan/allocations.hpp"
 #include "routines/call.hpp"
@@ -25,7 +26,7 @@ template <class Value, class... T>
     const Allocation& range = memory.range_at(value, index);
     const std::size_t bytes = (++index == 5 ? 5 : 1) * sizeof(U);
     return value != nullptr && is_aligned(value, type_of<U>) &&
-           (range.backend == nullptr || (range.on_host && range.room_at(value) >= bytes));
+           (range.backend == nullptr ? !is_gpu_memory(value) : range.on_host && range.room_at(value) >= bytes);
   };
   if (!(is_plain(values) && ...)) return false;
   const std::array<void*, 5> addresses{const_cast<std::remove_const_t<T>*>(values)...};

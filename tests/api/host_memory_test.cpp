@@ -114,6 +114,8 @@ class HostMemory : public OnDevice {
 HEDDLE_RUN_ON(HostMemory, "check", "cuda");
 class HostFaults : public HostMemory {};
 HEDDLE_RUN_ON(HostFaults, "check");
+class LargeHostMemory : public HostMemory {};
+HEDDLE_RUN_ON(LargeHostMemory, "cuda");
 
 TEST_P(HostMemory, Levels1And2TakeAnyMixOfMemory) {
   for (const int level : {1, 2}) {
@@ -129,9 +131,25 @@ TEST_P(HostMemory, Levels1And2TakeAnyMixOfMemory) {
 TEST_P(HostMemory, Level3TakesAnyMixOfMemoryInLittleRoom) {
   limit_memory(on_gpu() ? 48 << 20 : 160 << 10);
   expect_level3_right_on_eight_threads(on_gpu() ? 6 : 16, 0, on_gpu() ? 200 : 100, false);
-  if (!on_gpu()) return;
-  limit_memory(72 << 20);
-  expect_level3_right_on_eight_threads(1, 700, 1000, false);
+}
+
+// At these sizes, each panel and diagonal block takes the fast kernels, in the tiler's own workspace.
+TEST_P(LargeHostMemory, Level3InSeveralBlocks) {
+  limit_memory(96 << 20);
+  for (const auto& [entry, variant] : routines_of(3)) {
+    if (variant.type != Type::f32 && variant.type != Type::c64) continue;
+    Spec spec = random_spec(*entry, variant, variant.name.size() + entry->name[1], 2100, 2400);
+    spec.alpha = -1;
+    Convention convention;
+    convention.homes.fill(variant.type == Type::f32 ? Home::pageable : Home::pinned);
+    const Problem problem(spec);
+    const Placed placed(problem, stream(), convention);
+    ASSERT_EQ(Caller(device(), Placement::gpu).run(spec, placed, convention), HEDDLE_OK) << heddle_last_error();
+    // Netlib's own would take minutes.
+    void* reference = host_blas().path.empty() ? netlib() : dlopen(host_blas().path.c_str(), RTLD_NOW);
+    const oracle::Verdict verdict = Reference(problem, reference).judge(placed.download());
+    EXPECT_TRUE(verdict.passed()) << variant.name << ' ' << problem.describe() << ": " << verdict.complaint();
+  }
 }
 
 TEST_P(HostFaults, AllThreadsTogetherStayWithinTheLimit) {

@@ -159,6 +159,40 @@ TEST_P(Interop, TheCallersContextIsLeftAsItWas) {
   }).join();
 }
 
+TEST_P(Interop, TheHostNeverTouchesGpuMemoryFromCuda) {
+  void* memory = nullptr;
+  ASSERT_CUDA(cudaMalloc(&memory, 4 * sizeof(float)));
+  auto* x = static_cast<float*>(memory);
+  Buffer<float> own(device(), 2);
+  const Matrix a = matrix(own.data(), 1, 1);
+  EXPECT_EQ(Device::holding(x), device());
+  EXPECT_TRUE(refuses([&] { scal(Handle(Stream(Device::cpu())), 2, vector(x, 4)); }, Status::invalid_pointer,
+                      "which cpu cannot reach"));
+  EXPECT_TRUE(refuses([&] { gemm(handle(), x, a, a, 0, matrix(own.data() + 1, 1, 1)); }, Status::invalid_pointer,
+                      "host pointer mode"));
+  EXPECT_TRUE(refuses([&] { nrm2(handle(), vector(x, 3), x + 3); }, Status::invalid_pointer, "nrm2: result"));
+  EXPECT_TRUE(refuses([&] { rotg(handle(), x, x + 1, x + 2, x + 3); }, Status::invalid_pointer, "rotg: a"));
+  ASSERT_CUDA(cudaFree(memory));
+}
+
+TEST_P(Interop, AGraphCapturesPinnedOperandsAndRefusesPageableOnes) {
+  const Layout pinned{.home = Home::pinned};
+  Product product(handle(), {Type::f64, {600, 500, 700}, pinned, pinned, pinned});
+  std::vector<float> pageable(4);
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  ASSERT_CUDA(cudaStreamBeginCapture(stream().native(), cudaStreamCaptureModeGlobal));
+  EXPECT_TRUE(refuses([&] { scal(handle(), 2, vector(pageable.data(), 4)); }, Status::invalid_pointer,
+                      "a graph cannot capture"));
+  product.run();
+  ASSERT_CUDA(cudaStreamEndCapture(stream().native(), &graph));
+  ASSERT_CUDA(cudaGraphInstantiate(&replay, graph));
+  ASSERT_CUDA(cudaGraphLaunch(replay, stream().native()));
+  EXPECT_TRUE(product.is_right(4e6));
+  ASSERT_CUDA(cudaGraphExecDestroy(replay));
+  ASSERT_CUDA(cudaGraphDestroy(graph));
+}
+
 TEST_P(Interop, MemoryThatADeviceCannotReachIsRefusedByName) {
   std::vector<float> pageable(4);
   Buffer<float> on_gpu(device(), 4);

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/fail.hpp"
+#include "core/service_thread.hpp"
 #include "cpu/executor.hpp"
 #include "cpu/threads.hpp"
 #include "plan/host/tile_worker.hpp"
@@ -154,6 +155,7 @@ void run_on_crew(const char* routine, const Level3& call, const Places& places, 
     std::vector<std::jthread> helpers;
     for (Backend* gpu : gpus) {
       helpers.emplace_back([&crew, gpu, feeders] {
+        run_on_any_place();
         omp_set_num_threads(feeders);
         crew.work_on(*gpu);
       });

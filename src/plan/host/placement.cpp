@@ -1,6 +1,7 @@
 #include "plan/host/placement.hpp"
 
 #include <chrono>
+#include <cmath>
 
 #include "core/fail.hpp"
 #include "core/log.hpp"
@@ -26,7 +27,7 @@ std::string_view when_idle(Queue& stream, const Places& places, const F& f) {
   const auto turn = [&](Queue& queue) {
     if (queue.is_capturing())
       fail(Status::invalid_pointer, "an operand is pageable host memory, which a graph cannot capture");
-    if (places.has(Place::device) || places.has(Place::pinned) || !queue.is_idle()) {
+    if (!places.all_pageable() || !queue.is_idle(true)) {
       // A point on the stream follows the null stream too.
       [[maybe_unused]] const auto point = queue.record();
       queue.wait();
@@ -85,10 +86,10 @@ class Placer {
     const auto start = std::chrono::steady_clock::now();
     std::string_view name;
     if (route == Route::cpu) {
-      name = on_cpu(logs() ? why() : "");
+      name = on_cpu(logs_ ? why() : "");
     } else {
       const double share = route == Route::both ? forecast.cpu_share() : 0;
-      if (logs()) explain(names_of(gpus, share), why());
+      if (logs_) explain(names_of(gpus, share), why());
       try {
         run_on_crew(routine_, call_, places_, gpus, share, *queue.record());
       } catch (const Error& error) {
@@ -111,7 +112,7 @@ class Placer {
   static std::string names_of(const std::vector<Backend*>& gpus, double cpu_share) {
     std::string names;
     for (const Backend* gpu : gpus) names += text(names.empty() ? "" : ", ", gpu->properties().name);
-    return cpu_share > 0 ? text(names, " and, for ", static_cast<int>(100 * cpu_share + 0.5), "% of it, cpu") : names;
+    return cpu_share > 0 ? text(names, " and, for ", std::lround(100 * cpu_share), "% of it, cpu") : names;
   }
 
   [[nodiscard]] std::string_view on_cpu(std::string_view why) const {
@@ -121,7 +122,7 @@ class Placer {
   }
 
   void explain(std::string_view where, std::string_view why) const {
-    if (!logs()) return;
+    if (!logs_) return;
     log_line(text("# ", routine_, ' ', call_.a.type, ' ', call_.m(), 'x', call_.n(), 'x', call_.k(), " runs on ", where,
                   ": ", why));
   }
@@ -130,6 +131,7 @@ class Placer {
   const Settings& settings_;
   const Places& places_;
   const Level3& call_;
+  bool logs_ = logs();  // It may throw, so it comes before any work.
 };
 
 }  // namespace

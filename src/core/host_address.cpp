@@ -1,0 +1,83 @@
+#include "core/host_address.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <ctime>
+#include <fstream>
+
+#include "core/process.hpp"
+
+namespace heddle::detail {
+namespace {
+
+// cuPointerGetAttributes, and its numbers. A build with no CUDA can be handed GPU memory too.
+using Query = int(unsigned count, const int* attributes, void** answers, std::uintptr_t address);
+constexpr int memory_type_attribute = 2;
+constexpr int is_managed_attribute = 8;
+constexpr unsigned device_memory_type = 2;
+
+// Null while the driver is not loaded.
+Query* driver_query() {
+  static std::atomic<Query*> query{nullptr};
+  if (query != nullptr || fork_depth() > 0) return query;
+  // Starting CUDA takes many ticks of this clock, so one look a tick is enough.
+  static std::atomic<long> looked_at{-1};
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  const long tick = now.tv_sec * 1'000'000'000 + now.tv_nsec;
+  if (looked_at == tick) return query;
+  const auto is_driver = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
+    return std::strstr(library->dlpi_name, "/libcuda.so") != nullptr ? 1 : 0;
+  };
+  if (void* driver =
+          dl_iterate_phdr(is_driver, nullptr) != 0 ? dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) : nullptr) {
+    query = reinterpret_cast<Query*>(dlsym(driver, "cuPointerGetAttributes"));
+  }
+  looked_at = tick;
+  return query;
+}
+
+[[gnu::noinline]] bool driver_says_gpu(const void* data) {
+  Query* query = is_in_heap(data) ? nullptr : driver_query();
+  unsigned type = 0;
+  unsigned managed = 0;
+  const std::array attributes{memory_type_attribute, is_managed_attribute};
+  std::array<void*, 2> answers{&type, &managed};
+  return query != nullptr && query(2, attributes.data(), answers.data(), reinterpret_cast<std::uintptr_t>(data)) == 0 &&
+         type == device_memory_type && managed == 0;
+}
+
+}  // namespace
+
+bool is_in_heap(const void* data) {
+  static const std::uintptr_t start = [] {
+    // The program's name, which may hold anything, ends the second field. start_brk is the 47th.
+    std::string line;
+    std::getline(std::ifstream("/proc/self/stat"), line, '\0');
+    std::istringstream fields(line.substr(std::min(line.rfind(')'), line.size())));
+    std::string skipped;
+    for (int field = 2; field < 47; ++field) fields >> skipped;
+    std::uintptr_t found = 0;
+    return fields >> found && found != 0 ? found : UINTPTR_MAX;
+  }();
+  const auto address = reinterpret_cast<std::uintptr_t>(data);
+  return start <= address && address < reinterpret_cast<std::uintptr_t>(sbrk(0));
+}
+
+bool is_gpu_memory(const void* data) {
+  static thread_local constinit std::array<std::uintptr_t, 16> host_pages{};
+  const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(data) >> 12U;
+  std::uintptr_t& known = host_pages[page % host_pages.size()];
+  if (known == page) return false;
+  if (driver_says_gpu(data)) return true;
+  known = page;
+  return false;
+}
+
+}  // namespace heddle::detail

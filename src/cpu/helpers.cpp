@@ -1,0 +1,88 @@
+#include "cpu/helpers.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "core/service_thread.hpp"
+#include "core/spin_lock.hpp"
+
+namespace heddle::detail::cpu {
+namespace {
+
+struct Job {
+  Job(const std::function<void(Index)>& body, Index pieces, int helpers) : f(body), count(pieces), seats(helpers) {}
+
+  const std::function<void(Index)>& f;  // It is valid while a piece is unfinished.
+  const Index count;
+  std::atomic<int> seats;
+  std::atomic<Index> next{0};
+  std::atomic<Index> finished{0};
+
+  void work() {
+    for (Index piece = next++; piece < count; piece = next++) {
+      f(piece);
+      ++finished;
+    }
+  }
+};
+
+class Helpers {
+ public:
+  void post(const std::shared_ptr<Job>& job) {
+    {
+      const std::lock_guard guard(lock_);
+      for (; started_ < job->seats; ++started_) start_service_thread("heddle-copy", [this] { help(); }).detach();
+      jobs_.push_back(job);
+    }
+    ++posts_;
+    posts_.notify_all();
+  }
+
+  void withdraw(const std::shared_ptr<Job>& job) {
+    const std::lock_guard guard(lock_);
+    std::erase(jobs_, job);
+  }
+
+ private:
+  std::shared_ptr<Job> take_seat() {
+    const std::lock_guard guard(lock_);
+    const auto open =
+        std::ranges::find_if(jobs_, [](const auto& job) { return job->seats > 0 && job->next < job->count; });
+    if (open == jobs_.end()) return nullptr;
+    --(*open)->seats;
+    return *open;
+  }
+
+  [[noreturn]] void help() {
+    // About the time that a staging slot takes to cross the bus.
+    constexpr std::chrono::microseconds patience{500};
+    for (;;) {
+      const unsigned seen = posts_;
+      while (const auto job = take_seat()) job->work();
+      const auto limit = std::chrono::steady_clock::now() + patience;
+      while (posts_ == seen && std::chrono::steady_clock::now() < limit) relax();
+      posts_.wait(seen);
+    }
+  }
+
+  SpinLock lock_;
+  std::vector<std::shared_ptr<Job>> jobs_;
+  int started_ = 0;
+  alignas(64) std::atomic<unsigned> posts_{0};
+};
+
+}  // namespace
+
+void share_out(Index count, int threads, const std::function<void(Index)>& f) {
+  const auto job = std::make_shared<Job>(f, count, static_cast<int>(std::min<Index>(threads, count)) - 1);
+  if (job->seats <= 0) return job->work();
+  immortal<Helpers>().post(job);
+  job->work();
+  immortal<Helpers>().withdraw(job);
+  while (job->finished < count) std::this_thread::yield();
+}
+
+}  // namespace heddle::detail::cpu
