@@ -40,7 +40,7 @@ target_link_libraries(heddle_scenario PRIVATE heddle OpenMP::OpenMP_CXX)
 add_dependencies(heddle_tests heddle_scenario)
 
 # Tests of the library's insides.
-add_executable(heddle_unit_tests unit/kernels_test.cpp unit/oracle_test.cpp unit/schedule_test.cpp unit/split_test.cpp)
+add_executable(heddle_unit_tests unit/cost_model_test.cpp unit/kernels_test.cpp unit/oracle_test.cpp unit/schedule_test.cpp unit/split_test.cpp)
 target_link_libraries(heddle_unit_tests PRIVATE heddle_core)
 
 if(HEDDLE_CUDA)

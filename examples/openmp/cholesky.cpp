@@ -41,7 +41,7 @@ void factor_tile(double* a) {
 template <class F>
 void update(const std::vector<Handle>* handles, std::exception_ptr* failure, double* first, double* second,
             double* third, F f) {
-  omp_event_handle_t done{};
+  omp_event_handle_t done{};  // NOLINT(misc-const-correctness): detach sets it.
 #pragma omp task detach(done) depend(in : first[0], second[0]) depend(inout : third[0])
   {
     const Handle& handle = (*handles)[omp_get_thread_num()];

@@ -12,6 +12,7 @@ __global__ void multiply(const int* a, const int* b, int* c, int n) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): integer_product.cpp declares it.
 bool launch_product(cudaStream_t stream, const int* a, const int* b, int* c, int n) {
   multiply<<<n, n, 0, stream>>>(a, b, c, n);
   return cudaGetLastError() == cudaSuccess;

@@ -7,7 +7,9 @@
 
 #include "stages.hpp"
 
+#ifdef WITH_KERNEL
 bool launch_product(heddle::NativeStream stream, const int* a, const int* b, int* c, int n);
+#endif
 
 namespace {
 

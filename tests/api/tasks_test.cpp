@@ -23,7 +23,7 @@ void double_and_add(double* x, int threads, Double double_it) {
     double* value = x + task % chains;
 #pragma omp task depend(inout : value[0])
     *value += 1;
-    omp_event_handle_t done{};
+    omp_event_handle_t done{};  // NOLINT(misc-const-correctness): detach sets it.
 #pragma omp task detach(done) depend(inout : value[0])
     double_it(value, done);
   }

@@ -103,7 +103,7 @@ void detached_tasks(const Handle& handle) {
 #pragma omp parallel num_threads(3)
 #pragma omp single
   for (int round = 0; round < 10; ++round) {
-    omp_event_handle_t done{};
+    omp_event_handle_t done{};  // NOLINT(misc-const-correctness): detach sets it.
 #pragma omp task detach(done) depend(inout : x[0])
     {
       scal(*shared, 2, vector(x, n));
@@ -131,7 +131,7 @@ void no_thread_blocks(const Handle& handle) {
 #pragma omp parallel num_threads(2)
 #pragma omp single
   {
-    omp_event_handle_t done{};
+    omp_event_handle_t done{};  // NOLINT(misc-const-correctness): detach sets it.
 #pragma omp task detach(done) depend(out : seen) shared(handle, x, returned)
     {
       scal(handle, 2, vector(x.data(), n));
@@ -152,7 +152,7 @@ void a_failure_completes_the_task() {
 #pragma omp parallel num_threads(2)
 #pragma omp single
   {
-    omp_event_handle_t done{};
+    omp_event_handle_t done{};  // NOLINT(misc-const-correctness): detach sets it.
 #pragma omp task detach(done) shared(handle, x, failure)
     {
       scal(handle, 2, vector(x.data(), n));

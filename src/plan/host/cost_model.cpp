@@ -14,6 +14,8 @@ namespace heddle::detail {
 struct Forecast::History {
   std::array<std::atomic<double>, 3> factors{1, 1, 1};
   std::array<std::atomic<int>, 3> samples{};
+  std::atomic<unsigned> choices{0};
+  std::atomic<double> cpu_share{0};  // 0 until a call has been shared.
 };
 
 namespace {
@@ -33,6 +35,8 @@ constexpr int first_samples = 3;
 // A route is worth measuring if it may be the quickest, and a wrong guess would cost little.
 constexpr double close_factor = 4;
 constexpr double cheap_seconds = 0.02;
+// A route that lost is measured again after this many calls, in case it was only disturbed.
+constexpr unsigned calls_between_trials = 32;
 // Sharing a call takes threads from the program, so it has to gain this much.
 constexpr double sharing_margin = 1.1;
 
@@ -87,8 +91,11 @@ Forecast::Forecast(const Level3& call, const Backend& device, int gpus, bool pag
   const double computing = work / (multiprocessor_rate * device.properties().processors * gpus);
   const double on_gpu = gpu_latency + gpu_item_latency * static_cast<double>(call.batch - 1) +
                         std::max(moving, computing) + std::min(moving, computing) / 4;
-  guesses_ = {on_cpu, on_gpu, thread_latency + on_gpu * (1 - on_gpu / (on_gpu + 2 * on_cpu))};
-  if (threads == 1 || call.b.mirrored()) guesses_[static_cast<int>(Route::both)] = HUGE_VAL;
+  guesses_ = {on_cpu, on_gpu, HUGE_VAL};
+  // Sharing is judged only against measured times, since a share that is too large costs far more than any can gain.
+  if (threads > 1 && !call.b.mirrored() && !is_new(Route::cpu) && !is_new(Route::gpu)) {
+    guesses_[static_cast<int>(Route::both)] = thread_latency + seconds(Route::gpu) * (1 - cpu_share());
+  }
 }
 
 double Forecast::seconds(Route route) const {
@@ -96,30 +103,41 @@ double Forecast::seconds(Route route) const {
   return guesses_[index] * history_.factors[index];
 }
 
-// The CPU has about half its speed, as it also feeds the GPU.
-double Forecast::cpu_share() const { return seconds(Route::gpu) / (seconds(Route::gpu) + 2 * seconds(Route::cpu)); }
+bool Forecast::is_new(Route route) const { return history_.samples[static_cast<int>(route)] < first_samples; }
+
+double Forecast::cpu_share() const {
+  // At first it is given little, as it has fewer cores than usual and narrow blocks.
+  constexpr double slowing = 4;
+  const double learnt = history_.cpu_share;
+  return learnt > 0 ? learnt : seconds(Route::gpu) / (seconds(Route::gpu) + slowing * seconds(Route::cpu));
+}
 
 Route Forecast::choice() const {
   const Route alone = seconds(Route::cpu) <= seconds(Route::gpu) ? Route::cpu : Route::gpu;
   const Route other = alone == Route::cpu ? Route::gpu : Route::cpu;
-  const auto is_new = [&](Route route) { return history_.samples[static_cast<int>(route)] < first_samples; };
   if (is_new(alone)) return alone;
-  const bool has_sample = history_.samples[static_cast<int>(other)] > 0;
-  // One sample may be all warming up.
-  const bool is_close = std::min(seconds(other), has_sample ? guesses_[static_cast<int>(other)] : HUGE_VAL) <
-                        close_factor * seconds(alone);
-  if (is_new(other) && is_close && guesses_[static_cast<int>(other)] < cheap_seconds) return other;
+  // Its samples may all have been disturbed, so its first guess counts too.
+  const double guess = guesses_[static_cast<int>(other)];
+  const bool is_worth_a_try = guess < cheap_seconds && std::min(guess, seconds(other)) < close_factor * seconds(alone);
+  if (is_worth_a_try && (is_new(other) || ++history_.choices % calls_between_trials == 0)) return other;
   return seconds(Route::both) * sharing_margin < seconds(alone) ? Route::both : alone;
+}
+
+void Forecast::learn_balance(double share, double cpu_seconds, double gpu_seconds) const {
+  if (cpu_seconds <= 0 || gpu_seconds <= 0) return;
+  const double odds = share / (1 - share) * std::sqrt(gpu_seconds / cpu_seconds);
+  history_.cpu_share = std::clamp(odds / (1 + odds), 1e-4, 0.9);
 }
 
 void Forecast::learn(Route route, double seconds) const {
   const auto index = static_cast<int>(route);
+  if (std::isinf(guesses_[index])) return;
   const double found = seconds / guesses_[index];
   const double before = history_.factors[index];
   const int sample = history_.samples[index];
   if (sample < first_samples) history_.samples[index] = sample + 1;
-  // A route that looks slow is not tried again, so one disturbed call must not make it look so.
-  const double settled = before + (std::min(found, 1.25 * before) - before) / (found < before ? 2 : 8);
+  // A route that looks slow is seldom tried, so one disturbed call must not make it look so.
+  const double settled = before + (std::min(found, 1.25 * before) - before) / (found < before ? 1.5 : 8);
   if (found > 0)
     history_.factors[index] = sample == 0 ? found : (sample < first_samples ? std::min(found, before) : settled);
 }

@@ -19,7 +19,7 @@ class Forecast {
   /// Whether the CPU would be done before a GPU could start.
   static bool is_tiny(const Level3& call);
 
-  /// The quickest; or, a few times, one that is close and has yet to be measured.
+  /// The quickest; or, now and then, one that is close, so as to measure it.
   [[nodiscard]] Route choice() const;
   [[nodiscard]] double seconds(Route route) const;
   /// The part of the work that lets the CPU finish with the GPUs.
@@ -27,10 +27,14 @@ class Forecast {
   [[nodiscard]] std::string text() const;
 
   void learn(Route route, double seconds) const;
+  /// From a call of which the CPU had `share`, and the times at which each side finished.
+  void learn_balance(double share, double cpu_seconds, double gpu_seconds) const;
 
   struct History;
 
  private:
+  [[nodiscard]] bool is_new(Route route) const;
+
   std::array<double, 3> guesses_{};
   History& history_;
 };

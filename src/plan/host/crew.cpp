@@ -72,6 +72,7 @@ class Crew {
       take_all(*worker, call_, columns_);
       worker->finish()->wait();
     });
+    gpu_seconds_ = omp_get_wtime() - began_;
     if (worked) return;
     columns_.stop();
     worker->settle();
@@ -83,12 +84,13 @@ class Crew {
       cpu::CpuExecutor executor;
       run_whole(executor, call_.columns(first, count));
     });
+    cpu_seconds_ = omp_get_wtime() - began_;
   }
 
   [[nodiscard]] bool any_gpu() const { return any_gpu_; }
 
-  void report() const {
-    if (!failure_ && (any_gpu_ || cpu_worked_)) return;
+  [[nodiscard]] Finishes report() const {
+    if (!failure_ && (any_gpu_ || cpu_worked_)) return {cpu_seconds_, gpu_seconds_};
     if (!failure_) std::rethrow_exception(refusal_);
     try {
       std::rethrow_exception(failure_);
@@ -118,6 +120,9 @@ class Crew {
   Index fair_share_;
   std::atomic<bool> any_gpu_{false};
   bool cpu_worked_ = false;
+  double began_ = omp_get_wtime();
+  double cpu_seconds_ = 0;
+  std::atomic<double> gpu_seconds_{0};
   std::mutex mutex_;
   std::exception_ptr refusal_;
   std::exception_ptr failure_;
@@ -135,8 +140,8 @@ class TeamSize : Fixed {
 
 }  // namespace
 
-void run_on_crew(const char* routine, const Level3& call, const Places& places, std::span<Backend* const> gpus,
-                 double cpu_share, const Marker& start) {
+Finishes run_on_crew(const char* routine, const Level3& call, const Places& places, std::span<Backend* const> gpus,
+                     double cpu_share, const Marker& start) {
   // Only the whole of a symmetric B is a matrix that the CPU or a second GPU could be given.
   if (call.b.mirrored()) gpus = gpus.first(1);
   const auto n = static_cast<double>(call.n());
@@ -166,7 +171,7 @@ void run_on_crew(const char* routine, const Level3& call, const Places& places, 
     }
   }
   if (on_cpu > 0 && !crew.any_gpu()) crew.work_on_cpu(0, on_gpus);
-  crew.report();
+  return crew.report();
 }
 
 void queue_tiled(const char* routine, const Level3& call, const Places& places, Queue& home) {

@@ -91,7 +91,8 @@ class Placer {
       const double share = route == Route::both ? forecast.cpu_share() : 0;
       if (logs_) explain(names_of(gpus, share), why());
       try {
-        run_on_crew(routine_, call_, places_, gpus, share, *queue.record());
+        const Finishes finishes = run_on_crew(routine_, call_, places_, gpus, share, *queue.record());
+        forecast.learn_balance(share, finishes.cpu, finishes.gpu);
       } catch (const Error& error) {
         if (!is_refusal(error) || !movable || wish == Placement::gpu) throw;
         return on_cpu(error.what());

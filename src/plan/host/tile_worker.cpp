@@ -26,8 +26,10 @@ TileWorker::TileWorker(const char* routine, Backend& device, const Level3& call,
       compute_(device.new_queue(Ordering::independent)) {
   const auto within = [&](Index bytes) { return tiling_for(call, places, device, columns, bytes); };
   const auto ample = static_cast<Index>(device.properties().memory_bytes / ample_share);
+  // The pool takes memory from the GPU in large pieces, so the limit is left some slack.
+  const Index limit = memory_limit(device) / 32 * 31;
   compute_->start_after(start);
-  lease_.emplace(*compute_, within(0).bytes(), within(std::min(ample, memory_limit(device))).bytes());
+  lease_.emplace(*compute_, within(0).bytes(), within(std::min(ample, limit)).bytes());
   tiling_ = within(lease_->bytes());
   follow(courier_.up(), *compute_);
 }
