@@ -83,6 +83,9 @@ foreach(tests heddle_tests heddle_unit_tests)
   gtest_discover_tests(${tests} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 endforeach()
 
+# These pass over every element.
+set_source_files_properties(support/guarded.cpp support/random_program.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
 add_test(NAME Cpu.WithNoHostBlas COMMAND heddle_tests --gtest_filter=Gemm.*/cpu:LargeGemm.Random*/cpu:Values.*/cpu:Netlib.*/cpu:LargeNetlib.Level2/cpu)
 set_tests_properties(Cpu.WithNoHostBlas PROPERTIES ENVIRONMENT HEDDLE_HOST_BLAS=none)
 

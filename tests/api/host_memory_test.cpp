@@ -85,8 +85,8 @@ class HostMemory : public OnDevice {
     if (!only_host && pick(3) == 0 && !spec.entry->name.starts_with("rot"))
       convention.pointer_mode = PointerMode::device;
     const int same = pick(4);
-    for (Home& home : convention.homes)
-      home = static_cast<Home>(same == 1 || same == 2 ? same : (only_host ? 1 + pick(2) : pick(3)));
+    for (Home& home : convention.homes) home = static_cast<Home>(only_host ? 1 + pick(2) : pick(3));
+    if (same == 1 || same == 2) convention.homes.fill(static_cast<Home>(same));
     if (spec.entry->name == "rotm" && convention.batching == Convention::strided)
       convention.batching = Convention::plain;
     spec.batch = convention.batching == Convention::strided ? 2 : 1;
@@ -182,10 +182,51 @@ void expect_old_or_new(const Problem& problem, const std::vector<oracle::Array>&
   }
 }
 
-TEST_P(HostFaults, AFaultAtAnyOperationIsReportedOrSurvived) {
-  limit_memory(48 << 10);
+struct Tally {
   int failures = 0;
   int survivals = 0;
+};
+
+// Repeats one call, with a fault at each of the victim's operations in turn. The victim is the last of the crew.
+void strike_each_operation(const Spec& spec, Home home, std::span<const Device> crew, Tally& tally) {
+  Convention convention;
+  convention.homes.fill(home);
+  const Problem problem(spec);
+  const Reference reference(problem, netlib());
+  Placed placed(problem, Stream(Device::cpu()), convention, crew.front());
+  const Caller caller(crew.front(), Placement::gpu, static_cast<int>(crew.size()) - 1);
+  ASSERT_EQ(caller.run(spec, placed, convention), HEDDLE_OK) << heddle_last_error();
+  const std::vector<oracle::Array> clean = placed.download();
+
+  for (const auto& [fault, count] : {std::pair{Fault::allocation, &check::Counts::allocations},
+                                     {Fault::copy, &check::Counts::copies},
+                                     {Fault::launch, &check::Counts::launches},
+                                     {Fault::kernel, &check::Counts::launches}}) {
+    bool struck = true;
+    for (Index skip = 0; struck; ++skip) {
+      placed.upload();
+      const Index before = check::counts(crew.back()).*count;
+      check::inject(crew.back(), fault, skip);
+      const int status = caller.run(spec, placed, convention);
+      check::inject(crew.back(), fault, -1);
+      struck = check::counts(crew.back()).*count - before > skip;
+      if (status == HEDDLE_OK) {
+        ASSERT_TRUE(reference.judge(placed.download()).passed()) << spec.variant.name << ' ' << problem.describe();
+        tally.survivals += struck ? 1 : 0;
+      } else {
+        ++tally.failures;
+        expect_old_or_new(problem, placed.download(), clean);
+      }
+      // No failure may be left over for a later wait.
+      for (const Device each : crew) each.wait();
+    }
+  }
+}
+
+TEST_P(HostFaults, AFaultAtAnyOperationIsReportedOrSurvived) {
+  limit_memory(48 << 10);
+  const std::vector<Device> all = crew();
+  Tally tally;
   std::uint64_t seed = 0;
   for (const auto& [entry, variant] : routines_of(3)) {
     if (variant.type != (entry->name.starts_with("he") ? Type::c32 : Type::f64)) continue;
@@ -193,43 +234,12 @@ TEST_P(HostFaults, AFaultAtAnyOperationIsReportedOrSurvived) {
       Spec spec = random_spec(*entry, variant, ++seed, 34, 44);
       spec.alpha = 2;
       spec.beta = -3;
-      Convention convention;
-      convention.homes.fill(home);
-      const Problem problem(spec);
-      const Reference reference(problem, netlib());
-      Placed placed(problem, Stream(Device::cpu()), convention, device());
-      const int helpers = static_cast<int>(seed / 2 % 3);
-      const Caller caller(device(), Placement::gpu, helpers);
-      ASSERT_EQ(caller.run(spec, placed, convention), HEDDLE_OK) << heddle_last_error();
-      const std::vector<oracle::Array> clean = placed.download();
-
-      for (const auto& [fault, count] : {std::pair{Fault::allocation, &check::Counts::allocations},
-                                         {Fault::copy, &check::Counts::copies},
-                                         {Fault::launch, &check::Counts::launches},
-                                         {Fault::kernel, &check::Counts::launches}}) {
-        const Device victim = crew()[helpers];
-        for (Index skip = 0, done = 1; skip < done; ++skip) {
-          placed.upload();
-          const Index before = check::counts(victim).*count;
-          check::inject(victim, fault, skip);
-          const int status = caller.run(spec, placed, convention);
-          check::inject(victim, fault, -1);
-          done = check::counts(victim).*count - before + 1;
-          if (skip + 1 >= done) done = 0;
-          if (status == HEDDLE_OK) {
-            ASSERT_TRUE(reference.judge(placed.download()).passed()) << variant.name << ' ' << problem.describe();
-            survivals += done > 0 ? 1 : 0;
-          } else {
-            ++failures;
-            expect_old_or_new(problem, placed.download(), clean);
-          }
-          for (const Device each : crew()) each.wait();
-        }
-      }
+      for (std::size_t gpus = 1; gpus <= all.size(); ++gpus)
+        strike_each_operation(spec, home, std::span(all).first(gpus), tally);
     }
   }
-  EXPECT_GT(failures, 500);
-  EXPECT_GT(survivals, 10);
+  EXPECT_GT(tally.failures, 500);
+  EXPECT_GT(tally.survivals, 10);
 }
 
 TEST_P(HostFaults, AFullGpuMeansTheCpuOrAStatus) {

@@ -11,14 +11,15 @@ namespace {
 
 HEDDLE_SUITE(Tasks);
 
-// More tasks than a runtime defers, and the last has no successor.
+// More tasks than a runtime defers, and the last has no successor. Made by any thread but the first, they leak a
+// table inside libgomp now and then.
 template <class Double>
 void double_and_add(double* x, int threads, Double double_it) {
   constexpr int chains = 10;
   constexpr int rounds = 20;
   std::fill_n(x, chains, 0);
 #pragma omp parallel num_threads(threads)
-#pragma omp single
+#pragma omp master
   for (int task = 0; task < chains * rounds; ++task) {
     double* value = x + task % chains;
 #pragma omp task depend(inout : value[0])

@@ -138,8 +138,8 @@ void Forecast::learn(Route route, double seconds) const {
   if (sample < first_samples) history_.samples[index] = sample + 1;
   // A route that looks slow is seldom tried, so one disturbed call must not make it look so.
   const double settled = before + (std::min(found, 1.25 * before) - before) / (found < before ? 1.5 : 8);
-  if (found > 0)
-    history_.factors[index] = sample == 0 ? found : (sample < first_samples ? std::min(found, before) : settled);
+  const double least = sample == 0 ? found : std::min(found, before);
+  if (found > 0) history_.factors[index] = sample < first_samples ? least : settled;
 }
 
 std::string Forecast::text() const {

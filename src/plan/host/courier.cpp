@@ -111,7 +111,7 @@ void Courier::upload(const Operand& to, const Operand& from, Place place) { move
 void Courier::download(const Operand& to, const Operand& from, Place place) { move(false, to, from, place); }
 
 void Courier::move(bool upwards, const Operand& host, const Operand& device, Place place) {
-  Operand near = as_stored(host);
+  const Operand near = as_stored(host);
   Operand far = as_stored(device);
   if (near.rows != far.rows) far = dense(far.data, far.type, 1, far.rows);
   if (near.empty()) return;

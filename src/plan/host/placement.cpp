@@ -20,6 +20,9 @@ constexpr double least_tiled_volume = 0x1p27;
 // Opening another GPU takes a good part of a second, so by default only a long call does it.
 constexpr double least_seconds_to_share = 0.25;
 
+constexpr const char* asked = "the handle asks for it";
+constexpr const char* resident = "an operand is in its memory";
+
 // Holds the stream, with all its earlier work done, while f(the device's own queue) runs.
 template <class F>
 std::string_view when_idle(Queue& stream, const Places& places, const F& f) {
@@ -63,51 +66,52 @@ class Placer {
   }
 
   std::string_view run_now(Queue& queue) const {
-    const bool movable = !places_.has(Place::device);
-    const Placement wish = settings_.placement;
-    if (movable && wish == Placement::cpu) return on_cpu("the handle asks for it");
-    if (movable && wish == Placement::automatic && Forecast::is_tiny(call_))
-      return on_cpu("it is less work than starting a GPU");
+    const Placement wish = movable_ ? settings_.placement : Placement::gpu;
+    if (wish == Placement::cpu) return on_cpu(asked);
+    if (wish == Placement::automatic && Forecast::is_tiny(call_)) return on_cpu("it is less work than starting a GPU");
 
-    std::vector<Backend*> gpus{&queue.backend()};
-    const bool pageable = places_.has(Place::pageable);
-    const auto is_long = [&] {
-      return Forecast(call_, queue.backend(), 1, pageable).seconds(Route::gpu) >= least_seconds_to_share;
-    };
-    if (movable && (settings_.helpers != Settings::default_helpers || is_long())) add_helpers(gpus);
-    const Forecast forecast(call_, queue.backend(), static_cast<int>(gpus.size()), pageable);
-    Route route = movable && wish == Placement::both ? Route::both : Route::gpu;
-    if (movable && wish == Placement::automatic) route = forecast.choice();
-    const auto why = [&]() -> std::string {
-      if (!movable) return "an operand is in its memory";
-      return wish == Placement::automatic ? "the forecast is " + forecast.text() : "the handle asks for it";
-    };
+    const std::vector<Backend*> gpus = crew_of(queue.backend());
+    const Forecast forecast(call_, queue.backend(), static_cast<int>(gpus.size()), places_.has(Place::pageable));
+    Route route = wish == Placement::both ? Route::both : Route::gpu;
+    std::string why = movable_ ? asked : resident;
+    if (wish == Placement::automatic) {
+      route = forecast.choice();
+      if (logs_) why = "the forecast is " + forecast.text();
+    }
 
     const auto start = std::chrono::steady_clock::now();
     std::string_view name;
-    if (route == Route::cpu) {
-      name = on_cpu(logs_ ? why() : "");
-    } else {
-      const double share = route == Route::both ? forecast.cpu_share() : 0;
-      if (logs_) explain(names_of(gpus, share), why());
-      try {
-        const Finishes finishes = run_on_crew(routine_, call_, places_, gpus, share, *queue.record());
-        forecast.learn_balance(share, finishes.cpu, finishes.gpu);
-      } catch (const Error& error) {
-        if (!is_refusal(error) || !movable || wish == Placement::gpu) throw;
-        return on_cpu(error.what());
-      }
-      name = route == Route::both ? "tiled+cpu" : "tiled";
+    try {
+      name = route == Route::cpu ? on_cpu(why) : on_crew(queue, gpus, forecast, route, why);
+    } catch (const Error& error) {
+      if (!is_refusal(error) || wish == Placement::gpu || route == Route::cpu) throw;
+      return on_cpu(error.what());
     }
-    if (movable && pageable)
+    if (movable_ && places_.has(Place::pageable)) {
       forecast.learn(route, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
     return name;
   }
 
  private:
-  void add_helpers(std::vector<Backend*>& gpus) const {
-    const DeviceProperties& home = gpus.front()->properties();
-    for (Backend* helper : helpers_of(home, settings_.helpers)) gpus.push_back(&helper->unmerged());
+  [[nodiscard]] std::vector<Backend*> crew_of(Backend& home) const {
+    std::vector<Backend*> gpus{&home};
+    if (!movable_) return gpus;
+    if (settings_.helpers == Settings::default_helpers &&
+        Forecast(call_, home, 1, places_.has(Place::pageable)).seconds(Route::gpu) < least_seconds_to_share) {
+      return gpus;
+    }
+    for (Backend* helper : helpers_of(home.properties(), settings_.helpers)) gpus.push_back(&helper->unmerged());
+    return gpus;
+  }
+
+  std::string_view on_crew(Queue& queue, const std::vector<Backend*>& gpus, const Forecast& forecast, Route route,
+                           std::string_view why) const {
+    const double share = route == Route::both ? forecast.cpu_share() : 0;
+    if (logs_) explain(names_of(gpus, share), why);
+    const Finishes finishes = run_on_crew(routine_, call_, places_, gpus, share, *queue.record());
+    forecast.learn_balance(share, finishes.cpu, finishes.gpu);
+    return route == Route::both ? "tiled+cpu" : "tiled";
   }
 
   static std::string names_of(const std::vector<Backend*>& gpus, double cpu_share) {
@@ -132,6 +136,7 @@ class Placer {
   const Settings& settings_;
   const Places& places_;
   const Level3& call_;
+  bool movable_ = !places_.has(Place::device);
   bool logs_ = logs();  // It may throw, so it comes before any work.
 };
 
@@ -151,7 +156,7 @@ std::string_view place(const char* routine, const Settings& settings, const Plac
   return when_idle(*settings.queue, places, [&](Queue& queue) {
     const bool on_gpu = places.has(Place::device) || settings.placement == Placement::gpu;
     if (logs()) {
-      const char* why = places.has(Place::device) ? "an operand is in its memory" : "the handle asks for it";
+      const char* why = places.has(Place::device) ? resident : asked;
       if (!on_gpu && settings.placement != Placement::cpu)
         why = "it reads each element once, which is quicker than sending it";
       log_line(text("# ", routine, " runs on ", on_gpu ? queue.backend().properties().name : "cpu", ": ", why));

@@ -22,7 +22,7 @@ Index shrunk(Index edge, Index whole) {
 Operand piece_of(const Operand& x, Index i, Index j, Index height, Index width) {
   if (x.structure == Structure::general || i == j) return x.block(i, j, height, width);
   if (x.band.holds(i, j)) return x.plain().block(i, j, height, width);
-  return x.plain().block(j, i, width, height).transposed().conjugated_if(x.structure == Structure::hermitian);
+  return x.plain().transposed().block(i, j, height, width).conjugated_if(x.structure == Structure::hermitian);
 }
 
 // Where the panels of k end.
@@ -39,47 +39,57 @@ std::vector<Index> panel_ends(Index k, Index depth, bool on_grid) {
 // A 16-bit result is rounded once, so its sum cannot be cut.
 bool keeps_k_whole(const Level3& call) { return size_of(call.c.type) == 2; }
 
+// The diagonal blocks of a structured operand must be whole panels.
+bool needs_squares(const Operand& x) { return x.structure != Structure::general; }
+
+// For a block of x's type, whichever way it lies.
+Index room_for(const Operand& x, Index rows, Index cols) {
+  return std::max(compact_bytes(dense(nullptr, x.type, rows + 1, cols + 1)),
+                  compact_bytes(dense(nullptr, x.type, cols + 1, rows + 1)));
+}
+
+Tiling with_buffers(Tiling t, const Level3& call, const Places& places, const Backend& device) {
+  const auto moves = [&](const Operand& x) { return places.of(x) != Place::device; };
+  if (needs_squares(call.a)) t.height = t.depth;
+  if (needs_squares(call.b)) t.width = t.depth;
+  const Index a = room_for(call.a, t.height, t.depth);
+  const Index b = room_for(call.b, t.depth, t.width);
+  const Index c = room_for(call.c, t.height, t.width);
+  const bool either = call.kind == Level3::twice && (moves(call.a) || moves(call.b));
+  t.a_bytes = moves(call.a) || either ? a : 0;
+  t.b_bytes = moves(call.kind == Level3::solve ? call.c : call.b) || either ? b : 0;
+  t.c_bytes = moves(call.c) ? c : 0;
+  // A source that lies otherwise than C passes through the workspace.
+  const bool turns = moves(call.source) && (call.source.flipped != call.c.flipped || call.source.conjugated);
+  const Index for_products = a + b + round_up((a + b) / 8, 1024) + device.least_workspace(call.a.type, t.depth);
+  t.workspace_bytes = std::max(for_products, turns ? c : 0);
+  return t;
+}
+
+// Traffic falls with the block's edge, so the panels give way first. It returns false if nothing can shrink.
+bool shrink(Tiling& t, const Level3& call, Index columns) {
+  const Index height = needs_squares(call.a) ? 0 : t.height;
+  const Index width = needs_squares(call.b) ? 0 : t.width;
+  const Index edge = std::max(height, width);
+  const Index thin = needs_squares(call.a) || needs_squares(call.b) ? edge / 2 : edge / 8;
+  if (!keeps_k_whole(call) && t.depth > std::max(least_edge, thin)) {
+    t.depth = shrunk(t.depth, call.k());
+    return true;
+  }
+  if (edge <= least_edge) return false;
+  height >= width ? t.height = shrunk(height, call.m()) : t.width = shrunk(width, columns);
+  return true;
+}
+
 }  // namespace
 
 Tiling tiling_for(const Level3& call, const Places& places, const Backend& device, Index columns, Index bytes) {
-  const bool whole_k = keeps_k_whole(call);
-  // The diagonal blocks of a structured operand must be whole panels, unless that is all of it.
-  const bool square_a = call.a.structure != Structure::general;
-  const bool square_b = call.b.structure != Structure::general;
-  Tiling t{call.m(), std::min(columns, call.n()), whole_k ? call.k() : std::min(call.k(), most_depth)};
-  const auto room = [](const Operand& x, Index rows, Index cols) {
-    return std::max(compact_bytes(dense(nullptr, x.type, rows + 1, cols + 1)),
-                    compact_bytes(dense(nullptr, x.type, cols + 1, rows + 1)));
-  };
-  const auto moves = [&](const Operand& x) { return places.of(x) != Place::device; };
-  for (;;) {
-    if (square_a && call.k() > 0) t.height = t.depth;
-    if (square_b && call.k() > 0) t.width = t.depth;
-    const Index a = room(call.a, t.height, t.depth);
-    const Index b = room(call.b, t.depth, t.width);
-    const bool either = call.kind == Level3::twice && (moves(call.a) || moves(call.b));
-    t.a_bytes = moves(call.a) || either ? a : 0;
-    t.b_bytes = moves(call.kind == Level3::solve ? call.c : call.b) || either ? b : 0;
-    t.c_bytes = moves(call.c) ? room(call.c, t.height, t.width) : 0;
-    // A source that lies otherwise than C passes through the workspace.
-    const bool turns = moves(call.source) && (call.source.flipped != call.c.flipped || call.source.conjugated);
-    t.workspace_bytes = std::max(a + b + round_up((a + b) / 8, 1024) + device.least_workspace(call.a.type, t.depth),
-                                 turns ? room(call.c, t.height, t.width) : 0);
-    if (t.bytes() <= bytes) return t;
-
-    // Traffic falls with the block's edge, so the panels give way first.
-    const bool can_thin = !whole_k && t.depth > least_edge;
-    const Index height = square_a ? 0 : t.height;
-    const Index width = square_b ? 0 : t.width;
-    const Index edge = std::max(height, width);
-    if (can_thin && t.depth > (square_a || square_b ? edge / 2 : edge / 8)) {
-      t.depth = shrunk(t.depth, call.k());
-    } else if (edge > least_edge) {
-      height >= width ? t.height = shrunk(height, call.m()) : t.width = shrunk(width, std::min(columns, call.n()));
-    } else {
-      return t;
-    }
-  }
+  columns = std::min(columns, call.n());
+  Tiling t{call.m(), columns, keeps_k_whole(call) ? call.k() : std::min(call.k(), most_depth)};
+  do {
+    t = with_buffers(t, call, places, device);
+  } while (t.bytes() > bytes && shrink(t, call, columns));
+  return t;
 }
 
 bool goes_upwards(const Level3& call) {
@@ -100,8 +110,7 @@ std::vector<Term> terms_of(const Level3& call, const Tiling& tiling, Index i, In
              dense(nullptr, call.a.type, 0, width),
              call.beta}};
 
-  const bool on_grid =
-      keeps_k_whole(call) || call.a.structure != Structure::general || call.b.structure != Structure::general;
+  const bool on_grid = keeps_k_whole(call) || needs_squares(call.a) || needs_squares(call.b);
   const Operand diagonal = call.a.block(i, i, height, height);
   if (call.kind == Level3::multiply) {
     terms.push_back({Level3::multiply, call.alpha, diagonal});
