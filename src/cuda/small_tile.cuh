@@ -70,7 +70,7 @@ class F64SmallTile {
  private:
   // The rest of the line is wanted soon, and memory gives long runs fastest.
   static __device__ __forceinline__ double load(const double* address) {
-    double value = 0;
+    double value = 0;  // NOLINT(misc-const-correctness): the asm writes it.
     asm volatile("ld.global.nc.L2::256B.f64 %0, [%1];" : "=d"(value) : "l"(address));
     return value;
   }
