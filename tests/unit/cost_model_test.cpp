@@ -43,9 +43,8 @@ TEST(CostModel, SharesACallOnlyWhereThatIsSeenToPay) {
 
 TEST(CostModel, NeverExperimentsWithALongCall) {
   const check::CheckBackend device(12);
-  const Route first = Forecast(product_of(16384), device, 1, true).choice();
-  const double guess = Forecast(product_of(16384), device, 1, true).seconds(first);
-  EXPECT_EQ(choices(device, 16384, {{first, guess / 100}})[first], 200);
+  const auto counts = choices(device, 16384, {{Route::cpu, 0.1}, {Route::gpu, 0.1}, {Route::both, 0.1}});
+  EXPECT_EQ(counts.size(), 1U);
 }
 
 TEST(CostModel, TheCpusShareMovesUntilBothSidesFinishTogether) {
