@@ -148,6 +148,9 @@ constexpr Operand dense(void* data, Type type, Index rows, Index cols, Index ld 
   return {.data = data, .type = type, .rows = rows, .cols = cols, .col_stride = ld, .batch_stride = ld * cols};
 }
 
+/// The leading dimension of a working copy is a multiple of this, so that every kernel can use its columns.
+inline constexpr Index copy_ld_multiple = 16;
+
 /// What is made of a scalar that the device reads.
 enum class Reading : std::uint8_t {
   plain,

@@ -7,7 +7,6 @@
 namespace heddle::detail::cuda {
 namespace {
 
-constexpr Index ld_multiple = 16;
 // A triangle of C is computed in this many panels of columns, each only as tall as it need be.
 constexpr Index triangle_panels = 8;
 
@@ -18,7 +17,7 @@ struct Layout {
   Layout(const Matmul& call, std::byte* workspace) {
     const auto take = [&](Index rows, Index cols) {
       const Operand x = dense(workspace != nullptr ? workspace + bytes : nullptr, call.a.type, rows, cols,
-                              round_up(rows, ld_multiple));
+                              round_up(rows, copy_ld_multiple));
       bytes += round_up(x.batch_stride * size_of(x.type), workspace_alignment);
       return x;
     };

@@ -6,8 +6,6 @@
 namespace heddle::detail {
 namespace {
 
-// Columns of a copy start on a boundary that every kernel can use.
-constexpr Index copy_ld_multiple = 16;
 // Below this, trmm's pieces are too few to repay a copy of B.
 constexpr Index min_edge_for_levels = 128;
 
@@ -130,12 +128,11 @@ std::string_view multiply_structured(Executor& device, Matmul call) {
 
 std::string_view apply_triangle(Executor& device, const Level3& call) {
   const Index n = call.c.rows;
-  if (!call.alpha.is(0) && n > TriangleBlock::max_edge) device.reserve_for_products(call.c.type, n);
+  if (n > TriangleBlock::max_edge) device.reserve_for_products(call.c.type, n);
   const auto upright = [&](const Operand& x) { return call.c.flipped ? x.transposed() : x; };
   const auto scale_into = [&](const Operand& to) {
-    return device.run(Combine{.beta = call.alpha, .b = upright(call.b), .c = to, .batch = call.batch});
+    device.run(Combine{.beta = call.alpha, .b = upright(call.b), .c = to, .batch = call.batch});
   };
-  if (call.alpha.is(0)) return scale_into(upright(call.c));
   const bool single = call.batch == 1 && !call.a.by_pointers && !call.c.by_pointers;
   if (call.kind == Level3::solve || !single || n < min_edge_for_levels) {
     scale_into(upright(call.c));

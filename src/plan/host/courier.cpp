@@ -58,14 +58,13 @@ Operand as_stored(const Operand& x) {
 }  // namespace
 
 Operand compact(const Operand& x, void* memory) {
-  constexpr Index ld_multiple = 16;
   Operand s = x.flipped ? x.transposed() : x;
   s.data = memory;
   if (is_banded(s)) {
     s.band = {std::min(s.band.below, s.rows), std::min(s.band.above, s.cols)};
     s.col_stride = s.band.below + s.band.above;
   } else if (s.packing == 0 && s.col_stride != 0) {
-    s.col_stride = s.rows < ld_multiple ? s.rows : round_up(s.rows, ld_multiple);
+    s.col_stride = s.rows < copy_ld_multiple ? s.rows : round_up(s.rows, copy_ld_multiple);
   }
   s.row_stride = std::clamp<Index>(s.row_stride, -1, 1);
   if (s.row_stride < 0 && memory != nullptr) s.data = static_cast<std::byte*>(memory) + (s.rows - 1) * size_of(s.type);
