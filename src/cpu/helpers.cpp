@@ -63,7 +63,8 @@ class Helpers {
       const unsigned seen = posts_;
       while (const auto job = take_seat()) job->work();
       const auto limit = std::chrono::steady_clock::now() + patience;
-      while (posts_ == seen && std::chrono::steady_clock::now() < limit) relax();
+      // It may have been woken on the caller's own core, if the others are busy.
+      while (posts_ == seen && std::chrono::steady_clock::now() < limit) std::this_thread::yield();
       posts_.wait(seen);
     }
   }

@@ -15,35 +15,52 @@ Level3 product_of(Index n) {
   return {{Math::automatic, constant(1), x, x, {}, x}, Level3::product, x};
 }
 
-// How often each route is chosen in 200 calls that take these times. Each test has a device, and so a history, of its
-// own.
-std::map<Route, int> choices(const Backend& device, Index n, const std::map<Route, double>& seconds) {
+// The time that goes to each route in `duration` seconds of calls that take these times. For 0.1 s after the CPU has had
+// a call, the GPU's take `disturbance` times as long. Each test has a device, and so a history, of its own.
+std::map<Route, double> shares(const Backend& device, Index n, const std::map<Route, double>& seconds,
+                               double duration = 20, double disturbance = 1) {
   omp_set_num_threads(16);
-  std::map<Route, int> counts;
-  for (int call = 0; call < 200; ++call) {
+  std::map<Route, double> spent;
+  double quiet_at = 0;
+  for (double now = 0; now < duration;) {
     const Forecast forecast(product_of(n), device, 1, true);
     const Route route = forecast.choice();
-    forecast.learn(route, seconds.at(route));
-    ++counts[route];
+    const double taken = seconds.at(route) * (route == Route::gpu && now < quiet_at ? disturbance : 1);
+    forecast.learn(route, taken);
+    spent[route] += taken / duration;
+    now += taken;
+    if (route != Route::gpu) quiet_at = now + 0.1;
   }
-  return counts;
+  return spent;
 }
 
 TEST(CostModel, FollowsTheMeasurementsWhenTheyChange) {
   const check::CheckBackend device(10);
-  EXPECT_GT(choices(device, 384, {{Route::cpu, 3e-4}, {Route::gpu, 6e-4}, {Route::both, 1}})[Route::cpu], 180);
-  EXPECT_GT(choices(device, 384, {{Route::cpu, 9e-4}, {Route::gpu, 3e-4}, {Route::both, 1}})[Route::gpu], 150);
+  EXPECT_GT(shares(device, 384, {{Route::cpu, 3e-4}, {Route::gpu, 6e-4}, {Route::both, 1}})[Route::cpu], 0.95);
+  EXPECT_GT(shares(device, 384, {{Route::cpu, 9e-4}, {Route::gpu, 3e-4}, {Route::both, 1}})[Route::gpu], 0.95);
+}
+
+TEST(CostModel, SeesThroughTheThreadsThatTheCpuLeavesSpinning) {
+  const check::CheckBackend device(14);
+  const std::map<Route, double> seconds{{Route::cpu, 6e-4}, {Route::gpu, 4e-4}, {Route::both, 1}};
+  EXPECT_GT(shares(device, 384, seconds, 2, 5)[Route::gpu], 0.95);
+  EXPECT_GT(shares(device, 384, seconds, 20, 5)[Route::gpu], 0.99);
+}
+
+TEST(CostModel, MakesNoTrialInABriefProgram) {
+  const check::CheckBackend device(15);
+  EXPECT_EQ(shares(device, 256, {{Route::cpu, 1e-4}, {Route::gpu, 1e-4}, {Route::both, 1}}, 0.015).size(), 1U);
 }
 
 TEST(CostModel, SharesACallOnlyWhereThatIsSeenToPay) {
   const check::CheckBackend device(11);
-  EXPECT_GT(choices(device, 1024, {{Route::cpu, 0.02}, {Route::gpu, 0.02}, {Route::both, 0.014}})[Route::both], 180);
-  EXPECT_LT(choices(device, 768, {{Route::cpu, 0.02}, {Route::gpu, 0.02}, {Route::both, 0.03}})[Route::both], 5);
+  EXPECT_GT(shares(device, 1024, {{Route::cpu, 0.02}, {Route::gpu, 0.02}, {Route::both, 0.014}})[Route::both], 0.95);
+  EXPECT_LT(shares(device, 768, {{Route::cpu, 0.02}, {Route::gpu, 0.02}, {Route::both, 0.03}})[Route::both], 0.01);
 }
 
 TEST(CostModel, NeverExperimentsWithALongCall) {
   const check::CheckBackend device(12);
-  const auto counts = choices(device, 16384, {{Route::cpu, 0.1}, {Route::gpu, 0.1}, {Route::both, 0.1}});
+  const auto counts = shares(device, 16384, {{Route::cpu, 0.1}, {Route::gpu, 0.1}, {Route::both, 0.1}});
   EXPECT_EQ(counts.size(), 1U);
 }
 

@@ -14,7 +14,10 @@ namespace heddle::detail {
 struct Forecast::History {
   std::array<std::atomic<double>, 3> factors{1, 1, 1};
   std::array<std::atomic<int>, 3> samples{};
-  std::atomic<unsigned> choices{0};
+  std::atomic<double> spent{0};  // The time of all these calls.
+  std::atomic<double> tried_at{0};  // `spent`, when the last trial began.
+  std::atomic<Route> latest{Route::both};
+  std::atomic<double> run{0};  // The time of the calls that have taken the latest route in a row.
   std::atomic<double> cpu_share{0};  // 0 until a call has been shared.
 };
 
@@ -35,8 +38,14 @@ constexpr int first_samples = 3;
 // A route is worth measuring if it may be the quickest, and a wrong guess would cost little.
 constexpr double close_factor = 4;
 constexpr double cheap_seconds = 0.02;
-// A route that lost is measured again after this many calls, in case it was only disturbed.
-constexpr unsigned calls_between_trials = 32;
+// After a threaded call, OpenBLAS's threads spin on every core for about this long, and slow the copies to the GPU.
+constexpr double spinning_seconds = 0.15;
+// Once at rest, they and their cores take a while to reach full speed again.
+constexpr double waking_seconds = 0.02;
+// A program that is soon done with such calls is spared the first trial.
+constexpr double seconds_before_trial = 0.02;
+// A route that lost is measured again, in case it was only disturbed, once the calls have taken this many times a trial.
+constexpr double trial_spacing = 40;
 // Sharing a call takes threads from the program, so it has to gain this much.
 constexpr double sharing_margin = 1.1;
 
@@ -80,7 +89,8 @@ int host_threads() { return cpu::threads_for(omp_get_max_threads()); }
 bool Forecast::is_tiny(const Level3& call) { return work_of(call) / core_rate < gpu_latency / close_factor; }
 
 Forecast::Forecast(const Level3& call, const Backend& device, int gpus, bool pageable)
-    : history_(per_device<Histories>(device).of(call, host_threads() > 1)) {
+    : history_(per_device<Histories>(device).of(call, host_threads() > 1)),
+      threaded_(host_threads() > 1) {
   const double threads = host_threads();
   const double work = work_of(call);
   const double copying = std::min(threads * core_bandwidth, host_bandwidth);
@@ -103,6 +113,10 @@ double Forecast::seconds(Route route) const {
   return guesses_[index] * history_.factors[index];
 }
 
+double Forecast::settling_seconds(Route route) const {
+  return threaded_ ? std::array{waking_seconds, spinning_seconds, 0.0}[static_cast<int>(route)] : 0;
+}
+
 bool Forecast::is_new(Route route) const { return history_.samples[static_cast<int>(route)] < first_samples; }
 
 double Forecast::cpu_share() const {
@@ -119,7 +133,13 @@ Route Forecast::choice() const {
   // Its samples may all have been disturbed, so its first guess counts too.
   const double guess = guesses_[static_cast<int>(other)];
   const bool is_worth_a_try = guess < cheap_seconds && std::min(guess, seconds(other)) < close_factor * seconds(alone);
-  if (is_worth_a_try && (is_new(other) || ++history_.choices % calls_between_trials == 0)) return other;
+  if (is_worth_a_try && history_.spent >= seconds_before_trial) {
+    if (history_.spent - history_.tried_at >= trial_spacing * (settling_seconds(Route::gpu) + first_samples * seconds(other))) {
+      history_.tried_at = history_.spent.load();
+      history_.samples[static_cast<int>(other)] = 0;
+    }
+    if (is_new(other)) return other;
+  }
   return seconds(Route::both) * sharing_margin < seconds(alone) ? Route::both : alone;
 }
 
@@ -131,15 +151,23 @@ void Forecast::learn_balance(double share, double cpu_seconds, double gpu_second
 
 void Forecast::learn(Route route, double seconds) const {
   const auto index = static_cast<int>(route);
-  if (std::isinf(guesses_[index])) return;
+  if (std::isinf(guesses_[index]) || seconds <= 0) return;
   const double found = seconds / guesses_[index];
   const double before = history_.factors[index];
+  history_.spent = history_.spent + seconds;
+  const double run = history_.latest.exchange(route) == route ? history_.run.load() : 0;
+  history_.run = run + seconds;
+  // Early in a run, a time shows only that the route is at least so quick.
+  if (run < settling_seconds(route)) {
+    history_.factors[index] = std::min(found, before);
+    return;
+  }
   const int sample = history_.samples[index];
   if (sample < first_samples) history_.samples[index] = sample + 1;
   // A route that looks slow is seldom tried, so one disturbed call must not make it look so.
   const double settled = before + (std::min(found, 1.25 * before) - before) / (found < before ? 1.5 : 8);
   const double least = sample == 0 ? found : std::min(found, before);
-  if (found > 0) history_.factors[index] = sample < first_samples ? least : settled;
+  history_.factors[index] = sample < first_samples ? least : settled;
 }
 
 std::string Forecast::text() const {
@@ -148,7 +176,7 @@ std::string Forecast::text() const {
     const auto index = static_cast<int>(route);
     if (std::isinf(guesses_[index])) continue;
     all += detail::text(all.empty() ? "" : ", ", std::array{"cpu ", "gpu ", "both "}[index], std::setprecision(3),
-                        1e3 * seconds(route), history_.samples[index] > 0 ? " ms (measured)" : " ms (guessed)");
+                        1e3 * seconds(route), history_.factors[index] != 1 ? " ms (measured)" : " ms (guessed)");
   }
   return all;
 }

@@ -19,7 +19,7 @@ class Forecast {
   /// Whether the CPU would be done before a GPU could start.
   static bool is_tiny(const Level3& call);
 
-  /// The quickest; or, now and then, one that is close, so as to measure it.
+  /// The quickest; or, for a run of calls now and then, one that is close, so as to measure it.
   [[nodiscard]] Route choice() const;
   [[nodiscard]] double seconds(Route route) const;
   /// The part of the work that lets the CPU finish with the GPUs.
@@ -34,9 +34,11 @@ class Forecast {
 
  private:
   [[nodiscard]] bool is_new(Route route) const;
+  [[nodiscard]] double settling_seconds(Route route) const;
 
   std::array<double, 3> guesses_{};
   History& history_;
+  bool threaded_;
 };
 
 }  // namespace heddle::detail

@@ -87,7 +87,7 @@ class Placer {
       if (!is_refusal(error) || wish == Placement::gpu || route == Route::cpu) throw;
       return on_cpu(error.what());
     }
-    if (movable_ && places_.has(Place::pageable)) {
+    if (wish == Placement::automatic && places_.has(Place::pageable)) {
       forecast.learn(route, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     }
     return name;

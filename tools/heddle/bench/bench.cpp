@@ -43,6 +43,7 @@ class Timer {
   Timer(Trial& trial, double round_seconds) : trial_(trial), round_seconds_(round_seconds) {
     constexpr double samples_in_round = 10;
     constexpr double most_calls = 1e7;
+    trial.rest();
     trial.seconds_for(1);
     for (bool settled = false; !settled;) {
       const double fit = round_seconds / samples_in_round / trial.seconds_for(calls_);
@@ -55,6 +56,7 @@ class Timer {
   // A GPU's clock follows its power draw with a lag, so a hungry contender slows the start of the next one's turn.
   // Only samples that end in the second half of the round count.
   void run_round() {
+    trial_.rest();
     double elapsed = 0;
     do {
       const double seconds = trial_.seconds_for(calls_);

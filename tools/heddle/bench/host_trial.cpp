@@ -5,6 +5,7 @@
 #include <cctype>
 #include <cstring>
 #include <heddle/heddle.hpp>
+#include <thread>
 
 #include "bench/contender.hpp"
 #include "bench/cublas.hpp"
@@ -57,8 +58,13 @@ using MakeWay = std::function<Way(HostArrays&)>;
 
 class HostTrial final : public Trial {
  public:
-  HostTrial(const Case& c, std::shared_ptr<HostArrays> arrays, const MakeWay& make)
-      : work_(routine_of(c).work(c)), arrays_(std::move(arrays)), way_(make(*arrays_)) {}
+  HostTrial(const Case& c, std::shared_ptr<HostArrays> arrays, const MakeWay& make, bool rests)
+      : work_(routine_of(c).work(c)), rests_(rests), arrays_(std::move(arrays)), way_(make(*arrays_)) {}
+
+  // The host BLAS's threads spin for a while after the turn before, and would take this one's cores.
+  void rest() override {
+    if (rests_) std::this_thread::sleep_for(std::chrono::milliseconds(150));
+  }
 
   double seconds_for(int calls) override {
     const double start = omp_get_wtime();
@@ -82,6 +88,7 @@ class HostTrial final : public Trial {
 
  private:
   double work_;
+  bool rests_;
   std::shared_ptr<HostArrays> arrays_;
   Way way_;
   std::string kernel_;
@@ -171,7 +178,7 @@ std::function<Trials()> prepare_on_host(const Case& c, const Handle& handle, con
   return [=] {
     const auto arrays = std::make_shared<HostArrays>(c, device);
     Trials trials;
-    for (const MakeWay& way : ways) trials.push_back(std::make_unique<HostTrial>(c, arrays, way));
+    for (const MakeWay& way : ways) trials.push_back(std::make_unique<HostTrial>(c, arrays, way, peer == "alone"));
     return trials;
   };
 }

@@ -17,6 +17,8 @@ class Trial {
   Trial& operator=(const Trial&) = delete;
   virtual ~Trial() = default;
 
+  /// Comes before each of its turns, untimed.
+  virtual void rest() {}
   /// The wall time for every thread to make `calls` calls and wait for them.
   virtual double seconds_for(int calls) = 0;
   /// Has every thread make one call on fresh outputs, and checks them all.
