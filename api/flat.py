@@ -1,4 +1,4 @@
-"""Writes the untyped layer that every face forwards to, and the catalog that the benchmark and the tests read."""
+"""Writes the untyped layer that every face forwards to, and the catalog that describes it."""
 
 import re
 
@@ -104,20 +104,20 @@ def catalog_entry(routine: Routine) -> str:
         typed = routine.typed.get(p.name, "")
         return f'        {{"{p.name}", Kind::{p.kind.value}, &Arguments::{p.member}, "{typed}", {view}}},\n'
 
-    def number(expression: str) -> str:
-        return f"[]([[maybe_unused]] const Arguments& p) -> Index {{ return {in_arguments(expression, routine)}; }}"
+    def number(kind: str, expression: str) -> str:
+        return f"[]([[maybe_unused]] const Arguments& p) -> {kind} {{ return {in_arguments(expression, routine)}; }}"
 
     variants = ", ".join(f'{{"{name}", Type::{element}}}' for name, element in routine.variants())
-    return f"""      {{"{routine.name}", {routine.level}, {{{variants}}}, {{
+    return f"""      {{"{routine.name}", &routines::{routine.name}, {routine.level}, {{{variants}}}, {{
 {"".join(describe(p) for p in routine.parameters())}       }},
        '{routine.refuses or " "}', {str(routine.normwise).lower()}, {str(routine.in_rocblas).lower()},
-       {number(routine.work)},
-       {number(routine.terms)}}},
+       {number("double", "1.0 * " + routine.work)},
+       {number("Index", routine.terms)}}},
 """
 
 
 def catalog() -> str:
-    return f"""#include "catalog/catalog.hpp"
+    return f"""#include "faces/flat/catalog.hpp"
 
 namespace heddle::catalog {{
 

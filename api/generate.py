@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 
 import c_faces
+import cublas
+import drop_in
 import flat
 import fortran
 import rocblas_extras
@@ -22,6 +24,8 @@ def main(folder: Path) -> None:
         "c_routines.cpp": c_faces.source(c_api, "faces/c/forward.hpp"),
         "compat/rocblas/routines.h": c_faces.header(rocblas),
         "rocblas_routines.cpp": c_faces.source(rocblas, "faces/rocblas/forward.hpp"),
+        "blas_symbols.cpp": drop_in.source(),
+        "cublas_symbols.cpp": cublas.source(),
         "heddle_interfaces.inc": fortran.interfaces(),
         "heddle_bodies.inc": fortran.bodies(),
     }

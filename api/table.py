@@ -1,4 +1,4 @@
-"""The routine table. The C, Fortran and rocBLAS faces, the benchmark and the tests against Netlib all come from it."""
+"""The routine table. The C, Fortran, rocBLAS and drop-in faces, the benchmark and the tests all come from it."""
 
 from model import Routine
 

@@ -3,7 +3,8 @@
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/heddle)
 
-install(TARGETS heddle heddle_rocblas EXPORT heddle)
+install(TARGETS heddle heddle_blas heddle_rocblas EXPORT heddle)
+install(TARGETS heddle_cublas LIBRARY NAMELINK_SKIP)
 install(DIRECTORY ${heddle_generated}/include/heddle TYPE INCLUDE)
 install(DIRECTORY ${heddle_generated}/compat DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/heddle)
 # CMake does not search here, so it cannot hide a real ROCm.
@@ -20,6 +21,7 @@ function(heddle_pkg_config pc_name pc_include)
   install(FILES ${PROJECT_BINARY_DIR}/${pc_name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 heddle_pkg_config(heddle "")
+heddle_pkg_config(heddle-blas "")
 heddle_pkg_config(heddle-rocblas " -I\${includedir}/heddle/compat")
 
 if(HEDDLE_FORTRAN)

@@ -70,6 +70,7 @@ if(HEDDLE_CUDA)
   target_sources(
     heddle_core
     PRIVATE cuda/backend.cpp
+            cuda/caller.cpp
             cuda/completion.cpp
             cuda/complex_as_real.cpp
             cuda/context.cpp
@@ -100,6 +101,7 @@ add_library(
   routines/quick_gemm.cpp
   routines/reductions.cpp
   routines/rotations.cpp
+  routines/trace.cpp
   routines/transfer.cpp
   routines/views.cpp)
 add_library(heddle::heddle ALIAS heddle)
@@ -110,7 +112,7 @@ target_include_directories(heddle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
                                          $<BUILD_INTERFACE:${heddle_generated}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 add_subdirectory(faces)
-target_link_libraries(heddle PRIVATE heddle_c heddle_flat heddle_core)
+target_link_libraries(heddle PRIVATE heddle_c heddle_served heddle_flat heddle_core)
 # Devices live for the whole process, so the library must not be unloaded.
 target_link_options(heddle PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/heddle.map LINKER:-z,nodelete)
 set_target_properties(heddle PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}

@@ -5,15 +5,13 @@ target_include_directories(heddle_oracle PUBLIC ${PROJECT_SOURCE_DIR}/include ${
 target_link_libraries(heddle_oracle PUBLIC OpenMP::OpenMP_CXX)
 
 # Runs any routine of the table, in any BLAS, and checks it.
-set_source_files_properties(${heddle_generated}/catalog_entries.cpp PROPERTIES GENERATED ON)
-add_library(heddle_catalog STATIC catalog/extensions.cpp catalog/placed.cpp catalog/problem.cpp catalog/reference.cpp
-                                  ${heddle_generated}/catalog_entries.cpp)
+add_library(heddle_catalog STATIC catalog/extensions.cpp catalog/placed.cpp catalog/problem.cpp catalog/reference.cpp)
 heddle_target_defaults(heddle_catalog)
 add_dependencies(heddle_catalog heddle_generate)
 target_include_directories(heddle_catalog PUBLIC ${PROJECT_SOURCE_DIR}/src ${heddle_generated})
 set(HEDDLE_NETLIB_BLAS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas/libblas.so.3 CACHE FILEPATH "Netlib's reference BLAS")
 target_compile_definitions(heddle_catalog PUBLIC HEDDLE_NETLIB_BLAS="${HEDDLE_NETLIB_BLAS}")
-target_link_libraries(heddle_catalog PUBLIC heddle heddle_oracle ${CMAKE_DL_LIBS})
+target_link_libraries(heddle_catalog PUBLIC heddle_flat heddle heddle_oracle ${CMAKE_DL_LIBS})
 
 # Most of the tests' time goes in these references, which are not what a sanitizer is there to examine.
 if(HEDDLE_SANITIZE)
@@ -44,17 +42,24 @@ add_executable(
   heddle/bench/routine.cpp
   heddle/bench/table_cases.cpp
   heddle/bench/table_trial.cpp
+  heddle/cases/case_file.cpp
+  heddle/cases/fields.cpp
+  heddle/cases/records.cpp
   heddle/info.cpp
-  heddle/main.cpp)
+  heddle/main.cpp
+  heddle/run/child.cpp
+  heddle/run/report.cpp
+  heddle/run/run.cpp)
 heddle_target_defaults(heddle_command)
 set_target_properties(heddle_command PROPERTIES OUTPUT_NAME heddle)
 target_include_directories(heddle_command PRIVATE heddle)
+target_compile_definitions(heddle_command PRIVATE HEDDLE_SOVERSION="${PROJECT_VERSION_MAJOR}")
+add_dependencies(heddle_command heddle_blas heddle_cublas)
 # Header-only, so that the command runs on machines that lack these libraries.
 target_link_libraries(heddle_command PRIVATE heddle_catalog heddle_rocblas CLI11::CLI11 fmt::fmt-header-only
                                              nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-# These only set up and report.
-set_source_files_properties(heddle/bench/bench.cpp heddle/bench/options.cpp heddle/bench/report.cpp heddle/info.cpp
-                            heddle/main.cpp PROPERTIES COMPILE_OPTIONS ${heddle_cheap_optimisation})
-if(HEDDLE_SANITIZE)
-  target_compile_options(heddle_command PRIVATE -O0)
+# Only the loops of calls are timed closely enough to need more.
+target_compile_options(heddle_command PRIVATE ${heddle_cheap_optimisation})
+if(NOT HEDDLE_SANITIZE)
+  set_source_files_properties(heddle/bench/loop_callers.cpp heddle/bench/loop_trial.cpp PROPERTIES COMPILE_OPTIONS -O3)
 endif()

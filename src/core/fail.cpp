@@ -4,7 +4,14 @@
 #include <cstdio>
 #include <iomanip>
 
+#include "core/guest.hpp"
+
 namespace heddle::detail {
+
+void fail_part_way(const std::exception& cause) {
+  if (Guest::current != nullptr) Guest::current->spoiled = true;
+  fail(Status::device_failure, cause.what(), "; the output may be partly updated");
+}
 
 void warn(const std::string& message) { std::fprintf(stderr, "heddle: warning: %s\n", message.c_str()); }
 

@@ -22,6 +22,9 @@ template <class... Parts>
   throw Error(status, text(parts...));
 }
 
+/// Reports a failure that came after the output was first written.
+[[noreturn]] void fail_part_way(const std::exception& cause);
+
 /// Prints one line on standard error.
 void warn(const std::string& message);
 

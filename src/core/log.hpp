@@ -1,7 +1,9 @@
 /// The log that HEDDLE_LOG asks for.
 #pragma once
 
+#include <heddle/types.hpp>
 #include <string>
+#include <string_view>
 
 namespace heddle::detail {
 
@@ -9,5 +11,24 @@ namespace heddle::detail {
 bool logs();
 /// Writes one whole line.
 void log_line(std::string line);
+
+/// The line for one call: the arguments of `heddle bench` that would repeat it.
+class CallLine {
+ public:
+  CallLine(std::string_view routine, Type type);
+
+  /// Each takes a parameter's BLAS name.
+  CallLine& number(std::string_view name, Index value);
+  CallLine& letter(std::string_view name, char value);
+  CallLine& word(std::string_view name, std::string_view value);
+  /// The benchmark's scalars are real, so one that is not gives its modulus.
+  CallLine& scalar(std::string_view name, c64 value);
+
+  /// `remark` says what ran it.
+  void write(std::string_view remark) const;
+
+ private:
+  std::string text_;
+};
 
 }  // namespace heddle::detail

@@ -88,6 +88,13 @@ bool HostBlas::open(const std::string& name, int flags) {
     return false;
   }
 
+  // heddle's own drop-in would hand the call straight back.
+  if (file_of(probe).find("/libheddle-") != std::string::npos) {
+    info_.description = text(name, " is heddle itself");
+    return false;
+  }
+
+  library_ = library;
   info_ = {file_of(probe), std::string(config)};
   most_callers_ = unlimited_callers;
   if (auto* get_threading = symbol<int()>(library, "openblas_get_parallel")) {
@@ -108,6 +115,8 @@ void* HostBlas::find(Routine routine, Type type) const {
   if (type < Type::f32 || type > Type::c64) return nullptr;
   return functions_[static_cast<int>(routine)][static_cast<int>(type) - static_cast<int>(Type::f32)];
 }
+
+void* HostBlas::find(const char* name) const { return library_ != nullptr ? dlsym(library_, name) : nullptr; }
 
 void HostBlas::recover_in_child() {
   sem_init(&seats_, 0, most_callers_);

@@ -41,6 +41,8 @@ class HostBlas {
   [[nodiscard]] const HostBlasInfo& info() const { return info_; }
   /// The Fortran function, with 32-bit integers. Null if there is none for this type.
   [[nodiscard]] void* find(Routine routine, Type type) const;
+  /// Any of its functions. Null if it has none of that name.
+  [[nodiscard]] void* find(const char* name) const;
 
   /// Held for the length of each call. OpenBLAS fails past a number of callers that is set when it is built.
   class Turn {
@@ -61,6 +63,7 @@ class HostBlas {
   bool open(const std::string& name, int flags);
 
   HostBlasInfo info_;
+  void* library_ = nullptr;
   std::array<std::array<void*, 4>, static_cast<int>(Routine::count)> functions_{};  // For s, d, c and z.
   void (*set_openmp_threads_)(int) = nullptr;
   unsigned most_callers_ = 1;

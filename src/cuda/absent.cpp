@@ -1,7 +1,14 @@
+#include "cuda/caller.hpp"
 #include "cuda/discover.hpp"
 
 namespace heddle::detail::cuda {
 
 Discovery discover() { return {{}, "this heddle was built without CUDA (HEDDLE_CUDA=OFF)"}; }
+
+bool has_foreign_context(Backend& /*gpu*/) { return false; }
+void wait_for_context() {}
+bool is_captured(NativeStream /*stream*/) { return false; }
+void begin_range(const char* /*name*/) {}
+void end_range() {}
 
 }  // namespace heddle::detail::cuda

@@ -1,8 +1,8 @@
-# The faces that the routine table feeds. All are built on the public C++ API alone.
+# The faces that the routine table feeds. All but `served` are built on the public C++ API alone.
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 file(GLOB generator CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/api/*.py)
-set(outputs flat_routines.hpp flat_routines.cpp catalog_entries.cpp c_routines.cpp rocblas_routines.cpp
+set(outputs flat_routines.hpp flat_routines.cpp catalog_entries.cpp c_routines.cpp rocblas_routines.cpp blas_symbols.cpp cublas_symbols.cpp
             include/heddle/routines.h compat/rocblas/routines.h heddle_interfaces.inc heddle_bodies.inc)
 list(TRANSFORM outputs PREPEND ${heddle_generated}/)
 add_custom_command(
@@ -12,13 +12,22 @@ add_custom_command(
   COMMENT "Generating the faces from api/table.py")
 add_custom_target(heddle_generate DEPENDS ${outputs})
 
-add_library(heddle_flat STATIC ${heddle_generated}/flat_routines.cpp)
+add_library(heddle_flat STATIC ${heddle_generated}/catalog_entries.cpp ${heddle_generated}/flat_routines.cpp)
 add_library(heddle_c OBJECT c/runtime.cpp ${heddle_generated}/c_routines.cpp)
 add_library(heddle_rocblas SHARED hip/devices.cpp hip/errors.cpp hip/memory.cpp hip/streams.cpp rocblas/forward.cpp
                                   rocblas/handle.cpp ${heddle_generated}/rocblas_routines.cpp)
 add_library(heddle::rocblas ALIAS heddle_rocblas)
 
-foreach(face heddle_flat heddle_c heddle_rocblas)
+# What an unmodified program calls, and the part of libheddle that serves those calls.
+add_library(heddle_preload OBJECT preload/binding.cpp preload/server.cpp)
+add_library(heddle_blas SHARED preload/blas.cpp ${heddle_generated}/blas_symbols.cpp)
+add_library(heddle_cublas SHARED preload/cublas_lt.cpp ${heddle_generated}/cublas_symbols.cpp)
+add_library(heddle::blas ALIAS heddle_blas)
+add_library(heddle_served OBJECT served/blas.cpp served/blas_request.cpp served/cublas.cpp served/cublas_request.cpp
+                                 served/gpu.cpp served/stopwatch.cpp served/tally.cpp)
+target_link_libraries(heddle_served PRIVATE OpenMP::OpenMP_CXX)
+
+foreach(face heddle_flat heddle_c heddle_rocblas heddle_preload heddle_blas heddle_cublas heddle_served)
   heddle_target_defaults(${face})
   add_dependencies(${face} heddle_generate)
   target_include_directories(${face} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${heddle_generated}
@@ -26,7 +35,19 @@ foreach(face heddle_flat heddle_c heddle_rocblas)
 endforeach()
 # They only forward, and there are many.
 set_source_files_properties(${heddle_generated}/c_routines.cpp ${heddle_generated}/rocblas_routines.cpp
+                            ${heddle_generated}/blas_symbols.cpp ${heddle_generated}/cublas_symbols.cpp
                             PROPERTIES COMPILE_OPTIONS ${heddle_cheap_optimisation})
+
+target_compile_definitions(heddle_preload PRIVATE HEDDLE_SONAME="libheddle.so.${PROJECT_VERSION_MAJOR}")
+target_compile_options(heddle_preload PRIVATE -fno-exceptions)
+foreach(name blas cublas)
+  target_compile_options(heddle_${name} PRIVATE -fno-exceptions)
+  target_link_libraries(heddle_${name} PRIVATE heddle_preload Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_options(heddle_${name} PRIVATE LINKER:--as-needed)
+  add_dependencies(heddle_${name} heddle)
+  set_target_properties(heddle_${name} PROPERTIES OUTPUT_NAME heddle-${name} EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
+                                                  SOVERSION ${PROJECT_VERSION_MAJOR})
+endforeach()
 
 # Programs that use these names need not be C++20, so heddle is not a public dependency.
 target_link_libraries(heddle_rocblas PRIVATE heddle_flat heddle)

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "core/guest.hpp"
 #include "core/host_address.hpp"
 #include "kernels/number.hpp"
 #include "plan/allocations.hpp"
@@ -56,6 +57,21 @@ void note_kernel(std::string_view name) { latest_kernel = name; }
 
 Call::Call(const char* routine, const Handle& handle) : routine_(routine), settings_(Access::settings(handle)) {
   latest_kernel = no_kernel;
+  // A guest's call is traced under its own name.
+  if (Guest::current == nullptr && is_traced()) trace_ = std::make_unique<Trace>(routine);
+}
+
+void Call::log() const noexcept {
+  if (!trace_ || std::uncaught_exceptions() > trace_->exceptions) return;
+  try {
+    const Seen seen = std::exchange(trace_->seen, {});
+    if (!logs() || (seen.matrices.empty() && seen.vectors.empty())) return;
+    const char* memory = places_.has(Place::pinned) ? "pinned" : "";
+    CallLine line = line_of(routine_, seen, batch_, places_.has(Place::pageable) ? "pageable" : memory);
+    if (math() != Math::automatic) line.word("math", name_of(math()));
+    line.write(text(queue().backend().properties().name, ' ', latest_kernel));
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a lost line is no reason to fail a call.
+  }
 }
 
 Call::Call(const char* routine, const Stream& stream) : routine_(routine), settings_{Access::queue(stream)} {}
@@ -144,6 +160,7 @@ Coefficient Call::coefficient(const char* name, Scalar scalar, Type type,
   using Limits = std::numeric_limits<i32>;
   require(!is_integer(type) || (c.re == std::trunc(c.re) && c.re >= Limits::min() && c.re <= Limits::max()),
           Status::invalid_value, name, " is ", c.re, ", but ", type, " needs a whole number that fits in 32 bits");
+  if (trace_) trace_->seen.scalars[name] = c;
   return c;
 }
 

@@ -7,6 +7,7 @@
 #include "core/fail.hpp"
 #include "core/shrink.hpp"
 #include "plan/host/placement.hpp"
+#include "routines/trace.hpp"
 
 namespace heddle::detail {
 
@@ -29,6 +30,17 @@ class Call {
  public:
   Call(const char* routine, const Handle& handle);
   Call(const char* routine, const Stream& stream);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() {
+    if (trace_) log();
+  }
+
+  /// Writes the log's line for the arguments since the last, unless the call has failed.
+  void log() const noexcept;
+  void note_side(Side side) const {
+    if (trace_) trace_->seen.side = side;
+  }
 
   /// Starts the checks of another item of a grouped call. The items are merged as in a batch.
   void next_item() {
@@ -36,6 +48,7 @@ class Call {
     places_.clear();
     has_pointer_arrays_ = false;
     settings_.in_batch = true;
+    if (trace_) trace_->seen = {};
   }
 
   /// Each checks a view's type, shape and batch.
@@ -120,6 +133,7 @@ class Call {
   mutable bool on_own_memory_ = true;  // Of the operands checked so far.
   mutable Places places_;
   bool has_pointer_arrays_ = false;
+  std::unique_ptr<Trace> trace_;
 };
 
 }  // namespace heddle::detail

@@ -66,6 +66,7 @@ void in_place_or_apart(const Call& call, const Argument& input, const Argument& 
 }
 
 void by_triangle(Call call, bool solve, Side side, Scalar alpha, ConstMatrix a, ConstMatrix b, Matrix c) {
+  call.note_side(side);
   const Argument t = full_matrix(call, "A", a);
   const Argument in = call.matrix("B", b);
   const Argument out = call.matrix(solve ? "B" : "C", c);
@@ -106,7 +107,7 @@ void run_gemm(const Call& call, const Matmul& step) { call.run_level3({step, Lev
 }  // namespace
 
 void gemm(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMatrix b, Scalar beta, Matrix c) {
-  if (quick_gemm(handle, alpha, a, b, beta, c)) return;
+  if (!is_traced() && quick_gemm(handle, alpha, a, b, beta, c)) return;
   Call call("gemm", handle);
   if (const auto step = checked_gemm(call, alpha, a, b, beta, c)) run_gemm(call, *step);
 }
@@ -126,7 +127,10 @@ void gemm_grouped(const Handle& handle, std::span<const GemmItem> items) {
   };
   // Checking twice is quicker than keeping the descriptors, and takes no memory.
   for_each_step([](const Matmul& /*step*/) {});
-  for_each_step([&](const Matmul& step) { run_gemm(call, step); });
+  for_each_step([&](const Matmul& step) {
+    run_gemm(call, step);
+    call.log();
+  });
   call.queue().send();
 }
 
@@ -214,6 +218,7 @@ void geam(const Handle& handle, Scalar alpha, ConstMatrix a, Scalar beta, ConstM
 
 void dgmm(const Handle& handle, Side side, ConstMatrix a, ConstVector x, Matrix c) {
   Call call("dgmm", handle);
+  call.note_side(side);
   const Argument in = call.matrix("A", a);
   const Argument diagonal = call.vector("x", x);
   const Argument out = call.matrix("C", c);

@@ -19,7 +19,7 @@ constexpr std::string_view on_host = "cpu.general";
 // One rotation is less work than a descriptor, so host values that would plainly pass every check get none.
 template <class Value, class... T>
 [[gnu::flatten]] bool made_at_once(const Handle& handle, T*... values) {
-  if (Access::state(handle).pointer_mode != PointerMode::host) return false;
+  if (Access::state(handle).pointer_mode != PointerMode::host || is_traced()) return false;
   RecentAllocations& memory = recent_allocations();
   unsigned index = 0;
   const auto is_plain = [&]<class U>(U* value) {

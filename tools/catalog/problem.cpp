@@ -9,11 +9,6 @@ namespace {
 using Number = std::complex<double>;
 constexpr Index guard_elements = 64;
 
-ConstMatrix stored_shape(const Parameter& parameter, const Arguments& numbers) {
-  const ConstMatrix a = parameter.view != nullptr ? parameter.view(numbers) : ConstMatrix{nullptr, {}, 1, 1, 1};
-  return a.is_transposed ? transposed(a) : a;
-}
-
 class Filler {
  public:
   Filler(const Spec& spec, const Operand& x, std::uint64_t salt)
@@ -66,20 +61,10 @@ bool is_unread(const Spec& spec, const Operand& x) {
 
 }  // namespace
 
-Type element_type(const Parameter& parameter, Type type) {
-  if (parameter.kind == Kind::position) return Type::f64;  // Eight bytes.
-  if (parameter.typed.empty()) return type;
-  if (parameter.typed != "real") return type_named(parameter.typed);
-  if (type == Type::c32) return Type::f32;
-  return type == Type::c64 ? Type::f64 : type;
-}
-
 void fit_leading_dimensions(Spec& spec, Index pad) {
   for (const Parameter& ld : spec.entry->parameters) {
     if (!ld.name.starts_with("ld") || spec.numbers.*ld.number() != 0) continue;
-    const ConstMatrix a = stored_shape(*spec.entry->find(ld.name.substr(2)), spec.numbers);
-    spec.numbers.*ld.number() =
-        pad + (a.form.storage == Storage::banded ? a.form.kl + a.form.ku + 1 : std::max<Index>(a.rows, 1));
+    spec.numbers.*ld.number() = pad + least_ld(stored_shape(*spec.entry->find(ld.name.substr(2)), spec.numbers));
   }
 }
 

@@ -5,7 +5,7 @@
 #include <complex>
 #include <vector>
 
-#include "catalog/catalog.hpp"
+#include "faces/flat/catalog.hpp"
 #include "oracle/array.hpp"
 
 namespace heddle::catalog {
@@ -21,9 +21,6 @@ struct Spec {
   oracle::Signs signs = oracle::Signs::mixed;
   bool steady = false;  ///< For timing: operands are chosen so that repeated calls keep the data's size.
 };
-
-/// The type of a parameter's elements, in the routine's form for `type`.
-Type element_type(const Parameter& parameter, Type type);
 
 /// Sets each leading dimension that is 0 to the least allowed, plus `pad`.
 void fit_leading_dimensions(Spec& spec, Index pad = 0);
@@ -48,22 +45,7 @@ struct Problem {
   std::vector<Operand> operands;  ///< In the order of the parameters.
 };
 
-/// Calls f(i, j, index) for each element of column j that BLAS names, by the standard's own formulas.
-template <class F>
-void for_stored_rows(const ConstMatrix& a, Index j, F f) {
-  const Form& form = a.form;
-  const bool banded = form.storage == Storage::banded;
-  const bool upper = form.triangle == Triangle::upper;
-  Index first = banded ? std::max<Index>(0, j - form.ku) : 0;
-  Index end = banded ? std::min(a.rows, j + form.kl + 1) : a.rows;
-  const Index own = form.diagonal == Diagonal::unit ? 0 : 1;
-  if (form.structure != Structure::general) upper ? end = j + own : first = j + 1 - own;
-  Index start = banded ? j * a.ld + form.ku - j : j * a.ld;
-  if (form.storage == Storage::packed) start = upper ? j * (j + 1) / 2 : j * (2 * a.rows - j - 1) / 2;
-  for (Index i = first; i < end; ++i) f(i, j, start + i);
-}
-
-/// As that for every column, on all threads if there are many elements.
+/// Calls for_stored_rows for every column, on all threads if there are many elements.
 template <class F>
 void for_stored(const ConstMatrix& a, F f) {
 #pragma omp parallel for schedule(guided) if (a.rows * a.cols > 1 << 16)

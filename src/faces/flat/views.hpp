@@ -7,6 +7,7 @@
 #include <heddle/scalar.hpp>
 #include <heddle/view.hpp>
 #include <string>
+#include <utility>
 
 namespace heddle::flat {
 
@@ -27,10 +28,11 @@ enum class Option { transpose = no_transpose, triangle = upper, diagonal = non_u
 struct Array {
   void* data = nullptr;
   Type type = Type::f32;
+  bool by_rows = false;  ///< CBLAS's row-major order.
   Batch batch{};
 };
 
-inline Array array(const void* data, Type type, Batch batch = {}) { return {const_cast<void*>(data), type, batch}; }
+inline Array array(const void* data, Type type, Batch batch = {}) { return {const_cast<void*>(data), type, false, batch}; }
 /// The type only records the width.
 inline Array positions(std::int32_t* data) { return {data, Type::i32}; }
 inline Array positions(std::int64_t* data) { return {data, Type::f64}; }
@@ -78,7 +80,8 @@ inline IndexSlot position_slot(const Array& x, int first) {
 }
 
 inline Matrix full(const Array& a, Index rows, Index cols, Index ld, Form form = {}) {
-  return {a.data, a.type, rows, cols, ld, false, false, form, a.batch};
+  if (a.by_rows) std::swap(form.kl, form.ku);
+  return {a.data, a.type, rows, cols, ld, a.by_rows, false, form, a.batch};
 }
 inline Matrix band(const Array& a, Index rows, Index cols, Index kl, Index ku, Index ld) {
   return full(a, rows, cols, ld, {.storage = Storage::banded, .kl = kl, .ku = ku});
@@ -107,7 +110,7 @@ inline Index pick(Index trans, Index if_plain, Index if_transposed) {
 }
 /// A general matrix that is `rows` by `cols` once `trans` is applied.
 inline Matrix seen(Index trans, const Array& a, Index rows, Index cols, Index ld) {
-  return {a.data, a.type, rows, cols, ld, trans != no_transpose, trans == conjugate_transpose, {}, a.batch};
+  return {a.data, a.type, rows, cols, ld, (trans != no_transpose) != a.by_rows, trans == conjugate_transpose, {}, a.batch};
 }
 
 template <class T>

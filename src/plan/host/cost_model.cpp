@@ -126,7 +126,7 @@ double Forecast::cpu_share() const {
   return learnt > 0 ? learnt : seconds(Route::gpu) / (seconds(Route::gpu) + slowing * seconds(Route::cpu));
 }
 
-Route Forecast::choice() const {
+Route Forecast::choice(bool may_share) const {
   const Route alone = seconds(Route::cpu) <= seconds(Route::gpu) ? Route::cpu : Route::gpu;
   const Route other = alone == Route::cpu ? Route::gpu : Route::cpu;
   if (is_new(alone)) return alone;
@@ -140,7 +140,7 @@ Route Forecast::choice() const {
     }
     if (is_new(other)) return other;
   }
-  return seconds(Route::both) * sharing_margin < seconds(alone) ? Route::both : alone;
+  return may_share && seconds(Route::both) * sharing_margin < seconds(alone) ? Route::both : alone;
 }
 
 void Forecast::learn_balance(double share, double cpu_seconds, double gpu_seconds) const {

@@ -20,7 +20,7 @@ class Forecast {
   static bool is_tiny(const Level3& call);
 
   /// The quickest; or, for a run of calls now and then, one that is close, so as to measure it.
-  [[nodiscard]] Route choice() const;
+  [[nodiscard]] Route choice(bool may_share = true) const;
   [[nodiscard]] double seconds(Route route) const;
   /// The part of the work that lets the CPU finish with the GPUs.
   [[nodiscard]] double cpu_share() const;

@@ -49,10 +49,6 @@ void take_all(TileWorker& worker, const Level3& call, Columns& columns) {
     worker.run(call.item(share->item), share->first, share->count);
 }
 
-[[noreturn]] void fail_part_way(const std::exception& cause) {
-  fail(Status::device_failure, cause.what(), "; the output may be partly updated");
-}
-
 class Crew {
  public:
   Crew(const char* routine, const Level3& call, const Places& places, Index gpu_columns, Index gpus,

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/guest.hpp"
 #include "core/log.hpp"
 #include "cpu/executor.hpp"
 #include "plan/devices.hpp"
@@ -75,7 +76,7 @@ class Placer {
     Route route = wish == Placement::both ? Route::both : Route::gpu;
     std::string why = movable_ ? asked : resident;
     if (wish == Placement::automatic) {
-      route = forecast.choice();
+      route = forecast.choice(!has_own_blas_);
       if (logs_) why = "the forecast is " + forecast.text();
     }
 
@@ -122,6 +123,7 @@ class Placer {
 
   [[nodiscard]] std::string_view on_cpu(std::string_view why) const {
     explain("cpu", why);
+    if (has_own_blas_) return Guest::current->run_on_cpu(), "cpu.own-blas";
     cpu::CpuExecutor executor;
     return run_whole(executor, call_);
   }
@@ -137,6 +139,7 @@ class Placer {
   const Places& places_;
   const Level3& call_;
   bool movable_ = !places_.has(Place::device);
+  bool has_own_blas_ = Guest::current != nullptr && Guest::current->run_on_cpu;
   bool logs_ = logs();  // It may throw, so it comes before any work.
 };
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/fail.hpp"
 #include "plan/host/courier.hpp"
 #include "plan/host/lease.hpp"
 
@@ -63,6 +64,7 @@ class Stager {
     }
     const std::string_view kernel = queue().run(routine_, [&](Executor& device) { return device.run(step); });
     queue().wait();
+    has_written_ = true;
     for (std::size_t index = 0; index < originals.size(); ++index) {
       const Use& use = uses.arrays[index];
       for (Index item = 0; use.written && item < uses.batch; ++item) {
@@ -72,6 +74,8 @@ class Stager {
     courier_.deliver();
     return kernel;
   }
+
+  [[nodiscard]] bool has_written() const { return has_written_; }
 
   void settle() const {
     detail::settle(courier_.up());
@@ -91,6 +95,7 @@ class Stager {
   const char* routine_;
   const Places& places_;
   Courier courier_;
+  bool has_written_ = false;
 };
 
 Combine block_of(const Combine& whole, Index item, Index i, Index j, Index height, Index width) {
@@ -132,8 +137,9 @@ std::string_view run_staged(const char* routine, Backend& device, const Step& st
   const Lease lease(stager.queue(), std::max<Index>(least, 1), std::min(whole, ample_bytes));
   try {
     return whole <= lease.bytes() ? stager.run(step, lease.data()) : run_in_blocks(stager, *combine, lease);
-  } catch (...) {
+  } catch (const std::exception& cause) {
     stager.settle();
+    if (stager.has_written()) fail_part_way(cause);
     throw;
   }
 }

@@ -12,6 +12,8 @@
 #include "bench/loop_trial.hpp"
 #include "bench/report.hpp"
 #include "bench/table_trial.hpp"
+#include "cases/case_file.hpp"
+#include "cases/records.hpp"
 
 namespace heddle::command {
 namespace {
@@ -128,19 +130,31 @@ bool bench(Options options) {
   const Device device = options.device.empty() ? Device() : Device::named(options.device);
   // An H100 takes about a second to settle at its power limit.
   if (!options.round_seconds) options.round_seconds = device == Device::cpu() ? 0.5 : 2;
-  Handle handle(Stream::null(device));
-  if (!options.math.empty()) handle.set_math(math_named(options.math));
+  if (options.routine.empty() && options.cases.empty()) throw std::invalid_argument("name a routine, or give --cases");
+  if (options.routine.empty()) options.routine = "gemm";
+  const auto handle_for = [&](const Case& c) {
+    Handle handle(Stream::null(device));
+    if (!c.math.empty()) handle.set_math(math_named(c.math));
+    return handle;
+  };
 
   // A bad case is refused before any is run.
   std::vector<std::pair<Case, std::function<Trials()>>> contests;
-  for (const Case& c : cases_of(options)) contests.emplace_back(c, prepare(c, handle, options.peer));
+  for (const Case& c : options.cases.empty() ? cases_of(options) : cases_from_file(options)) {
+    try {
+      contests.emplace_back(c, prepare(c, handle_for(c), options.peer));
+    } catch (const std::exception& error) {
+      if (c.line == 0) throw;
+      throw BadLine(c.line, error.what());
+    }
+  }
 
   std::vector<Result> results;
   try {
     for (const auto& [c, set_up] : contests) {
       const Progress progress(fmt::format("[{}/{}] {}", results.size() + 1, contests.size(), title_of(c)));
       const std::vector<Score> scores = measure(set_up, options, progress);
-      results.push_back({c, device.properties().name, handle.math(), scores.front(),
+      results.push_back({c, device.properties().name, handle_for(c).math(), scores.front(),
                          scores.size() > 1 ? std::optional(scores.back()) : std::nullopt});
     }
   } catch (...) {

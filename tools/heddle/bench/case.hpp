@@ -39,6 +39,8 @@ struct Case {
   std::optional<Loop> loop;
   std::string memory = "device";
   std::string placement;  ///< Empty for the handle's own.
+  std::string math;       ///< Likewise.
+  int line = 0;           ///< In a file of cases.
 
   /// For a routine that is run from the routine table. The fields above then repeat it, for the report.
   std::optional<catalog::Spec> spec;

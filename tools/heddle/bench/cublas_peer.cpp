@@ -9,29 +9,6 @@
 namespace heddle::command {
 namespace {
 
-// The values of cudaDataType and cublasComputeType_t.
-struct Codes {
-  int data;
-  int compute;
-};
-
-Codes codes_of(Type type) {
-  constexpr int in_f32 = 68;
-  constexpr int in_f64 = 70;
-  constexpr int in_i32 = 72;
-  switch (type) {
-    case Type::f16: return {2, in_f32};
-    case Type::bf16: return {14, in_f32};
-    case Type::f32: return {0, in_f32};
-    case Type::f64: return {1, in_f64};
-    case Type::c32: return {4, in_f32};
-    case Type::c64: return {5, in_f64};
-    case Type::i8: return {3, in_i32};
-    case Type::i32: break;
-  }
-  return {10, in_i32};
-}
-
 int operation_of(char trans) { return static_cast<int>(std::string_view("NTC").find(trans)); }
 
 using Call = std::function<int(void* handle, const BlasArguments&, const Arrays&)>;
@@ -41,10 +18,9 @@ Call gemm_call(const Case& c) {
   auto* gemm = cublas()
                    .find<int(void*, int, int, int, int, int, const void*, const void*, int, int, const void*, int, int,
                              const void*, void*, int, int, int, int)>("cublasGemmEx");
-  const Codes in = codes_of(c.type);
-  const Codes out = codes_of(c.output_type());
+  const CublasCodes in = codes_of(c.type);
+  const CublasCodes out = codes_of(c.output_type());
   return [=](void* handle, const BlasArguments& x, const Arrays& p) {
-    constexpr int default_algorithm = -1;
     return gemm(handle, operation_of(c.transa), operation_of(c.transb), x.m, x.n, x.k, x.alpha(), p.first, in.data,
                 x.lda, p.second, in.data, x.ldb, x.beta(), p.output, out.data, x.ldc, in.compute, default_algorithm);
   };

@@ -70,6 +70,8 @@ struct BlasArguments {
   oracle::Array scalars_;
 };
 
+inline bool has_blas_letter(Type type) { return size_of(type) >= 4 && !is_integer(type); }
+
 /// s, d, c or z.
 inline char blas_letter(const Case& c) {
   switch (c.type) {

@@ -29,8 +29,8 @@ class NativeCaller final : public LoopCaller {
  private:
   template <class Void>
   BasicMatrix<Void> view(Void* data, Index rows, Index cols, char trans) const {
-    return {data, case_.type,           rows, cols, trans == 'N' ? rows : cols, trans != 'N', trans == 'C',
-            {},   {batch_, rows * cols}};
+    const Type type = std::is_const_v<Void> ? case_.type : case_.output_type();
+    return {data, type, rows, cols, trans == 'N' ? rows : cols, trans != 'N', trans == 'C', {}, {batch_, rows * cols}};
   }
 
   Case case_;
@@ -75,12 +75,13 @@ class TypedCaller : public LoopCaller {
   }
   virtual void complain(int status) const = 0;
 
- private:
   using In = const void*;
   BlasArguments scalars_;
   bool plain_a_, plain_b_;
   int transa_, transb_, batch_;
   void* handle_ = nullptr;
+
+ private:
   int (*gemm_)(void*, int, int, int, int, int, In, In, int, In, int, In, void*, int);
   int (*batched_)(void*, int, int, int, int, int, In, In, int, Index, In, int, Index, In, void*, int, Index, int);
   int (*scal_)(void*, int, In, void*, int);
@@ -129,7 +130,16 @@ class RocblasCaller final : public TypedCaller {
 class CublasCaller final : public TypedCaller {
  public:
   CublasCaller(const Case& c, Device device)
-      : TypedCaller(c, 0, functions(blas_letter(c))), stream_(device), session_(stream_) {}
+      : TypedCaller(c, 0, has_blas_letter(c.type) ? functions(blas_letter(c)) : std::array<void*, 4>{}),
+        case_(c), stream_(device), session_(stream_) {}
+
+  void gemm(const LoopItem& x) override {
+    if (has_blas_letter(case_.type)) return TypedCaller::gemm(x);
+    const CublasCodes in = codes_of(case_.type);
+    check(mixed_(handle_, transa_, transb_, x.m, x.n, x.k, scalars_.alpha(), x.a, in.data, plain_a_ ? x.m : x.k,
+                 Index{x.m} * x.k, x.b, in.data, plain_b_ ? x.k : x.n, Index{x.k} * x.n, scalars_.beta(), x.c,
+                 codes_of(case_.output_type()).data, x.m, Index{x.m} * x.n, batch_, in.compute, default_algorithm));
+  }
 
   void begin() override { use(session_.handle()); }
   void make_handle() override { const Session made(stream_); }
@@ -148,6 +158,10 @@ class CublasCaller final : public TypedCaller {
   }
   void complain(int status) const override { check_cublas(status); }
 
+  using Mixed = int(void*, int, int, int, int, int, In, In, int, int, Index, In, int, int, Index, In, void*, int, int,
+                    Index, int, int, int);
+  Mixed* mixed_ = cublas().find<Mixed>("cublasGemmStridedBatchedEx");
+  Case case_;
   Stream stream_;
   Session session_;
   NativeStream native_ = stream_.native();

@@ -37,7 +37,7 @@ class Operands {
       ends[2] += call.m * call.n * loop.batch;
       if (loop.one_output) calls_.back().at[2] = 0;
     }
-    for (int pool = 0; pool < 3; ++pool) pools_.emplace_back(c.type, ends[pool]).randomise(pool + 1, c.signs);
+    for (int pool = 0; pool < 3; ++pool) pools_.emplace_back(pool < 2 ? c.type : c.output_type(), ends[pool]).randomise(pool + 1, c.signs);
     if (c.beta == 0) pools_[2].poison();
   }
 
@@ -57,7 +57,7 @@ class LoopTrial final : public Trial {
     for (Lane& lane : lanes_) {
       for (int pool = 0; pool < 3; ++pool) lane.pools[pool] = {device, operands_->pool(pool).bytes()};
       for (const Operands::Call& call : operands_->calls()) {
-        const auto address = [&](int pool) { return lane.pools[pool].data() + call.at[pool] * size_of(c.type); };
+        const auto address = [&](int pool) { return lane.pools[pool].data() + call.at[pool] * size_of(operands_->pool(pool).type()); };
         lane.items.push_back({static_cast<int>(call.m), static_cast<int>(call.n), static_cast<int>(call.k), address(0),
                               address(1), address(2)});
       }
@@ -120,15 +120,15 @@ class LoopTrial final : public Trial {
   }
 
   [[nodiscard]] oracle::Array download(const Lane& lane) const {
-    oracle::Array result(case_.type, operands_->pool(2).size());
+    oracle::Array result(case_.output_type(), operands_->pool(2).size());
     transfer(stream_, result.data(), lane.pools[2].data(), result.bytes());
     return result;
   }
 
   [[nodiscard]] oracle::Verdict judge(const oracle::Array& result) const {
     const BlasArguments scalars(case_);
-    const oracle::Exact alpha = oracle::read(scalars.alpha(), case_.type, 0);
-    const oracle::Exact beta = oracle::read(scalars.beta(), case_.type, 0);
+    const oracle::Exact alpha = oracle::read(scalars.alpha(), oracle::scalar_type(case_.type), 0);
+    const oracle::Exact beta = oracle::read(scalars.beta(), oracle::scalar_type(case_.type), 0);
     const oracle::Array& a = operands_->pool(0);
     if (!case_.is_product())
       return oracle::check_scal(alpha, {a.data(), a.type(), a.size()}, {result.data(), a.type(), a.size()});
@@ -173,7 +173,8 @@ void validate(const Case& c, const Loop& loop) {
   const auto require = [](bool holds, const char* message) {
     if (!holds) throw std::invalid_argument(message);
   };
-  require(size_of(c.type) >= 4 && !is_integer(c.type), "a loop of calls takes f32, f64, c32 or c64");
+  require(has_blas_letter(c.type) || (c.is_product() && !loop.by_rocblas && !loop.one_output),
+          "this loop of calls takes f32, f64, c32 or c64");
   const auto [least, most] = c.is_product() ? std::minmax({c.m, c.n, c.k}) : std::pair{c.n, c.n};
   require(least >= 1 && most <= most_edge, "in a loop of calls, each size must be from 1 to 2^24");
   const auto edge = static_cast<double>(most);

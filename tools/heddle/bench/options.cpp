@@ -79,9 +79,15 @@ void add_loop_options(CLI::App& command, Options& o) {
 
 bool is_loop_only(const std::string& routine) { return routine == "scal-copy" || routine == "handle"; }
 
+// A batch of products is a loop, and any other batch comes from the table.
+bool is_from_table(const Options& o) {
+  const bool has_own_code = std::ranges::count(routine_names(), o.routine) != 0 && (!o.batch || o.routine == "gemm");
+  return !has_own_code && !is_loop_only(o.routine);
+}
+
 // One for each set of names; or one that is absent, if no option asks for a loop.
 std::vector<std::optional<Loop>> loops_of(const Options& o) {
-  const bool asked = o.calls || o.batch || o.min_edge || o.wait_each || o.one_output || !o.names.empty();
+  const bool asked = o.calls || (o.batch && !is_from_table(o)) || o.min_edge || o.wait_each || o.one_output || !o.names.empty();
   if (!asked && !is_loop_only(o.routine)) return {std::nullopt};
   if (o.routine != "gemm" && !is_loop_only(o.routine)) {
     throw std::invalid_argument("a loop of calls is for gemm, scal-copy or handle");
@@ -122,7 +128,7 @@ void add_cases(std::vector<Case>& cases, const Options& o, Type type, oracle::Si
 }
 
 std::vector<Case> calls_of(const Options& o) {
-  if (std::ranges::count(routine_names(), o.routine) == 0 && !is_loop_only(o.routine)) return table_cases(o);
+  if (is_from_table(o)) return table_cases(o);
   Index default_size = Case{o.routine}.is_product() ? default_edge : default_length;
   if (o.routine == "handle") default_size = 1;
   std::vector<Case> cases;
@@ -141,7 +147,8 @@ std::vector<Case> calls_of(const Options& o) {
 void add_options(CLI::App& command, Options& o) {
   std::vector<std::string> routines = table_names();
   routines.insert(routines.end(), {"scal-copy", "handle"});
-  command.add_option("routine", o.routine, "The routine, or a whole level")->required()->check(CLI::IsMember(routines));
+  command.add_option("routine", o.routine, "The routine, or a whole level")->check(CLI::IsMember(routines));
+  command.add_option("--cases", o.cases, "A log, rocblas-bench lines or a CSV of shapes; the other options fill its gaps");
   add_call_options(command, o);
   add_loop_options(command, o);
   command.add_option("--device", o.device, "auto, cpu, cuda, cuda:N or check; by default HEDDLE_DEVICE");
@@ -180,6 +187,7 @@ std::vector<Case> cases_of(const Options& o) {
   vary(&Case::placement, o.placements);
   vary(&Case::loop, loops_of(o));
   vary(&Case::threads, o.threads);
+  vary(&Case::math, std::array{o.math});
   return cases;
 }
 

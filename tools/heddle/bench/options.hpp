@@ -17,6 +17,7 @@ struct Options {
   static constexpr Index default_band = 128;
 
   std::string routine;
+  std::string cases;
   std::vector<std::string> types{"f32"};
   std::vector<Index> sizes;
   std::optional<Index> m, n, k, lda, ldb, ldc;

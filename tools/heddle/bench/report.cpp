@@ -89,6 +89,7 @@ Json record_of(const Result& r) {
                      {"one_output", loop.one_output},
                      {"names", loop.by_rocblas ? "rocblas" : "native"}};
   for (const auto& [name, value] : of_loop.items()) record[name] = c.loop ? value : Json();
+  if (c.spec && c.spec->batch > 1) record["batch"] = c.spec->batch;
   record["memory"] = c.memory;
   record["placement"] = c.placement.empty() ? Json() : Json(c.placement);
   return record;
@@ -166,6 +167,7 @@ std::string title_of(const Case& c) {
     if (value.is_number()) sizes.push_back(value.get<Index>());
   }
   std::string loop = c.loop ? loop_text(*c.loop) : "";
+  if (c.spec && c.spec->batch > 1) loop += loop_text({.batch = static_cast<int>(c.spec->batch)});
   if (c.memory != "device") loop += ", " + c.memory;
   if (!c.placement.empty()) loop += ", on " + c.placement;
   if (c.routine == "handle") return c.routine + loop;

@@ -19,6 +19,7 @@ Case case_of(const Options& o, const catalog::Entry& entry, catalog::Variant var
                      .variant = variant,
                      .alpha = o.alpha.value_or(entry.level == 1 ? -1 : 1),
                      .beta = o.beta,
+                     .batch = o.batch.value_or(1),
                      .steady = true};
   spec.numbers = {.type = variant.type,
                   .diag = code_of(flat::non_unit, "NU", o.diag),

@@ -77,9 +77,7 @@ class TableTrial final : public Trial {
 
   [[nodiscard]] double work() const override {
     const Spec& spec = shared_->problem.spec;
-    const Index operations = is_complex(spec.variant.type) ? 8 : 2;
-    const Index unit = spec.entry->level == 3 ? operations : size_of(spec.variant.type);
-    return static_cast<double>(spec.entry->work(spec.numbers)) * static_cast<double>(unit * std::ssize(lanes_));
+    return work_of(*spec.entry, spec.numbers) * static_cast<double>(spec.batch * std::ssize(lanes_));
   }
 
   [[nodiscard]] std::string kernel() const override { return std::string(lanes_.front().kernel); }
@@ -96,8 +94,8 @@ class TableTrial final : public Trial {
   std::vector<Lane> lanes_;
 };
 
-void* own_function(const Spec& spec) {
-  return dlsym(RTLD_DEFAULT, fmt::format("heddle_{}", spec.variant.name).c_str());
+void* own_function(const Spec& spec, bool batched = false) {
+  return dlsym(RTLD_DEFAULT, fmt::format("heddle_{}{}", spec.variant.name, batched ? "_strided_batched" : "").c_str());
 }
 
 // A handle of the C API. On a GPU it uses `stream`. On the CPU a stream of its own will do, since calls finish at once.
@@ -129,7 +127,8 @@ void validate(const Spec& spec, const Handle& handle) {
 }
 
 Implementation own_code(const Spec& spec, Device device, Math math) {
-  return {device, {}, [function = own_function(spec), math](const Stream& stream, Placed& placed) -> Call {
+  const Convention convention{spec.batch > 1 ? Convention::strided : Convention::plain};
+  return {device, convention, [function = own_function(spec, spec.batch > 1), math](const Stream& stream, Placed& placed) -> Call {
             const auto handle = c_handle(stream, math);
             return [function, handle, words = placed.words(handle.get())] {
               if (words.call<int>(function) != HEDDLE_OK) throw std::runtime_error(heddle_last_error());
@@ -180,8 +179,9 @@ std::function<Trials()> prepare_from_table(const Spec& spec, const Handle& handl
   const Device device = handle.stream().device();
   if (peer_name == "memcpy") throw std::invalid_argument("--vs memcpy is for scal, copy and axpy");
   std::optional<Implementation> peer;
-  if (peer_name == "cublas") peer = cublas_code(spec, device);
-  if (peer_name == "host") peer = host_code(spec);
+  // The peers have few batched routines.
+  if (peer_name == "cublas" && spec.batch == 1) peer = cublas_code(spec, device);
+  if (peer_name == "host" && spec.batch == 1) peer = host_code(spec);
   return [spec, own = own_code(spec, device, handle.math()), peer, threads] {
     const auto shared = std::make_shared<Shared>(Shared{Problem(spec)});
     Trials trials;

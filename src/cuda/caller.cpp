@@ -1,0 +1,46 @@
+#include "cuda/caller.hpp"
+
+#include <nvtx3/nvToolsExt.h>
+
+#include "cuda/backend.hpp"
+#include "cuda/driver.hpp"
+
+namespace heddle::detail::cuda {
+namespace {
+
+nvtxDomainHandle_t domain() {
+  static auto* const made = nvtxDomainCreateA("heddle");
+  return made;
+}
+
+}  // namespace
+
+bool has_foreign_context(Backend& gpu) {
+  CUcontext current = nullptr;
+  check(driver().get_context(&current), "asking for the current context");
+  Context& own = dynamic_cast<CudaBackend&>(gpu.unmerged()).context();
+  const Context::Scope opened(own);
+  return current != nullptr && current != own.handle();
+}
+
+void wait_for_context() { check(cudaDeviceSynchronize(), "waiting for the program's context"); }
+
+bool is_captured(NativeStream stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  if (cudaStreamIsCapturing(stream, &status) == cudaSuccess) return status != cudaStreamCaptureStatusNone;
+  cudaGetLastError();
+  return true;
+}
+
+void begin_range(const char* name) {
+  nvtxEventAttributes_t range{};
+  range.version = NVTX_VERSION;
+  range.size = sizeof(range);
+  range.messageType = NVTX_MESSAGE_TYPE_ASCII;
+  range.message.ascii = name;
+  nvtxDomainRangePushEx(domain(), &range);
+}
+
+void end_range() { nvtxDomainRangePop(domain()); }
+
+}  // namespace heddle::detail::cuda

@@ -1,0 +1,19 @@
+/// What the calling thread's own use of CUDA looks like. A build without CUDA implements it in absent.cpp.
+#pragma once
+
+#include "core/backend.hpp"
+
+namespace heddle::detail::cuda {
+
+/// Whether the thread's current context is other than the primary one of this GPU, in which heddle works.
+bool has_foreign_context(Backend& gpu);
+/// Waits for all the work in the thread's current context.
+void wait_for_context();
+/// Whether work on this stream of the current context would join a graph, or break one.
+bool is_captured(NativeStream stream);
+
+/// An NVTX range on this thread. Only a profiler sees it.
+void begin_range(const char* name);
+void end_range();
+
+}  // namespace heddle::detail::cuda

@@ -1,0 +1,94 @@
+// The hand-written part of the drop-in: its switch, its errors, and BLAS's auxiliary functions.
+
+#include "faces/preload/blas.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+using namespace heddle::preload;
+
+namespace {
+
+const char* setting(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): heddle never sets a variable.
+  return value != nullptr ? value : "";
+}
+
+char capital(char letter) { return letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter; }
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): the names are Netlib's.
+
+// While this is set, a cblas_xerbla in Netlib's style undoes an exchange of arguments that heddle does not make.
+HEDDLE_INTERPOSED [[gnu::weak]] int RowMajorStrg;
+
+// A handler in the program comes before these two, and they pass the error on to one in any of its libraries.
+HEDDLE_INTERPOSED [[gnu::weak]] void xerbla_(const char* routine, const int* position, std::size_t length) {
+  static constinit Symbol symbol{"xerbla_"};
+  if (void* theirs = bind(symbol, HEDDLE_CALLER).target)
+    return reinterpret_cast<decltype(&xerbla_)>(theirs)(routine, position, length);
+  constexpr std::size_t longest = 32;
+  std::fprintf(stderr, "heddle: argument %d of %.*s has an illegal value; nothing was written\n", *position,
+               static_cast<int>(std::min(length, longest)), routine);
+}
+
+HEDDLE_INTERPOSED [[gnu::weak]] void cblas_xerbla(Word position, const char* routine, const char* form, ...) {
+  static constinit Symbol symbol{"cblas_xerbla"};
+  std::array<char, 256> detail{};
+  std::va_list values;
+  va_start(values, form);
+  std::vsnprintf(detail.data(), detail.size(), form, values);
+  va_end(values);
+  if (void* theirs = bind(symbol, HEDDLE_CALLER).target)
+    return reinterpret_cast<decltype(&cblas_xerbla)>(theirs)(position, routine, "%s", detail.data());
+  std::fprintf(stderr, "heddle: argument %d of %s has an illegal value; nothing was written\n%s",
+               static_cast<int>(position), routine, detail.data());
+}
+
+HEDDLE_INTERPOSED void xerbla_array_(const char* routine, const int* length, const int* position) {
+  xerbla_(routine, position, std::max(*length, 0));
+}
+
+HEDDLE_INTERPOSED Word lsame_(const char* a, const char* b) { return capital(*a) == capital(*b) ? 1 : 0; }
+HEDDLE_INTERPOSED float scabs1_(const Pair<float>* z) { return std::abs(z->re) + std::abs(z->im); }
+HEDDLE_INTERPOSED double dcabs1_(const Pair<double>* z) { return std::abs(z->re) + std::abs(z->im); }
+HEDDLE_INTERPOSED float cblas_scabs1(const Pair<float>* z) { return scabs1_(z); }
+HEDDLE_INTERPOSED double cblas_dcabs1(const Pair<double>* z) { return dcabs1_(z); }
+
+// NOLINTEND(readability-identifier-naming)
+
+namespace heddle::preload {
+
+// Another library's constructor may call before any of this one's has run, so the first call sets it.
+constinit std::atomic<Watch> watch{Watch::unknown};
+
+bool is_every_call_wanted() {
+  if (watch == Watch::unknown) {
+    const bool logged = *setting("HEDDLE_LOG") != '\0' && std::strcmp(setting("HEDDLE_LOG"), "0") != 0;
+    const bool all = logged || *setting("HEDDLE_REPORT") != '\0' || *setting("NVTX_INJECTION64_PATH") != '\0' ||
+                     std::strcmp(setting("HEDDLE_PLACEMENT"), "gpu") == 0;
+    watch = all ? Watch::all_calls : Watch::large_calls;
+  }
+  return watch == Watch::all_calls;
+}
+
+void complain(const BlasSymbol& symbol, int position) {
+  std::array<char, 32> name{};
+  if (symbol.is_cblas) {
+    if (&RowMajorStrg != nullptr) RowMajorStrg = 0;
+    std::snprintf(name.data(), name.size(), "cblas_%s", symbol.routine);
+    return cblas_xerbla(position, name.data(), "%s", "");
+  }
+  const int length = std::snprintf(name.data(), name.size(), "%-6s", symbol.routine);
+  std::ranges::transform(name, name.begin(), capital);
+  // A handler that was built with 64-bit integers reads all of this.
+  const std::array<int, 2> wide{position, 0};
+  xerbla_(name.data(), wide.data(), length);
+}
+
+}  // namespace heddle::preload

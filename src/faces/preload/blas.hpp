@@ -1,0 +1,73 @@
+/// The body of every function of the drop-in BLAS.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <type_traits>
+
+#include "faces/preload/binding.hpp"
+#include "faces/preload/server.hpp"
+
+namespace heddle::preload {
+
+/// An integer by value, of any width. It is passed on whole, so the program's BLAS gets just what it would have.
+using Word = std::int64_t;
+
+/// It is returned as C's and gfortran's complex numbers are.
+template <class Real>
+struct Pair {
+  Real re;
+  Real im;
+};
+
+enum class Watch : char { unknown, large_calls, all_calls };
+extern constinit std::atomic<Watch> watch;
+/// Whether the environment asks for every call to be logged, counted, profiled or forced onto a GPU.
+bool is_every_call_wanted();
+
+/// Reports a bad argument as Netlib's routines do.
+void complain(const BlasSymbol& symbol, int position);
+
+inline bool is_wanted(const BlasSymbol& symbol, void* const* arguments) {
+  if (watch.load(std::memory_order_relaxed) != Watch::large_calls && is_every_call_wanted()) return true;
+  if (symbol.sizes[0] == 0) return false;
+  // Even in complex arithmetic, one core has done this many multiply-adds before a GPU could answer.
+  constexpr double least_volume = 0x1p20;
+  const auto size = [&](int which) { return static_cast<double>(symbol.integer_at(arguments[symbol.sizes[which]])); };
+  const double terms = symbol.sizes[2] == symbol.sizes[0] ? std::max(size(0), size(1)) : size(2);
+  return size(0) * size(1) * terms >= least_volume;
+}
+
+template <class T>
+void* address_of(T& argument) {
+  if constexpr (std::is_pointer_v<T>) {
+    return argument;
+  } else {
+    return &argument;
+  }
+}
+
+/// C callers leave out the hidden lengths of Fortran's letters, so those are made afresh. No routine has more than four.
+template <class Result, class... Arguments>
+[[gnu::noinline]] Result enter(BlasSymbol& symbol, const void* caller, Arguments... arguments) {
+  using Length = std::size_t;
+  const Binding& binding = bind(symbol.symbol, caller);
+  Result result{};
+  auto forward = [&](void* target) {
+    result = reinterpret_cast<Result (*)(Arguments..., Length, Length, Length, Length)>(target)(arguments..., 1, 1, 1, 1);
+  };
+  const std::array<void*, sizeof...(arguments)> addresses{address_of(arguments)...};
+  int answer = declined;
+  if (binding.target == nullptr || is_wanted(symbol, addresses.data())) {
+    answer = ask_server("heddle_serve_blas_1", BlasCall{symbol, binding, addresses.data(), &result, forward_by(forward)});
+  }
+  if (answer == served) return result;
+  if (binding.target != nullptr) {
+    forward(binding.target);
+  } else {
+    answer == declined ? fail_to_find(symbol.symbol) : complain(symbol, answer);
+  }
+  return result;
+}
+
+}  // namespace heddle::preload

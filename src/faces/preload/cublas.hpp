@@ -1,0 +1,25 @@
+/// The body of every function of the cuBLAS interposer.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include "faces/preload/binding.hpp"
+#include "faces/preload/server.hpp"
+
+namespace heddle::preload {
+
+/// `described` is the same call as `arguments`.
+template <class Described, class... Arguments>
+[[gnu::noinline]] int enter(Symbol& symbol, const void* caller, const Described& described, Arguments... arguments) {
+  const Binding& binding = bind(symbol, caller);
+  if (binding.target == nullptr) fail_to_find(symbol);
+  int status = 0;
+  auto forward = [&](void* target) { status = reinterpret_cast<int (*)(Arguments...)>(target)(arguments...); };
+  const char* server = std::is_same_v<Described, CublasGemm> ? "heddle_serve_cublas_1" : "heddle_serve_cublas_lt_1";
+  const CublasCall<Described> call{symbol.name, binding, described, status, forward_by(forward)};
+  if (ask_server(server, call) == declined) forward(binding.target);
+  return status;
+}
+
+}  // namespace heddle::preload

@@ -1,0 +1,109 @@
+/// What passes between the two preloaded libraries and libheddle.
+///
+/// Those libraries enter every process that `heddle run` starts, so they need nothing but libc: another libstdc++ or
+/// libgomp would displace the program's own. They load libheddle when a call first needs it.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+namespace heddle::preload {
+
+/// The function that calls from one range of addresses would reach without heddle.
+struct Binding {
+  std::uintptr_t begin;
+  std::uintptr_t bytes;
+  void* target;   ///< Null if there is none.
+  void* library;  ///< A handle on the library that holds it.
+  const Binding* next;
+  mutable std::atomic<const void*> notes;  ///< What libheddle has worked out about it.
+};
+
+struct Symbol {
+  const char* name;
+  bool needs_target = false;  ///< heddle cannot stand in for the whole of it.
+  std::atomic<const Binding*> bindings{nullptr};
+};
+
+/// Makes the same call to another function.
+struct Forward {
+  void (*call)(void* state, void* target);
+  void* state;
+
+  void operator()(void* target) const { call(state, target); }
+};
+
+struct BlasSymbol {
+  Symbol symbol;
+  const char* routine;  ///< Such as "dgemm".
+  bool is_cblas;
+  bool is_wide;  ///< Its integers have 64 bits.
+  /// At level 3, the places of m, n and k. A routine that lacks m repeats n, and one that lacks k repeats m.
+  std::array<std::int8_t, 3> sizes;
+
+  [[nodiscard]] std::int64_t integer_at(const void* address) const {
+    return is_wide ? *static_cast<const std::int64_t*>(address) : *static_cast<const std::int32_t*>(address);
+  }
+};
+
+struct BlasCall {
+  const BlasSymbol& symbol;
+  const Binding& binding;
+  void* const* arguments;  ///< The address of each, as Fortran would pass it.
+  void* result;            ///< Where a returned value goes.
+  Forward forward;
+};
+
+/// Besides these, libheddle may answer with the position of a bad argument, counting from 1.
+enum Answer { served = 0, declined = -1 };
+
+/// The arguments of any function of cuBLAS's gemm family, in cuBLAS's own codes.
+struct CublasGemm {
+  static constexpr int by_type = -1;
+
+  const void* a;
+  int a_type;
+  const void* alpha;
+  const void* b;
+  int b_type;
+  std::int64_t batch = 1;
+  const void* beta;
+  bool by_pointers = false;
+  void* c;
+  int c_type;
+  int compute = by_type;
+  void* handle;
+  std::int64_t k, lda, ldb, ldc, m, n;
+  std::int64_t stride_a = 0, stride_b = 0, stride_c = 0;
+  int transa, transb;
+};
+
+struct CublasLtMatmul {
+  void* description;
+  const void* alpha;
+  const void* beta;
+  std::array<const void*, 4> data;  ///< A, B, C and D.
+  std::array<void*, 4> layouts;
+  void* stream;
+};
+
+template <class Arguments>
+struct CublasCall {
+  const char* name;
+  const Binding& binding;
+  const Arguments& arguments;
+  int& status;  ///< Forwarding the call sets it.
+  Forward forward;
+};
+
+}  // namespace heddle::preload
+
+// The number is that of this protocol. Each of these may forward the call itself.
+extern "C" {
+[[gnu::visibility("default")]] int heddle_serve_blas_1(const heddle::preload::BlasCall& call);
+[[gnu::visibility("default")]] int heddle_serve_cublas_1(
+    const heddle::preload::CublasCall<heddle::preload::CublasGemm>& call);
+[[gnu::visibility("default")]] int heddle_serve_cublas_lt_1(
+    const heddle::preload::CublasCall<heddle::preload::CublasLtMatmul>& call);
+}

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/log.hpp"
+#include "faces/flat/catalog.hpp"
+#include "faces/preload/protocol.hpp"
+
+namespace heddle::served {
+
+/// One call of the Fortran BLAS or CBLAS, read by the routine table.
+class BlasRequest {
+ public:
+  explicit BlasRequest(const preload::BlasCall& call);
+
+  /// The position that Netlib's routine would give xerbla, or 0 if all the arguments are legal.
+  [[nodiscard]] int first_bad() const;
+
+  [[nodiscard]] int level() const { return entry_.level; }
+  /// For a level-3 call in a program with no BLAS of its own: the host BLAS's function, if it has one.
+  [[nodiscard]] void* in_host_blas() const;
+  /// Operations at level 3, and otherwise bytes moved.
+  [[nodiscard]] double work() const;
+  /// At level 3, the least of its sizes.
+  [[nodiscard]] Index least_size() const;
+  /// Whether it can be run again after a failure, since its output is not an input.
+  [[nodiscard]] bool is_repeatable() const;
+  [[nodiscard]] detail::CallLine line() const;
+
+  /// It is complete on return.
+  void run(const Handle& handle) const;
+  /// Fills the outputs with NaN, so that a call that failed cannot pass for one that worked.
+  void poison() const;
+
+ private:
+  void read(const catalog::Parameter& parameter, void* address);
+  [[nodiscard]] bool is_legal(const catalog::Parameter& parameter) const;
+
+  const preload::BlasCall& call_;
+  const catalog::Entry& entry_;
+  flat::Arguments arguments_;
+  bool has_layout_;
+  Index layout_ = 0;
+};
+
+}  // namespace heddle::served

@@ -1,0 +1,139 @@
+// Takes a call of cuBLAS's gemm family where heddle is quicker, and passes on the rest.
+
+#include "core/access.hpp"
+#include "core/guest.hpp"
+#include "cuda/caller.hpp"
+#include "faces/served/cublas_request.hpp"
+#include "faces/served/gpu.hpp"
+#include "faces/served/lead.hpp"
+#include "faces/served/stopwatch.hpp"
+#include "faces/served/watch.hpp"
+#include "kernels/number.hpp"
+#include "routines/trace.hpp"
+
+namespace heddle::served {
+namespace {
+
+using namespace detail;
+
+constexpr int execution_failed = 13;  // cuBLAS's status.
+constexpr std::string_view by_cublas = "cuBLAS";
+
+bool may_take(const CublasRequest& r) {
+  static const bool is_barred = [] {
+    const std::string device = environment("HEDDLE_DEVICE");
+    return device == "cpu" || device.starts_with("check");
+  }();
+  return !is_barred && r.is_ordinary && r.a.cols > 0 && (is_forced() || is_ahead_of_cublas(r.a, r.b, r.d));
+}
+
+// The call's stream, as heddle can use it.
+struct Lane {
+  Stream stream;
+  bool is_foreign;  // The call belongs to a context whose streams are closed to heddle, so it has another.
+};
+
+// A graph gets cuBLAS's own nodes, since heddle's workspace would restrict what the program may do with it.
+std::optional<Lane> lane_of(const CublasRequest& r) {
+  const Device gpu = Device::holding(r.d.data);
+  if (gpu.properties().kind != DeviceKind::cuda || cuda::is_captured(r.stream)) return std::nullopt;
+  const bool is_foreign = cuda::has_foreign_context(Access::backend(gpu));
+  return Lane{is_foreign ? Stream(gpu, Ordering::independent) : Stream::adopt(r.stream, gpu), is_foreign};
+}
+
+// Returns cuBLAS's status; or nothing, if nothing was written.
+std::optional<int> take(const char* name, const CublasRequest& r, const Lane& lane) {
+  bool has_written = false;
+  try {
+    const Guest guest;
+    Handle handle(lane.stream);
+    const bool is_tuned = lane.stream.device().properties().architecture == "sm_90" && handle.math() != Math::ieee;
+    if (!is_forced() && (lane.is_foreign || !is_tuned)) return std::nullopt;
+    handle.set_merging(Merging::off);
+    handle.set_placement(Placement::automatic);
+    handle.set_pointer_mode(r.pointer_mode);
+    if (lane.is_foreign) cuda::wait_for_context();
+    gemm(handle, r.alpha, r.a, r.b, r.beta, r.c, r.d);
+    has_written = true;
+    if (r.bias) axpy(handle, 1, *r.bias, batched(Vector{r.d.data, r.d.type, r.d.rows}, r.d.cols, r.d.ld));
+    if (lane.is_foreign) lane.stream.wait();
+    return 0;
+  } catch (const Error& error) {
+    static FirstWarning first;
+    if (has_written || error.status() == Status::device_failure) {
+      first(text(name, " failed: ", error.what()));
+      return execution_failed;
+    }
+    // cuBLAS has its own way with a bad argument, and needs no workspace.
+    if (is_forced() || error.status() == Status::out_of_memory) first(text(name, " is left to cuBLAS: ", error.what()));
+    return std::nullopt;
+  }
+}
+
+void log(const char* name, const CublasRequest& r, std::string_view where) {
+  Seen seen{.matrices = {{"A", r.a}, {"B", r.b}, {"C", r.d}}};
+  if (r.pointer_mode == PointerMode::host && r.is_ordinary && r.alpha.address() != nullptr && r.beta.address() != nullptr) {
+    seen.scalars = {{"alpha", resolved({r.alpha.address(), r.alpha.type()})},
+                    {"beta", resolved({r.beta.address(), r.beta.type()})}};
+  }
+  line_of("gemm", seen, r.d.batch.count, "").write(text(where, ' ', name));
+}
+
+double work_of(const CublasRequest& r) {
+  const auto real = [](Index count) { return static_cast<double>(count); };
+  return (is_complex(r.a.type) ? 8 : 2) * real(r.d.rows) * real(r.d.cols) * real(r.a.cols) * real(r.d.batch.count);
+}
+
+// heddle's own trouble with the GPU must not stop the program's call.
+template <class F>
+auto unless_it_fails(F f) -> decltype(f()) {
+  try {
+    return f();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+template <class Arguments>
+int serve(const preload::CublasCall<Arguments>& call) {
+  // cuBLAS calls cuBLASLt, and that call is part of this one.
+  static thread_local bool is_forwarding = false;
+  if (is_forwarding) return preload::declined;
+  const std::optional<CublasRequest> request = read(call);
+  const bool is_wanted = request && may_take(*request);
+  std::optional<Lane> lane;
+  if (is_wanted || (request && is_reported())) lane = unless_it_fails([&] { return lane_of(*request); });
+  const auto now = [&] {
+    return unless_it_fails([&] { return lane && is_reported() ? std::optional(lane->stream.record()) : std::nullopt; });
+  };
+
+  const Range range(call.name);
+  const std::optional<Event> start = now();
+  const std::optional<int> status = is_wanted && lane ? take(call.name, *request, *lane) : std::nullopt;
+  if (status) {
+    call.status = *status;
+  } else {
+    is_forwarding = true;
+    call.forward(call.binding.target);
+    is_forwarding = false;
+  }
+  const std::string_view where = status ? lane->stream.device().properties().name : by_cublas;
+  if (Tally::Row* row = tally_row(call.name, where, false)) {
+    ++row->calls;
+    const std::optional<Event> stop = now();
+    if (start && stop && (status || !lane->is_foreign)) tally_when_done(*row, *start, *stop, work_of(*request));
+  }
+  if (request && call.status == 0 && is_logged()) log(call.name, *request, where);
+  return preload::served;
+}
+
+}  // namespace
+}  // namespace heddle::served
+
+using heddle::preload::CublasCall;
+
+int heddle_serve_cublas_1(const CublasCall<heddle::preload::CublasGemm>& call) { return heddle::served::serve(call); }
+
+int heddle_serve_cublas_lt_1(const CublasCall<heddle::preload::CublasLtMatmul>& call) {
+  return heddle::served::serve(call);
+}

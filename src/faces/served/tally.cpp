@@ -1,0 +1,72 @@
+#include "faces/served/tally.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "core/process.hpp"
+#include "faces/served/rank.hpp"
+
+namespace heddle::served {
+namespace {
+
+// On another machine of a job, the same path could be any file.
+Tally* open_tally() {
+  const std::string setting = detail::environment("HEDDLE_REPORT");
+  const std::size_t space = setting.find(' ');
+  if (space == std::string::npos) return nullptr;
+  const std::string path = setting.substr(0, space);
+  std::error_code error;
+  if (!std::filesystem::read_symlink(path, error).native().starts_with("/memfd:" + setting.substr(space + 1) + ' '))
+    return nullptr;
+  const int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
+  if (file < 0) return nullptr;
+  const bool fits = lseek(file, 0, SEEK_END) == sizeof(Tally);
+  void* memory = fits ? mmap(nullptr, sizeof(Tally), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
+  close(file);
+  return memory != MAP_FAILED ? static_cast<Tally*>(memory) : nullptr;
+}
+
+Tally* tally() {
+  static Tally* const opened = open_tally();
+  return opened;
+}
+
+// Threads that shared a row would contend for it.
+std::uint64_t own_shard() {
+  constexpr std::uint64_t shards = 16;
+  static std::atomic<std::uint64_t> threads{0};
+  static thread_local const std::uint64_t shard = threads++ % shards;
+  return shard;
+}
+
+}  // namespace
+
+bool is_reported() { return tally() != nullptr; }
+
+// The names are read only once the program has ended, so no one waits for them to be written.
+Tally::Row* tally_row(std::string_view routine, std::string_view where, bool counts_bytes) {
+  if (!is_reported()) return nullptr;
+  static const int rank = rank_in_job().global;
+  constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
+  const std::hash<std::string_view> hash;
+  const std::uint64_t key = (((hash(routine) * odd + hash(where)) * odd + rank) * odd + own_shard()) * 2 + 1;
+  auto& rows = tally()->rows;
+  for (std::size_t probe = 0; probe < rows.size(); ++probe) {
+    Tally::Row& row = rows[(key / 2 + probe) % rows.size()];
+    std::uint64_t found = row.key;
+    if (found == 0 && row.key.compare_exchange_strong(found, key)) {
+      routine.copy(row.routine.data(), row.routine.size() - 1);
+      where.copy(row.where.data(), row.where.size() - 1);
+      row.rank = rank;
+      row.counts_bytes = counts_bytes;
+      return &row;
+    }
+    if (found == key) return &row;
+  }
+  return nullptr;
+}
+
+}  // namespace heddle::served

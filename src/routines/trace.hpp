@@ -1,0 +1,55 @@
+/// Shows calls to the log and to profilers.
+#pragma once
+
+#include <exception>
+#include <heddle/view.hpp>
+#include <map>
+#include <string_view>
+
+#include "core/log.hpp"
+#include "core/operand.hpp"
+#include "core/process.hpp"
+
+namespace heddle::detail {
+
+/// Profilers name their NVTX library in this variable.
+inline bool is_profiled() {
+  static const bool profiled = !environment("NVTX_INJECTION64_PATH").empty();
+  return profiled;
+}
+
+/// It throws if the log cannot be opened.
+inline bool is_traced() {
+  static const bool traced = logs() || is_profiled();
+  return traced;
+}
+
+/// A profiler's range, for as long as it lasts.
+class Range {
+ public:
+  explicit Range(const char* name);
+  Range(const Range&) = delete;
+  Range& operator=(const Range&) = delete;
+  ~Range();
+};
+
+/// The arguments of a native call, by the names that its errors use, as its checks come upon them.
+struct Seen {
+  std::map<std::string_view, ConstMatrix> matrices;
+  std::map<std::string_view, ConstVector> vectors;
+  std::map<std::string_view, Coefficient> scalars;
+  Side side = Side::left;
+};
+
+struct Trace {
+  explicit Trace(const char* routine) : range(routine) {}
+
+  Range range;
+  Seen seen;
+  int exceptions = std::uncaught_exceptions();
+};
+
+/// The BLAS call that does the same work. Where BLAS has no such routine, it is the nearest.
+CallLine line_of(std::string_view routine, const Seen& seen, Index batch, std::string_view memory);
+
+}  // namespace heddle::detail

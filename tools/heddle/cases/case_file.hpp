@@ -1,0 +1,13 @@
+/// `heddle bench --cases`.
+#pragma once
+
+#include "bench/options.hpp"
+
+namespace heddle::command {
+
+/// The distinct cases in this text that have any work, in order. It throws BadLine.
+std::vector<Case> cases_in(std::string_view bytes, const Options& defaults);
+/// Those in the file that the options name, or on standard input for "-".
+std::vector<Case> cases_from_file(const Options& options);
+
+}  // namespace heddle::command

@@ -1,0 +1,15 @@
+/// What the named values of a record mean.
+#pragma once
+
+#include "bench/options.hpp"
+#include "cases/records.hpp"
+
+namespace heddle::command {
+
+/// Whether a column of this name gives a routine or a size.
+bool marks_header(std::string_view name);
+
+/// `defaults`, with the record's values in their place. It throws std::invalid_argument.
+Options options_of(const Record& record, Options defaults);
+
+}  // namespace heddle::command

@@ -1,0 +1,95 @@
+#include "run/report.hpp"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <random>
+#include <system_error>
+#include <tuple>
+#include <vector>
+
+#include "faces/served/rank.hpp"
+
+namespace heddle::command {
+namespace {
+
+struct Line {
+  std::string routine;
+  std::string where;
+  bool counts_bytes = false;
+  std::uint64_t calls = 0;
+  double seconds = 0;
+  double work = 0;
+};
+
+// Each rank's lines, with the longest time first.
+std::map<int, std::vector<Line>> lines_of(const served::Tally& tally) {
+  const auto text = [](const auto& letters) { return std::string(letters.data(), strnlen(letters.data(), letters.size())); };
+  std::map<std::tuple<int, std::string, std::string>, Line> sums;
+  for (const served::Tally::Row& row : tally.rows) {
+    if (row.calls == 0) continue;
+    Line& sum = sums[{row.rank, text(row.routine), text(row.where)}];
+    sum = {text(row.routine), text(row.where), row.counts_bytes, sum.calls + row.calls, sum.seconds + row.seconds,
+           sum.work + row.work};
+  }
+  std::map<int, std::vector<Line>> ranks;
+  for (const auto& [key, sum] : sums) ranks[std::get<0>(key)].push_back(sum);
+  for (auto& [rank, lines] : ranks) std::ranges::stable_sort(lines, std::greater(), &Line::seconds);
+  return ranks;
+}
+
+std::string rate_of(const Line& line) {
+  if (line.seconds <= 0 || line.work <= 0) return "-";
+  const double rate = line.work / line.seconds / 1e9;
+  if (line.counts_bytes) return fmt::format("{:.1f} GB/s", rate);
+  return rate >= 1e3 ? fmt::format("{:.1f} TFLOP/s", rate / 1e3) : fmt::format("{:.1f} GFLOP/s", rate);
+}
+
+// A launcher may mix the lines of its ranks, so each line says whose it is.
+std::string prefix_of(int rank) { return rank >= 0 ? fmt::format("heddle[{}]:", rank) : "heddle:"; }
+
+std::string table_of(int rank, const std::vector<Line>& lines) {
+  std::size_t width = std::strlen("routine");
+  for (const Line& line : lines) width = std::max(width, line.routine.size());
+  const auto row = [&](const auto& routine, const auto& where, const auto& calls, const auto& seconds, const auto& rate) {
+    return fmt::format("{} {:<{}}  {:<7} {:>10} {:>10} {:>14}\n", prefix_of(rank), routine, width, where, calls, seconds, rate);
+  };
+  std::string table = row("routine", "ran on", "calls", "seconds", "rate");
+  for (const Line& line : lines) {
+    table += row(line.routine, line.where, line.calls, line.seconds > 0 ? fmt::format("{:.4f}", line.seconds) : "-",
+                 rate_of(line));
+  }
+  return table;
+}
+
+}  // namespace
+
+Report::Report() {
+  std::random_device random;
+  const std::string name = fmt::format("heddle-report-{:08x}{:08x}", random(), random());
+  const int file = memfd_create(name.c_str(), MFD_CLOEXEC);
+  void* memory = file >= 0 && ftruncate(file, sizeof(served::Tally)) == 0
+                     ? mmap(nullptr, sizeof(served::Tally), PROT_READ, MAP_SHARED, file, 0)
+                     : MAP_FAILED;
+  if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "making room for the report");
+  tally_ = static_cast<const served::Tally*>(memory);
+  address_ = fmt::format("/proc/{}/fd/{} {}", getpid(), file, name);
+}
+
+void Report::print() const {
+  std::string all;
+  for (const auto& [rank, lines] : lines_of(*tally_)) all += table_of(rank, lines);
+  if (all.empty()) {
+    all = fmt::format(
+        "{0} no BLAS or cuBLAS call was seen. If the program makes some, its BLAS may be statically linked,\n"
+        "{0} or it may open one by name with dlopen and dlsym, clear LD_PRELOAD, or be set-user-ID.\n",
+        prefix_of(served::rank_in_job().global));
+  }
+  std::fputs(all.c_str(), stderr);
+}
+
+}  // namespace heddle::command

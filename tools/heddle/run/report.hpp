@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "faces/served/tally.hpp"
+
+namespace heddle::command {
+
+/// The memory in which a program and its children count their calls. It outlives them, however they end.
+class Report {
+ public:
+  Report();
+
+  /// The value for HEDDLE_REPORT.
+  [[nodiscard]] const std::string& address() const { return address_; }
+  /// On standard error, in one piece.
+  void print() const;
+
+ private:
+  std::string address_;
+  const served::Tally* tally_;
+};
+
+}  // namespace heddle::command
