@@ -20,7 +20,7 @@ sanitize:
 	scripts/sanitize address $(BUILD)/address $(JOBS)
 	scripts/sanitize thread $(BUILD)/thread $(JOBS)
 
-bundle: configure
+bundle: test-packages configure
 	cmake --build $(BUILD) --parallel $(JOBS)
 	scripts/bundle $(BUILD)
 
@@ -34,7 +34,7 @@ format:
 	scripts/lint --format
 
 test-packages:
-	scripts/install-packages test || echo "Going on without clang, so the OpenMP offload tests are left out."
+	scripts/install-packages test || echo "Going on, so the tests that need clang, MPI or Netlib's testers may be left out."
 
 configure:
 	scripts/install-packages build

@@ -48,7 +48,9 @@ def functions() -> Iterator[str]:
     for (form, batched), (width, integer) in product(FORMS.items(), INTEGERS.items()):
         for letter, element in TYPES.items():
             version = "_v2" if form is Form.PLAIN and letter != "H" else ""
-            yield function(f"cublas{letter}gemm{batched}{version}{width}", form, parameters(form, integer, False), element)
+            yield function(
+                f"cublas{letter}gemm{batched}{version}{width}", form, parameters(form, integer, False), element
+            )
         typed = parameters(form, integer, True)
         yield function(f"cublasGemm{batched}Ex{width}", form, typed | {"compute": "int", "algorithm": "int"})
         if form is Form.PLAIN:

@@ -44,7 +44,9 @@ class Function:
 
     def by_sub(self) -> bool:
         """CBLAS gives a complex result through a last argument."""
-        return self.spelling.cblas and any(p.kind is Kind.RESULT and self.is_complex(p) for p in self.routine.parameters())
+        return self.spelling.cblas and any(
+            p.kind is Kind.RESULT and self.is_complex(p) for p in self.routine.parameters()
+        )
 
     def type_of(self, p: Parameter) -> str:
         if self.spelling.cblas and p.kind in (Kind.OPTION, Kind.NUMBER):

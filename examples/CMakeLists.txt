@@ -22,3 +22,7 @@ if(HEDDLE_CUDA)
   heddle_cuda_target(hip_tasks_nvcc arch=compute_80,code=compute_80 arch=compute_90,code=sm_90)
   target_compile_options(hip_tasks_nvcc PRIVATE -Xcompiler=${OpenMP_CXX_FLAGS})
 endif()
+
+if(HEDDLE_COMMAND AND NOT HEDDLE_SANITIZE)
+  add_subdirectory(unmodified)
+endif()

@@ -57,9 +57,10 @@ if(HEDDLE_COMMAND)
   find_package(nlohmann_json REQUIRED)
   add_library(heddle_wrong_blas MODULE process/wrong_blas.cpp)
   heddle_target_defaults(heddle_wrong_blas)
-  target_sources(heddle_tests PRIVATE process/command_test.cpp)
+  target_sources(heddle_tests PRIVATE drop_in/drop_in_test.cpp process/cases_test.cpp process/command_test.cpp)
   target_link_libraries(heddle_tests PRIVATE nlohmann_json::nlohmann_json)
   add_dependencies(heddle_tests heddle_command heddle_wrong_blas)
+  add_subdirectory(drop_in)
 endif()
 
 # A program cannot link a sanitized library without the sanitizer.

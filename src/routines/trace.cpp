@@ -46,7 +46,8 @@ CallLine level2_line(std::string_view routine, const ConstMatrix& a) {
   if (triangular) line.letter("diag", diag_of(a));
   if (!has_structure(a)) line.number("m", stored.rows);
   line.number("n", stored.cols);
-  if (a.form.storage == Storage::banded && has_structure(a)) line.number("k", uplo_of(a) == 'U' ? a.form.ku : a.form.kl);
+  if (a.form.storage == Storage::banded && has_structure(a))
+    line.number("k", uplo_of(a) == 'U' ? a.form.ku : a.form.kl);
   if (a.form.storage == Storage::banded && !has_structure(a)) line.number("kl", a.form.kl).number("ku", a.form.ku);
   if (a.form.storage == Storage::full || (a.form.storage == Storage::banded && !updates)) line.number("lda", a.ld);
   return line;

@@ -15,8 +15,8 @@ Level3 product_of(Index n) {
   return {{Math::automatic, constant(1), x, x, {}, x}, Level3::product, x};
 }
 
-// The time that goes to each route in `duration` seconds of calls that take these times. For 0.1 s after the CPU has had
-// a call, the GPU's take `disturbance` times as long. Each test has a device, and so a history, of its own.
+// The time that goes to each route in `duration` seconds of calls that take these times. For 0.1 s after the CPU has
+// had a call, the GPU's take `disturbance` times as long. Each test has a device, and so a history, of its own.
 std::map<Route, double> shares(const Backend& device, Index n, const std::map<Route, double>& seconds,
                                double duration = 20, double disturbance = 1) {
   omp_set_num_threads(16);

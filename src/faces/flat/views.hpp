@@ -32,7 +32,9 @@ struct Array {
   Batch batch{};
 };
 
-inline Array array(const void* data, Type type, Batch batch = {}) { return {const_cast<void*>(data), type, false, batch}; }
+inline Array array(const void* data, Type type, Batch batch = {}) {
+  return {const_cast<void*>(data), type, false, batch};
+}
 /// The type only records the width.
 inline Array positions(std::int32_t* data) { return {data, Type::i32}; }
 inline Array positions(std::int64_t* data) { return {data, Type::f64}; }
@@ -110,7 +112,8 @@ inline Index pick(Index trans, Index if_plain, Index if_transposed) {
 }
 /// A general matrix that is `rows` by `cols` once `trans` is applied.
 inline Matrix seen(Index trans, const Array& a, Index rows, Index cols, Index ld) {
-  return {a.data, a.type, rows, cols, ld, (trans != no_transpose) != a.by_rows, trans == conjugate_transpose, {}, a.batch};
+  return {a.data, a.type, rows, cols, ld, (trans != no_transpose) != a.by_rows, trans == conjugate_transpose,
+          {},     a.batch};
 }
 
 template <class T>

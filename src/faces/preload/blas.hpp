@@ -47,19 +47,22 @@ void* address_of(T& argument) {
   }
 }
 
-/// C callers leave out the hidden lengths of Fortran's letters, so those are made afresh. No routine has more than four.
+/// C callers leave out the hidden lengths of Fortran's letters, so those are made afresh. No routine has more than
+/// four.
 template <class Result, class... Arguments>
 [[gnu::noinline]] Result enter(BlasSymbol& symbol, const void* caller, Arguments... arguments) {
   using Length = std::size_t;
   const Binding& binding = bind(symbol.symbol, caller);
   Result result{};
   auto forward = [&](void* target) {
-    result = reinterpret_cast<Result (*)(Arguments..., Length, Length, Length, Length)>(target)(arguments..., 1, 1, 1, 1);
+    result =
+        reinterpret_cast<Result (*)(Arguments..., Length, Length, Length, Length)>(target)(arguments..., 1, 1, 1, 1);
   };
   const std::array<void*, sizeof...(arguments)> addresses{address_of(arguments)...};
   int answer = declined;
   if (binding.target == nullptr || is_wanted(symbol, addresses.data())) {
-    answer = ask_server("heddle_serve_blas_1", BlasCall{symbol, binding, addresses.data(), &result, forward_by(forward)});
+    answer =
+        ask_server("heddle_serve_blas_1", BlasCall{symbol, binding, addresses.data(), &result, forward_by(forward)});
   }
   if (answer == served) return result;
   if (binding.target != nullptr) {

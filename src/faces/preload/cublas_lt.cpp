@@ -10,6 +10,6 @@ HEDDLE_INTERPOSED int cublasLtMatmul(void* handle, void* description, const void
   static constinit Symbol symbol{"cublasLtMatmul", true};
   const CublasLtMatmul described{description, alpha, beta, {a, b, c, d}, {a_layout, b_layout, c_layout, d_layout},
                                  stream};
-  return enter(symbol, HEDDLE_CALLER, described, handle, description, alpha, a, a_layout, b, b_layout, beta, c, c_layout,
-               d, d_layout, algorithm, workspace, workspace_bytes, stream);
+  return enter(symbol, HEDDLE_CALLER, described, handle, description, alpha, a, a_layout, b, b_layout, beta, c,
+               c_layout, d, d_layout, algorithm, workspace, workspace_bytes, stream);
 }

@@ -52,7 +52,8 @@ class Server {
       request_.run(handle);
       return last_kernel().starts_with("cpu.") ? on_cpu : device;
     } catch (const Error& error) {
-      return recover(error, error.status() == Status::device_failure) ? std::nullopt : std::optional<std::string_view>(device);
+      return recover(error, error.status() == Status::device_failure) ? std::nullopt
+                                                                      : std::optional<std::string_view>(device);
     } catch (const std::bad_alloc& error) {
       return recover(error, false) ? std::nullopt : std::optional<std::string_view>(device);
     }
@@ -64,14 +65,16 @@ class Server {
     if (guest_.spoiled && !request_.is_repeatable()) return lose(cause), false;
     static FirstWarning first_lasting;
     static FirstWarning first_passing;
-    (is_lasting ? first_lasting : first_passing)(
-        text(call_.symbol.routine, is_lasting ? " and all later calls run" : " runs", " on the CPU instead: ", cause.what()));
+    (is_lasting ? first_lasting
+                : first_passing)(text(call_.symbol.routine, is_lasting ? " and all later calls run" : " runs",
+                                      " on the CPU instead: ", cause.what()));
     return true;
   }
 
   void lose(const std::exception& cause) const {
     request_.poison();
-    std::fprintf(stderr, "heddle: error: %s failed, so its output is set to NaN: %s\n", call_.symbol.routine, cause.what());
+    std::fprintf(stderr, "heddle: error: %s failed, so its output is set to NaN: %s\n", call_.symbol.routine,
+                 cause.what());
   }
 
   void run_on_cpu() {

@@ -84,7 +84,8 @@ BlasRequest::BlasRequest(const preload::BlasCall& call)
   }
   if (entry_.level > 1) return;
   // Level 1 has no errors, and these do nothing unless the increment is positive.
-  const bool skips = arguments_.incx <= 0 && (entry_.name.ends_with("scal") || entry_.name == "asum" || entry_.name == "iamax");
+  const bool skips =
+      arguments_.incx <= 0 && (entry_.name.ends_with("scal") || entry_.name == "asum" || entry_.name == "iamax");
   if (arguments_.n < 0 || skips) arguments_.n = 0;
 }
 
@@ -92,8 +93,8 @@ void BlasRequest::read(const Parameter& parameter, void* address) {
   if (parameter.kind == Kind::number) {
     arguments_.*parameter.number() = call_.symbol.integer_at(address);
   } else if (parameter.kind == Kind::option) {
-    arguments_.*parameter.number() =
-        call_.symbol.is_cblas ? *static_cast<const int*>(address) : code_of(parameter, *static_cast<const char*>(address));
+    arguments_.*parameter.number() = call_.symbol.is_cblas ? *static_cast<const int*>(address)
+                                                           : code_of(parameter, *static_cast<const char*>(address));
   } else if (parameter.kind == Kind::scalar) {
     member_of<Scalar>(arguments_, parameter) = {address, element_type(parameter, arguments_.type)};
   } else {

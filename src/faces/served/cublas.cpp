@@ -72,7 +72,8 @@ std::optional<int> take(const char* name, const CublasRequest& r, const Lane& la
 
 void log(const char* name, const CublasRequest& r, std::string_view where) {
   Seen seen{.matrices = {{"A", r.a}, {"B", r.b}, {"C", r.d}}};
-  if (r.pointer_mode == PointerMode::host && r.is_ordinary && r.alpha.address() != nullptr && r.beta.address() != nullptr) {
+  if (r.pointer_mode == PointerMode::host && r.is_ordinary && r.alpha.address() != nullptr &&
+      r.beta.address() != nullptr) {
     seen.scalars = {{"alpha", resolved({r.alpha.address(), r.alpha.type()})},
                     {"beta", resolved({r.beta.address(), r.beta.type()})}};
   }

@@ -51,7 +51,8 @@ class Reader {
   T attribute(Getters::Attribute* get, void* object, int which) {
     T value{};
     std::size_t written = 0;
-    failed_ |= get == nullptr || object == nullptr || get(object, which, static_cast<void*>(&value), sizeof(value), &written) != 0;
+    failed_ |= get == nullptr || object == nullptr ||
+               get(object, which, static_cast<void*>(&value), sizeof(value), &written) != 0;
     return value;
   }
 
@@ -72,7 +73,8 @@ class Reader {
   // cuBLAS refuses some calls that heddle would find nothing to do for.
   std::optional<CublasRequest> finish(const CublasRequest& r) const {
     const auto is_legal = [](const ConstMatrix& x) {
-      return std::min({x.rows, x.cols, x.batch.count}) >= 0 && x.ld >= std::max<Index>(1, x.is_transposed ? x.cols : x.rows);
+      return std::min({x.rows, x.cols, x.batch.count}) >= 0 &&
+             x.ld >= std::max<Index>(1, x.is_transposed ? x.cols : x.rows);
     };
     const bool fits = r.a.cols == r.b.rows && r.a.rows == r.d.rows && r.b.cols == r.d.cols;
     return !failed_ && fits && is_legal(r.a) && is_legal(r.b) && is_legal(r.d) ? std::optional(r) : std::nullopt;
@@ -105,7 +107,8 @@ std::optional<CublasRequest> read(const preload::CublasCall<preload::CublasGemm>
   Reader reader;
   const auto matrix = [&](int operation, const void* data, int type, Index rows, Index cols, Index ld, Index stride) {
     if (operation != op_n) std::swap(rows, cols);
-    return reader.seen(operation, {data, reader.type(type), rows, cols, ld, false, false, {}, {p.batch, stride, p.by_pointers}});
+    return reader.seen(operation,
+                       {data, reader.type(type), rows, cols, ld, false, false, {}, {p.batch, stride, p.by_pointers}});
   };
   CublasRequest r{.a = matrix(p.transa, p.a, p.a_type, p.m, p.k, p.lda, p.stride_a),
                   .b = matrix(p.transb, p.b, p.b_type, p.k, p.n, p.ldb, p.stride_b),
@@ -138,8 +141,14 @@ std::optional<CublasRequest> read(const preload::CublasCall<preload::CublasLtMat
     // Older releases have no batch mode to ask about.
     is_plain &= narrow(layout_order) <= by_rows && wide(layout_plane_offset) == 0 &&
                 Reader().attribute<int>(get.layout, p.layouts[which], layout_batch_mode) == 0;
-    return reader.seen(operation, {p.data[which], reader.type(narrow(layout_type)), wide(layout_rows), wide(layout_cols),
-                                   wide(layout_ld), narrow(layout_order) == by_rows, false, {},
+    return reader.seen(operation, {p.data[which],
+                                   reader.type(narrow(layout_type)),
+                                   wide(layout_rows),
+                                   wide(layout_cols),
+                                   wide(layout_ld),
+                                   narrow(layout_order) == by_rows,
+                                   false,
+                                   {},
                                    {narrow(layout_batch), wide(layout_stride)}});
   };
   const Type scalars = reader.type(number(matmul_scale_type));
@@ -154,15 +163,15 @@ std::optional<CublasRequest> read(const preload::CublasCall<preload::CublasLtMat
   if (number(matmul_epilogue) == bias_epilogue) {
     r.bias = {pointer(matmul_bias), r.d.type, r.d.rows};
     // The bias is added to the rounded product, which a 16-bit result would feel.
-    is_plain &= r.bias->data != nullptr && number(matmul_bias_type) == -1 && r.d.batch.count == 1 && !r.d.is_transposed &&
-                size_of(r.d.type) >= 4;
+    is_plain &= r.bias->data != nullptr && number(matmul_bias_type) == -1 && r.d.batch.count == 1 &&
+                !r.d.is_transposed && size_of(r.d.type) >= 4;
   }
   for (const auto scale : {matmul_a_scale, matmul_b_scale, matmul_c_scale, matmul_d_scale, matmul_amax})
     is_plain &= pointer(scale) == nullptr;
   r.is_ordinary = is_plain && (r.bias || number(matmul_epilogue) == no_epilogue) &&
-                  number(matmul_compute) == default_compute(r.d.type) && scalars == scalar_type(r.d.type, compute_32f) &&
-                  number(matmul_pointer_mode) <= on_device && number(matmul_transc) == op_n &&
-                  number(matmul_fill) == fill_full && number(matmul_sm_target) == 0;
+                  number(matmul_compute) == default_compute(r.d.type) &&
+                  scalars == scalar_type(r.d.type, compute_32f) && number(matmul_pointer_mode) <= on_device &&
+                  number(matmul_transc) == op_n && number(matmul_fill) == fill_full && number(matmul_sm_target) == 0;
   return reader.finish(r);
 }
 

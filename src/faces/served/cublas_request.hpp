@@ -19,7 +19,8 @@ struct CublasRequest {
   std::optional<ConstVector> bias;
   NativeStream stream = nullptr;
   PointerMode pointer_mode = PointerMode::host;
-  /// Whether heddle may take it: it asks for no arithmetic but cuBLAS's default, and for nothing else that heddle lacks.
+  /// Whether heddle may take it: it asks for no arithmetic but cuBLAS's default, and for nothing else that heddle
+  /// lacks.
   bool is_ordinary = true;
 };
 

@@ -26,7 +26,8 @@ std::vector<Device> candidates_for(const std::string& name) {
 }
 
 Device open_for(const Rank& rank) {
-  const std::vector<Device> all = rank.local >= 0 ? candidates_for(environment("HEDDLE_DEVICE")) : std::vector<Device>{};
+  const std::vector<Device> all =
+      rank.local >= 0 ? candidates_for(environment("HEDDLE_DEVICE")) : std::vector<Device>{};
   const Device device = all.empty() ? Device() : all[rank.local % all.size()];
   if (device == Device::cpu()) return device;
   // This opens it, so that a GPU that is full fails before any call is under way.

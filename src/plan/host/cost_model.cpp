@@ -14,10 +14,10 @@ namespace heddle::detail {
 struct Forecast::History {
   std::array<std::atomic<double>, 3> factors{1, 1, 1};
   std::array<std::atomic<int>, 3> samples{};
-  std::atomic<double> spent{0};  // The time of all these calls.
+  std::atomic<double> spent{0};     // The time of all these calls.
   std::atomic<double> tried_at{0};  // `spent`, when the last trial began.
   std::atomic<Route> latest{Route::both};
-  std::atomic<double> run{0};  // The time of the calls that have taken the latest route in a row.
+  std::atomic<double> run{0};        // The time of the calls that have taken the latest route in a row.
   std::atomic<double> cpu_share{0};  // 0 until a call has been shared.
 };
 
@@ -44,7 +44,8 @@ constexpr double spinning_seconds = 0.15;
 constexpr double waking_seconds = 0.02;
 // A program that is soon done with such calls is spared the first trial.
 constexpr double seconds_before_trial = 0.02;
-// A route that lost is measured again, in case it was only disturbed, once the calls have taken this many times a trial.
+// A route that lost is measured again, in case it was only disturbed, once the calls have taken this many times a
+// trial.
 constexpr double trial_spacing = 40;
 // Sharing a call takes threads from the program, so it has to gain this much.
 constexpr double sharing_margin = 1.1;
@@ -89,8 +90,7 @@ int host_threads() { return cpu::threads_for(omp_get_max_threads()); }
 bool Forecast::is_tiny(const Level3& call) { return work_of(call) / core_rate < gpu_latency / close_factor; }
 
 Forecast::Forecast(const Level3& call, const Backend& device, int gpus, bool pageable)
-    : history_(per_device<Histories>(device).of(call, host_threads() > 1)),
-      threaded_(host_threads() > 1) {
+    : history_(per_device<Histories>(device).of(call, host_threads() > 1)), threaded_(host_threads() > 1) {
   const double threads = host_threads();
   const double work = work_of(call);
   const double copying = std::min(threads * core_bandwidth, host_bandwidth);
@@ -134,7 +134,8 @@ Route Forecast::choice(bool may_share) const {
   const double guess = guesses_[static_cast<int>(other)];
   const bool is_worth_a_try = guess < cheap_seconds && std::min(guess, seconds(other)) < close_factor * seconds(alone);
   if (is_worth_a_try && history_.spent >= seconds_before_trial) {
-    if (history_.spent - history_.tried_at >= trial_spacing * (settling_seconds(Route::gpu) + first_samples * seconds(other))) {
+    if (history_.spent - history_.tried_at >=
+        trial_spacing * (settling_seconds(Route::gpu) + first_samples * seconds(other))) {
       history_.tried_at = history_.spent.load();
       history_.samples[static_cast<int>(other)] = 0;
     }

@@ -56,9 +56,12 @@ struct Ledger {
     changed.notify_all();
   }
 
-  // Asking a check device would run its work, so only a long list is swept.
-  void sweep() {
+  // Asking a check device would run its work, so only a long list is swept. It does so little for each question that
+  // the list could still grow, so a caller that is very far ahead waits, as CUDA would make it.
+  void sweep(std::unique_lock<ForkSafeMutex>& lock) {
     constexpr std::size_t short_list = 16;
+    constexpr std::size_t longest_list = 128;
+    while (ending.size() > longest_list) await_release(lock);
     if (ending.size() <= short_list) return;
     while (!ending.empty() && has_ended([&] { return ending.front().end->done(); })) {
       release(ending.front().bytes);
@@ -107,7 +110,7 @@ Lease::Lease(Queue& queue, Index least, Index wanted) : queue_(queue) {
   auto& ledger = per_device<Ledger>(queue.backend());
   const std::string& device = queue.backend().properties().name;
   for (std::unique_lock lock(ledger.mutex);; ledger.await_release(lock)) {
-    ledger.sweep();
+    ledger.sweep(lock);
     if (least > ledger.limit) {
       fail(Status::out_of_memory, "the memory limit on ", device, " is ",
            readable_bytes(static_cast<double>(ledger.limit)), ", but this call needs ",

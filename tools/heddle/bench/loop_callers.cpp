@@ -131,7 +131,9 @@ class CublasCaller final : public TypedCaller {
  public:
   CublasCaller(const Case& c, Device device)
       : TypedCaller(c, 0, has_blas_letter(c.type) ? functions(blas_letter(c)) : std::array<void*, 4>{}),
-        case_(c), stream_(device), session_(stream_) {}
+        case_(c),
+        stream_(device),
+        session_(stream_) {}
 
   void gemm(const LoopItem& x) override {
     if (has_blas_letter(case_.type)) return TypedCaller::gemm(x);

@@ -37,7 +37,8 @@ class Operands {
       ends[2] += call.m * call.n * loop.batch;
       if (loop.one_output) calls_.back().at[2] = 0;
     }
-    for (int pool = 0; pool < 3; ++pool) pools_.emplace_back(pool < 2 ? c.type : c.output_type(), ends[pool]).randomise(pool + 1, c.signs);
+    for (int pool = 0; pool < 3; ++pool)
+      pools_.emplace_back(pool < 2 ? c.type : c.output_type(), ends[pool]).randomise(pool + 1, c.signs);
     if (c.beta == 0) pools_[2].poison();
   }
 
@@ -57,7 +58,9 @@ class LoopTrial final : public Trial {
     for (Lane& lane : lanes_) {
       for (int pool = 0; pool < 3; ++pool) lane.pools[pool] = {device, operands_->pool(pool).bytes()};
       for (const Operands::Call& call : operands_->calls()) {
-        const auto address = [&](int pool) { return lane.pools[pool].data() + call.at[pool] * size_of(operands_->pool(pool).type()); };
+        const auto address = [&](int pool) {
+          return lane.pools[pool].data() + call.at[pool] * size_of(operands_->pool(pool).type());
+        };
         lane.items.push_back({static_cast<int>(call.m), static_cast<int>(call.n), static_cast<int>(call.k), address(0),
                               address(1), address(2)});
       }

@@ -87,7 +87,8 @@ bool is_from_table(const Options& o) {
 
 // One for each set of names; or one that is absent, if no option asks for a loop.
 std::vector<std::optional<Loop>> loops_of(const Options& o) {
-  const bool asked = o.calls || (o.batch && !is_from_table(o)) || o.min_edge || o.wait_each || o.one_output || !o.names.empty();
+  const bool asked =
+      o.calls || (o.batch && !is_from_table(o)) || o.min_edge || o.wait_each || o.one_output || !o.names.empty();
   if (!asked && !is_loop_only(o.routine)) return {std::nullopt};
   if (o.routine != "gemm" && !is_loop_only(o.routine)) {
     throw std::invalid_argument("a loop of calls is for gemm, scal-copy or handle");
@@ -148,7 +149,8 @@ void add_options(CLI::App& command, Options& o) {
   std::vector<std::string> routines = table_names();
   routines.insert(routines.end(), {"scal-copy", "handle"});
   command.add_option("routine", o.routine, "The routine, or a whole level")->check(CLI::IsMember(routines));
-  command.add_option("--cases", o.cases, "A log, rocblas-bench lines or a CSV of shapes; the other options fill its gaps");
+  command.add_option("--cases", o.cases,
+                     "A log, rocblas-bench lines or a CSV of shapes; the other options fill its gaps");
   add_call_options(command, o);
   add_loop_options(command, o);
   command.add_option("--device", o.device, "auto, cpu, cuda, cuda:N or check; by default HEDDLE_DEVICE");

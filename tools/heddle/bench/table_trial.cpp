@@ -128,7 +128,8 @@ void validate(const Spec& spec, const Handle& handle) {
 
 Implementation own_code(const Spec& spec, Device device, Math math) {
   const Convention convention{spec.batch > 1 ? Convention::strided : Convention::plain};
-  return {device, convention, [function = own_function(spec, spec.batch > 1), math](const Stream& stream, Placed& placed) -> Call {
+  return {device, convention,
+          [function = own_function(spec, spec.batch > 1), math](const Stream& stream, Placed& placed) -> Call {
             const auto handle = c_handle(stream, math);
             return [function, handle, words = placed.words(handle.get())] {
               if (words.call<int>(function) != HEDDLE_OK) throw std::runtime_error(heddle_last_error());

@@ -14,7 +14,8 @@ namespace {
 constexpr std::size_t most_cases = 10000;
 
 std::string contents_of(const std::string& path) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rb"), std::fclose);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rb"),
+                                                               std::fclose);
   std::FILE* file = path == "-" ? stdin : opened.get();
   std::string bytes;
   for (std::array<char, 1 << 16> piece{}; file != nullptr && std::feof(file) == 0 && std::ferror(file) == 0;) {
@@ -56,7 +57,8 @@ std::vector<Case> cases_in(std::string_view bytes, const Options& defaults) {
     } catch (const std::exception& error) {
       throw BadLine(record.line, error.what());
     }
-    if (cases.size() > most_cases) throw BadLine(record.line, "it passes the limit of " + std::to_string(most_cases) + " distinct cases");
+    if (cases.size() > most_cases)
+      throw BadLine(record.line, "it passes the limit of " + std::to_string(most_cases) + " distinct cases");
   });
   return cases;
 }

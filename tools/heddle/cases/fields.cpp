@@ -28,7 +28,8 @@ std::optional<T> parsed(std::string_view text) {
 Index whole(const Field& field) {
   std::string_view text = field.value;
   const std::size_t mark = text.find_last_not_of('0');
-  if (mark != std::string_view::npos && (text[mark] == '.' || text[mark] == ',') && text.size() - mark != 4) text = text.substr(0, mark);
+  if (mark != std::string_view::npos && (text[mark] == '.' || text[mark] == ',') && text.size() - mark != 4)
+    text = text.substr(0, mark);
   if (const auto value = parsed<Index>(text)) return *value;
   refuse(field, "a whole number, with no thousands separator");
 }
@@ -48,7 +49,8 @@ int count(const Field& field) {
 }
 
 std::string letter(const Field& field, std::string_view letters) {
-  const std::size_t at = field.value.size() == 1 ? lower_case(letters).find(lower_case(field.value)) : std::string::npos;
+  const std::size_t at =
+      field.value.size() == 1 ? lower_case(letters).find(lower_case(field.value)) : std::string::npos;
   if (at == std::string::npos) refuse(field, "one of the letters " + std::string(letters));
   return {letters[at]};
 }
@@ -64,14 +66,15 @@ std::string choice(const Field& field, const std::set<std::string>& words) {
 // rocBLAS counts a complex type's bits by the part, as heddle does. NumPy counts the whole.
 std::string type_of(const Field& field) {
   static const std::map<std::string, std::string> others{
-      {"h", "f16"},       {"f16_r", "f16"},   {"half", "f16"},      {"float16", "f16"},    {"fp16", "f16"},
-      {"bf16_r", "bf16"}, {"bfloat16", "bf16"}, {"s", "f32"},       {"f32_r", "f32"},      {"float", "f32"},
-      {"float32", "f32"}, {"fp32", "f32"},    {"single", "f32"},    {"d", "f64"},          {"f64_r", "f64"},
-      {"double", "f64"},  {"float64", "f64"}, {"fp64", "f64"},      {"c", "c32"},          {"f32_c", "c32"},
-      {"complex64", "c32"}, {"z", "c64"},     {"f64_c", "c64"},     {"complex128", "c64"}, {"i8_r", "i8"},
-      {"int8", "i8"},     {"i32_r", "i32"},   {"int32", "i32"}};
+      {"h", "f16"},         {"f16_r", "f16"},     {"half", "f16"},   {"float16", "f16"},    {"fp16", "f16"},
+      {"bf16_r", "bf16"},   {"bfloat16", "bf16"}, {"s", "f32"},      {"f32_r", "f32"},      {"float", "f32"},
+      {"float32", "f32"},   {"fp32", "f32"},      {"single", "f32"}, {"d", "f64"},          {"f64_r", "f64"},
+      {"double", "f64"},    {"float64", "f64"},   {"fp64", "f64"},   {"c", "c32"},          {"f32_c", "c32"},
+      {"complex64", "c32"}, {"z", "c64"},         {"f64_c", "c64"},  {"complex128", "c64"}, {"i8_r", "i8"},
+      {"int8", "i8"},       {"i32_r", "i32"},     {"int32", "i32"}};
   const auto other = others.find(lower_case(field.value));
-  return other != others.end() ? other->second : choice(field, {"f16", "bf16", "f32", "f64", "c32", "c64", "i8", "i32"});
+  return other != others.end() ? other->second
+                               : choice(field, {"f16", "bf16", "f32", "f64", "c32", "c64", "i8", "i32"});
 }
 
 // It may have a type's letter in front, and rocBLAS's suffixes behind.
@@ -127,7 +130,8 @@ const std::map<std::string_view, Setter>& setters() {
       {"alpha", [](Options& o, const Field& f) { o.alpha = real(f); }},
       {"beta", [](Options& o, const Field& f) { o.beta = real(f); }},
       {"batch", [](Options& o, const Field& f) { o.batch = count(f); }},
-      {"memory", [](Options& o, const Field& f) { o.memories = {choice(f, {"device", "pageable", "pinned", "shared"})}; }},
+      {"memory",
+       [](Options& o, const Field& f) { o.memories = {choice(f, {"device", "pageable", "pinned", "shared"})}; }},
       {"data", [](Options& o, const Field& f) { o.data = {choice(f, {"signed", "positive"})}; }},
       {"math", [](Options& o, const Field& f) { o.math = choice(f, {"auto", "ieee", "tf32"}); }},
   };
@@ -136,8 +140,8 @@ const std::map<std::string_view, Setter>& setters() {
 
 std::string_view own_name(std::string_view name) {
   static const std::map<std::string_view, std::string_view> others{
-      {"f", "routine"},         {"function", "routine"},  {"r", "type"},          {"precision", "type"},
-      {"atype", "type"},        {"dtype", "type"},        {"datatype", "type"},   {"trans", "transa"},
+      {"f", "routine"},         {"function", "routine"},  {"r", "type"},           {"precision", "type"},
+      {"atype", "type"},        {"dtype", "type"},        {"datatype", "type"},    {"trans", "transa"},
       {"transposea", "transa"}, {"transposeb", "transb"}, {"batchcount", "batch"}, {"batchsize", "batch"},
       {"sizem", "m"},           {"sizen", "n"},           {"sizek", "k"}};
   const auto other = others.find(name);
@@ -146,17 +150,50 @@ std::string_view own_name(std::string_view name) {
 
 // These say how rocblas-bench runs a call, or where its operands lie, and not what it computes.
 bool is_rocblas_own(std::string_view name) {
-  static const std::set<std::string_view> names{
-      "algo",  "alphai", "api",   "atomicsallowed", "atomicsnotallowed", "betai", "btype", "ctype", "colditers",
-      "computetype", "device", "dtype", "flags", "flushbatchcount", "flushmemorysize", "fortran", "i", "hmm", "init", "initialization", "arithmeticcheck", "t", "test",
-      "iters", "j", "ldd", "logdatatype", "logfunctionname", "mathmode", "outofplace", "solutionindex", "streams",
-      "threads", "usehipmemadvise", "v", "verify", "workspace"};
+  static const std::set<std::string_view> names{"algo",
+                                                "alphai",
+                                                "api",
+                                                "atomicsallowed",
+                                                "atomicsnotallowed",
+                                                "betai",
+                                                "btype",
+                                                "ctype",
+                                                "colditers",
+                                                "computetype",
+                                                "device",
+                                                "dtype",
+                                                "flags",
+                                                "flushbatchcount",
+                                                "flushmemorysize",
+                                                "fortran",
+                                                "i",
+                                                "hmm",
+                                                "init",
+                                                "initialization",
+                                                "arithmeticcheck",
+                                                "t",
+                                                "test",
+                                                "iters",
+                                                "j",
+                                                "ldd",
+                                                "logdatatype",
+                                                "logfunctionname",
+                                                "mathmode",
+                                                "outofplace",
+                                                "solutionindex",
+                                                "streams",
+                                                "threads",
+                                                "usehipmemadvise",
+                                                "v",
+                                                "verify",
+                                                "workspace"};
   return names.contains(name) || name.starts_with("stride");
 }
 
 const catalog::Entry& entry_of(const Options& o) {
   const auto found = std::ranges::find(catalog::entries(), o.routine, &catalog::Entry::name);
-  if (found == catalog::entries().end()) throw std::invalid_argument("it names no routine, and " + o.routine + " is none");
+  if (found == catalog::entries().end())
+    throw std::invalid_argument("it names no routine, and " + o.routine + " is none");
   return *found;
 }
 
@@ -189,7 +226,8 @@ Options options_of(const Record& record, Options o) {
     const auto setter = setters().find(own_name(field.name));
     // A table may have columns of its own, such as where each shape comes from.
     if (setter == setters().end() && record.form == Record::table_row) continue;
-    if (setter == setters().end()) throw std::invalid_argument("there is no option " + field.as_written + " for a case");
+    if (setter == setters().end())
+      throw std::invalid_argument("there is no option " + field.as_written + " for a case");
     const auto [first, is_new] = given.emplace(setter->first, &field);
     if (!is_new && !is_rocblas && lower_case(first->second->value) != lower_case(field.value))
       throw std::invalid_argument(std::string(setter->first) + " is given twice, with different values");

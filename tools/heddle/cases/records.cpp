@@ -48,7 +48,8 @@ class Lines {
     ++number_;
     if (line.size() > most_case_line_bytes)
       throw BadLine(number_, "it is longer than the limit of " + std::to_string(most_case_line_bytes) + " bytes");
-    if (line.find('\0') != std::string_view::npos) throw BadLine(number_, "it is not text; save the file as CSV in UTF-8");
+    if (line.find('\0') != std::string_view::npos)
+      throw BadLine(number_, "it is not text; save the file as CSV in UTF-8");
     rest_.remove_prefix(line.size());
     rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
     return line;
@@ -123,7 +124,8 @@ class Table {
     for (const char separator : {',', ';', '\t', '|'}) {
       std::vector<std::string> cells;
       add_cells(line, separator, false, cells);
-      const auto known = std::ranges::count_if(cells, [&](const std::string& cell) { return is_column(key_of(trimmed(cell))); });
+      const auto known =
+          std::ranges::count_if(cells, [&](const std::string& cell) { return is_column(key_of(trimmed(cell))); });
       if (known <= most) continue;
       most = known;
       separator_ = separator;
@@ -137,14 +139,16 @@ class Table {
   Record row(std::string_view line, Lines& lines) const {
     Record record{Record::table_row, lines.number(), {}};
     std::vector<std::string> cells;
-    for (bool quoted = add_cells(line, separator_, false, cells); quoted; quoted = add_cells(lines.next(), separator_, true, cells)) {
+    for (bool quoted = add_cells(line, separator_, false, cells); quoted;
+         quoted = add_cells(lines.next(), separator_, true, cells)) {
       if (lines.ended()) throw BadLine(record.line, "a quotation mark is not closed");
       cells.back() += ' ';
     }
     for (std::size_t at = 0; at < cells.size(); ++at) {
       const std::string value(trimmed(cells[at]));
       if (value.empty()) continue;
-      if (at >= names_.size()) throw BadLine(record.line, "it has more cells than the header on line " + std::to_string(header_));
+      if (at >= names_.size())
+        throw BadLine(record.line, "it has more cells than the header on line " + std::to_string(header_));
       record.fields.push_back({key_of(trimmed(names_[at])), value, std::string(trimmed(names_[at]))});
     }
     // Files that were joined repeat their header.

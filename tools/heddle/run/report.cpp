@@ -28,13 +28,15 @@ struct Line {
 
 // Each rank's lines, with the longest time first.
 std::map<int, std::vector<Line>> lines_of(const served::Tally& tally) {
-  const auto text = [](const auto& letters) { return std::string(letters.data(), strnlen(letters.data(), letters.size())); };
+  const auto text = [](const auto& letters) {
+    return std::string(letters.data(), strnlen(letters.data(), letters.size()));
+  };
   std::map<std::tuple<int, std::string, std::string>, Line> sums;
   for (const served::Tally::Row& row : tally.rows) {
     if (row.calls == 0) continue;
     Line& sum = sums[{row.rank, text(row.routine), text(row.where)}];
-    sum = {text(row.routine), text(row.where), row.counts_bytes, sum.calls + row.calls, sum.seconds + row.seconds,
-           sum.work + row.work};
+    sum = {text(row.routine),     text(row.where),           row.counts_bytes,
+           sum.calls + row.calls, sum.seconds + row.seconds, sum.work + row.work};
   }
   std::map<int, std::vector<Line>> ranks;
   for (const auto& [key, sum] : sums) ranks[std::get<0>(key)].push_back(sum);
@@ -55,8 +57,10 @@ std::string prefix_of(int rank) { return rank >= 0 ? fmt::format("heddle[{}]:", 
 std::string table_of(int rank, const std::vector<Line>& lines) {
   std::size_t width = std::strlen("routine");
   for (const Line& line : lines) width = std::max(width, line.routine.size());
-  const auto row = [&](const auto& routine, const auto& where, const auto& calls, const auto& seconds, const auto& rate) {
-    return fmt::format("{} {:<{}}  {:<7} {:>10} {:>10} {:>14}\n", prefix_of(rank), routine, width, where, calls, seconds, rate);
+  const auto row = [&](const auto& routine, const auto& where, const auto& calls, const auto& seconds,
+                       const auto& rate) {
+    return fmt::format("{} {:<{}}  {:<7} {:>10} {:>10} {:>14}\n", prefix_of(rank), routine, width, where, calls,
+                       seconds, rate);
   };
   std::string table = row("routine", "ran on", "calls", "seconds", "rate");
   for (const Line& line : lines) {

@@ -72,7 +72,8 @@ void apply_settings(const RunOptions& options) {
 }  // namespace
 
 void run(const RunOptions& options) {
-  if (options.program.empty()) throw std::invalid_argument("name a program: heddle run [options] -- PROGRAM [ARGUMENTS]");
+  if (options.program.empty())
+    throw std::invalid_argument("name a program: heddle run [options] -- PROGRAM [ARGUMENTS]");
   apply_settings(options);
   preload();
   if (CPU_COUNT(&first_cores) > 0) sched_setaffinity(0, sizeof(first_cores), &first_cores);

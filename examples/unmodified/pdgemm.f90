@@ -1,0 +1,95 @@
+! Multiplies two matrices that are spread over all the ranks, with ScaLAPACK, and checks the result. It knows nothing of
+! heddle.
+! usage: pdgemm [SIZE [BLOCK_SIZE]]
+program distributed_product
+  use mpi
+  implicit none
+  integer, parameter :: dp = kind(1d0), repeats = 3
+  integer, external :: numroc, indxl2g
+  integer :: n, block, ranks, rank, grid(2), row, col, context, rows, cols, i, j, ierror, layout(9)
+  real(dp), allocatable :: a(:, :), b(:, :), c(:, :)
+  real(dp) :: seconds(repeats), worst
+
+  call mpi_init(ierror)
+  call blacs_pinfo(rank, ranks)
+  n = argument(1, 4096)
+  block = argument(2, 1024)
+  grid = 0
+  call mpi_dims_create(ranks, 2, grid, ierror)
+  call blacs_get(-1, 0, context)
+  call blacs_gridinit(context, 'R', grid(2), grid(1))
+  call blacs_gridinfo(context, grid(1), grid(2), row, col)
+  rows = numroc(n, block, row, 0, grid(1))
+  cols = numroc(n, block, col, 0, grid(2))
+  call descinit(layout, n, n, block, block, 0, 0, context, max(1, rows), ierror)
+
+  allocate (a(rows, cols), b(rows, cols), c(rows, cols))
+  do j = 1, cols
+    do i = 1, rows
+      a(i, j) = element(whole_row(i), whole_col(j), 1)
+      b(i, j) = element(whole_row(i), whole_col(j), 2)
+    end do
+  end do
+
+  do i = 1, repeats
+    c = huge(c)
+    call mpi_barrier(mpi_comm_world, ierror)
+    seconds(i) = mpi_wtime()
+    call pdgemm('N', 'N', n, n, n, 1.0_dp, a, 1, 1, layout, b, 1, 1, layout, 0.0_dp, c, 1, 1, layout)
+    call mpi_barrier(mpi_comm_world, ierror)
+    seconds(i) = mpi_wtime() - seconds(i)
+  end do
+
+  worst = 0
+  do i = 1, merge(200, 0, rows*cols > 0)
+    worst = max(worst, share_of_bound(1 + modulo(i*7919, rows), 1 + modulo(i*104729, cols)))
+  end do
+  call mpi_allreduce(mpi_in_place, worst, 1, mpi_double_precision, mpi_max, mpi_comm_world, ierror)
+  ! Of three times, the median is what is left.
+  if (rank == 0) print '(i0, a, i0, a, i0, a, i0, a, f0.1, a, es8.2, a)', n, ' in blocks of ', block, ' on ', grid(1), &
+    'x', grid(2), ' ranks: ', 2e-9_dp*real(n, dp)**3/(sum(seconds) - minval(seconds) - maxval(seconds)), &
+    ' GFLOP/s; the worst error is ', worst, ' of its bound'
+  call blacs_gridexit(context)
+  call mpi_finalize(ierror)
+  if (worst > 1) error stop 'WRONG'
+
+contains
+
+  integer function argument(position, default)
+    integer, intent(in) :: position, default
+    character(32) :: text
+    argument = default
+    call get_command_argument(position, text)
+    if (text /= '') read (text, *) argument
+  end function
+
+  integer function whole_row(local)
+    integer, intent(in) :: local
+    whole_row = indxl2g(local, block, row, 0, grid(1))
+  end function
+
+  integer function whole_col(local)
+    integer, intent(in) :: local
+    whole_col = indxl2g(local, block, col, 0, grid(2))
+  end function
+
+  ! It looks random, and any rank can work it out.
+  real(dp) function element(i, j, matrix)
+    integer, intent(in) :: i, j, matrix
+    integer(8), parameter :: prime = 2147483647
+    integer(8) :: mixed
+    mixed = modulo(i*48271_8 + j*16807_8*matrix + 12345, prime)
+    element = 2*real(modulo(modulo(mixed*mixed, prime)*mixed, prime), dp)/prime - 1
+  end function
+
+  real(dp) function share_of_bound(i, j)
+    integer, intent(in) :: i, j
+    integer, parameter :: wide = selected_real_kind(18)
+    real(wide) :: terms(n)
+    integer :: l
+    terms = [(real(element(whole_row(i), l, 1), wide)*element(l, whole_col(j), 2), l=1, n)]
+    share_of_bound = real(abs(c(i, j) - sum(terms))/((n + 8)*epsilon(1.0_dp)/2*sum(abs(terms))), dp)
+    if (.not. share_of_bound >= 0) share_of_bound = huge(1.0_dp)
+  end function
+
+end program

@@ -1,0 +1,214 @@
+#include <regex>
+
+#include "process/shell.hpp"
+#include "support/on_device.hpp"
+
+namespace heddle::test {
+namespace {
+
+// Passes if the command works, and prints something like each pattern and nothing like `unwanted`.
+testing::AssertionResult prints(const std::string& command, std::initializer_list<std::string> patterns,
+                                const std::string& unwanted = "warning") {
+  const Outcome outcome = shell(command);
+  const auto has = [&](const std::string& pattern) { return std::regex_search(outcome.output, std::regex(pattern)); };
+  if (outcome.status == 0 && std::ranges::all_of(patterns, has) && !has(unwanted)) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "exit status " << outcome.status << ", with:\n" << outcome.output;
+}
+
+// These programs are linked to heddle as their only BLAS.
+HEDDLE_SUITE(LinkedBlas);
+
+const std::string linked = " heddle_linked_client ";
+
+TEST_P(LinkedBlas, IsRightInThreadsTasksAndAForkedChild) {
+  for (const char* job : {"vectors", "threads", "fork"})
+    EXPECT_TRUE(prints("HEDDLE_PLACEMENT=gpu HEDDLE_DEVICE=" + GetParam() + linked + job, {"right"})) << job;
+}
+
+TEST(LinkedAlone, WorksWithNoHostBlas) {
+  EXPECT_TRUE(prints("HEDDLE_HOST_BLAS=none" + linked + "threads", {"right"}));
+  EXPECT_TRUE(
+      exits_saying("HEDDLE_HOST_BLAS=/missing.so" + linked + "products 50", 0, "HEDDLE_HOST_BLAS cannot be used"));
+  EXPECT_TRUE(
+      exits_saying("HEDDLE_HOST_BLAS=$BIN/../lib/libheddle-blas.so" + linked + "products 50", 0, "is heddle itself"));
+}
+
+TEST(LinkedAlone, NamesABadArgumentAndWritesNothing) {
+  EXPECT_TRUE(exits_saying(linked + "bad", 0, "argument 10 of DGEMM  has an illegal value"));
+}
+
+TEST(LinkedAlone, AFailingGpuGivesTheRightAnswerOrNan) {
+  const std::string fault = "HEDDLE_PLACEMENT=gpu HEDDLE_DEVICE=check" + linked + "fault ";
+  EXPECT_TRUE(
+      prints(fault + "full 1", {"dgemm runs on the CPU instead: .*check:0 is too full", "recovered\nright"}, "error"));
+  EXPECT_TRUE(prints(fault + "copy 0", {"all later calls run on the CPU", "recovered\nright"}, "error"));
+  EXPECT_TRUE(prints(fault + "copy 1", {"error: dgemm failed, so its output is set to NaN", "all NaN\nright"}));
+}
+
+TEST(LinkedAlone, ABadSettingIsNamedAndTheAnswerIsRight) {
+  EXPECT_TRUE(prints("HEDDLE_DEVICE=cuda:99" + linked + "products 700 700", {"stay on the CPU: .*cuda", "right"},
+                     "warning[^]*warning"));
+  EXPECT_TRUE(prints("HEDDLE_LOG=/missing/log" + linked + "products 9 9", {"log cannot be opened", "right"},
+                     "warning[^]*warning"));
+}
+
+// A sanitizer's runtime cannot be preloaded into other programs.
+#if !HEDDLE_SANITIZED
+
+HEDDLE_SUITE_ON(RunOn, "check", "cuda");
+
+const std::string client = " -- heddle_blas_client ";
+
+TEST_P(RunOn, ForcingTakesEveryCall) {
+  const std::string run = "heddle run --report --device " + GetParam() + client;
+  EXPECT_TRUE(prints(run + "threads", {"right", "dgemm +" + GetParam() + ":0 +23 .*FLOP/s"}, "cpu"));
+  EXPECT_TRUE(prints(run + "vectors", {"right", "zdotc +" + GetParam() + ":0 +1 .*GB/s"}, "cpu"));
+}
+
+TEST_P(RunOn, AForkedChildUsesTheCpu) {
+  EXPECT_TRUE(
+      prints("heddle run --report --device " + GetParam() + client + "fork", {"right", "dgemm +cpu +1 ", ":0 +2 "}));
+}
+
+TEST_P(RunOn, OnlyALargeCallOpensTheGpu) {
+  const std::string run = "HEDDLE_LOG=1 HEDDLE_DEVICE=" + GetParam() + " heddle run" + client;
+  EXPECT_TRUE(prints(run + "products 30 600", {"right", "-m 600 .*# cpu dgemm_"}, "forecast"));
+  EXPECT_TRUE(prints(run + "products 700 30 300", {"right", "700x700x700 runs on", "300x300x300 runs on"}, "30x30x30"));
+}
+
+TEST_P(RunOn, NumPysNamesHaveWideIntegers) {
+  EXPECT_TRUE(prints("heddle run --device " + GetParam() + client + "plugins $BIN/../lib", {"39 39 right"}));
+}
+
+TEST(Run, SmallCallsLoadNothingMore) {
+  EXPECT_TRUE(prints("heddle run" + client + "lacks libheddle.so 64", {"right"}));
+  EXPECT_TRUE(prints("heddle run" + client + "lacks libcuda 600", {"right"}));
+  EXPECT_TRUE(prints("ldd $BIN/../lib/libheddle-blas.so $BIN/../lib/libheddle-cublas.so", {"libc.so"},
+                     "stdc|gomp|libheddle.so"));
+}
+
+TEST(Run, EachPluginKeepsItsOwnBlas) {
+  for (const char* report : {"", " --report"})
+    EXPECT_TRUE(prints(std::string("heddle run") + report + client + "plugins $BIN/../lib", {"1 2 right"}));
+}
+
+TEST(Run, ACallThatItsBlasMakesIsNotCountedAgain) {
+  EXPECT_TRUE(prints("LD_PRELOAD=$(ls " HEDDLE_NETLIB_BLAS
+                     " $BIN/../lib/libnetlib-blas.so 2>/dev/null) heddle run --report" +
+                         client + "by-rows",
+                     {"right", "dgemm +cpu +1 "}));
+}
+
+TEST(Run, HasEveryFunctionOfNetlib) {
+  // Those that end in sub_ are the insides of its CBLAS.
+  const std::string names = "names() { nm -D --defined-only $1 | awk '$2 ~ /[TW]/ && $3 !~ /sub_$/ { print $3 }'; }; ";
+  EXPECT_TRUE(prints(
+      names + "(names $BIN/../lib/libheddle-blas.so | sed p; names " HEDDLE_NETLIB_BLAS ") | sort | uniq -u", {}, "."));
+}
+
+TEST(Run, PassesOnArgumentsInputAndStatus) {
+  for (const std::string run : {"heddle run -- ", "heddle run --report -- "}) {
+    EXPECT_TRUE(exits_saying(run + "printf '<%s>' -- '' 'a b' --report '[1,2]'", 0, "<--><><a b><--report><[1,2]>"));
+    EXPECT_TRUE(exits_saying("echo given | " + run + "sh -c 'cat; exit 42'", 42, "given"));
+    EXPECT_TRUE(exits_saying(run + "no-such-program", 127, "cannot run 'no-such-program': No such file"));
+    EXPECT_TRUE(exits_saying(run + "/dev/null", 126, "Permission denied"));
+  }
+}
+
+TEST(Run, PassesOnSignalsBothWays) {
+  for (const std::string run : {"heddle run -- ", "heddle run --report -- "}) {
+    // xargs has a status for a command that a signal killed.
+    EXPECT_TRUE(exits_saying("xargs " + run + "sh -c 'kill -USR1 $$' </dev/null", 125, "signal 10"));
+    EXPECT_TRUE(exits_saying("f=$(mktemp -u); mkfifo $f; " + run +
+                                 "sh -c 'trap \"exit 7\" TERM; echo >$0; while :; do sleep 0.01; done' $f & "
+                                 "cat $f; rm $f; kill $!; wait $!",
+                             7, ""));
+  }
+}
+
+TEST(Run, ReportsAfterACrashAndForEveryChild) {
+  const Outcome outcome = shell(
+      "heddle run --report -- sh -c 'heddle_blas_client products 5 6; heddle_blas_client products 7; kill -KILL $$'; "
+      "exit");
+  EXPECT_EQ(outcome.status, 128 + 9);
+  EXPECT_TRUE(std::regex_search(outcome.output, std::regex("dgemm +cpu +3 "))) << outcome.output;
+  EXPECT_TRUE(prints("heddle run --report -- true", {"no BLAS or cuBLAS call was seen.*statically linked"}));
+}
+
+TEST(Run, RefusesBadSettingsBeforeStarting) {
+  EXPECT_TRUE(exits_saying("heddle run --device cuda:99 -- echo started", 2, "there is no cuda"));
+  EXPECT_TRUE(exits_saying("heddle run --math fast -- true", 2, "'fast'"));
+  EXPECT_TRUE(exits_saying("HEDDLE_MEMORY_LIMIT=lots heddle run -- true", 2, "HEDDLE_MEMORY_LIMIT=lots"));
+  EXPECT_TRUE(exits_saying("heddle run --report", 2, "name a program"));
+  EXPECT_TRUE(exits_saying("heddle run --math ieee -- printenv HEDDLE_MATH", 0, "ieee"));
+}
+
+TEST(Run, LeavesTheCoresAsTheyWere) {
+  const std::string cores = " grep Cpus_allowed_list /proc/self/status";
+  EXPECT_EQ(shell("OMP_PROC_BIND=true heddle run --" + cores).output, shell(cores).output);
+}
+
+TEST(Run, WorksFromAFolderWithASpace) {
+  EXPECT_TRUE(
+      prints("d=\"$(mktemp -d)/a b\"; mkdir -p \"$d/bin\" \"$d/lib\"; cp $BIN/heddle \"$d/bin\"; cp -a "
+             "$BIN/../lib/libheddle*.so.* \"$d/lib\"; "
+             "\"$d/bin/heddle\" run --report" +
+                 client + "products 5; rm -r \"${d%/*}\"",
+             {"dgemm +cpu +1 "}, "ERROR"));
+}
+
+TEST(Run, DealsOutDevicesByLocalRank) {
+  const std::string run = " heddle run --report --device check" + client + "products 9";
+  EXPECT_TRUE(prints("OMPI_COMM_WORLD_RANK=7 OMPI_COMM_WORLD_LOCAL_RANK=3 SLURM_LOCALID=0" + run,
+                     {R"(heddle\[7\]: dgemm +check:1)"}));
+  EXPECT_TRUE(prints("PMI_RANK=6 MPI_LOCALRANKID=2 MPI_LOCALNRANKS=4" + run, {R"(heddle\[6\]: dgemm +check:0)"}));
+  EXPECT_TRUE(prints("SLURM_PROCID=5 SLURM_LOCALID=1 SLURM_STEP_TASKS_PER_NODE='2(x3)'" + run,
+                     {R"(heddle\[5\]: dgemm +check:1)"}));
+  // So many ranks leave each too little memory.
+  EXPECT_TRUE(prints("PMI_RANK=0 MPI_LOCALRANKID=0 MPI_LOCALNRANKS=100000000" + run,
+                     {"the memory limit on check:0", "right"}, "error"));
+}
+
+#if HEDDLE_BUILT_WITH_CUDA
+
+HEDDLE_SUITE_ON(Cublas, "cuda");
+
+const std::string cublas_client = " --report -- heddle_cublas_client ";
+
+TEST_P(Cublas, TakesEveryFormOnlyWhenForced) {
+  EXPECT_TRUE(prints("heddle run --device cuda" + cublas_client + "forms",
+                     {"right", "Sgemm_v2 +cuda:0", "Zgemm_v2_64 +cuda:0", "GemmStridedBatchedEx +cuda:0"}, "cuBLAS"));
+  EXPECT_TRUE(prints("heddle run" + cublas_client + "forms", {"right", "Sgemm_v2 +cuBLAS"}, "cuda:0"));
+}
+
+TEST_P(Cublas, HonoursTheStreamAndThePointerMode) {
+  EXPECT_TRUE(prints("heddle run --device cuda" + cublas_client + "order", {"right", "Sgemm_v2 +cuda:0 +1 .*FLOP/s"}));
+  EXPECT_TRUE(prints("heddle run --math ieee" + cublas_client + "order", {"right", "Sgemm_v2 +cuBLAS +1 "}));
+}
+
+TEST_P(Cublas, LeavesGraphsPedanticCallsAndErrorsAlone) {
+  for (const char* job : {"graph", "modes"})
+    EXPECT_TRUE(prints("heddle run --device cuda" + cublas_client + job, {"right", "Sgemm_v2 +cuBLAS"}, "cuda:0"))
+        << job;
+}
+
+TEST_P(Cublas, TakesAnLtMatmulWithABiasAtMost) {
+  EXPECT_TRUE(prints("heddle run --device cuda" + cublas_client + "lt",
+                     {"right", "LtMatmul +cuda:0 +2 ", "LtMatmul +cuBLAS +1 "}));
+}
+
+TEST(Run, PassesOnACublasCallWithNoGpu) {
+  EXPECT_TRUE(prints("heddle run" + cublas_client + "no-handle", {"right", "Sgemm_v2 +cuBLAS +1 "}));
+}
+
+TEST(Run, CallsShowAsNvtxRanges) {
+  const std::string profiled = "NVTX_INJECTION64_PATH=$BIN/../lib/libheddle_test_profiler.so ";
+  EXPECT_TRUE(prints(profiled + "heddle run" + client + "vectors", {"<ddot><zdotc>right"}));
+  EXPECT_TRUE(prints(profiled + "HEDDLE_DEVICE=cpu threaded_gemm 8", {"<gemm"}));
+}
+
+#endif
+#endif
+
+}  // namespace
+}  // namespace heddle::test

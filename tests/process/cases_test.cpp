@@ -1,0 +1,103 @@
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "process/shell.hpp"
+
+namespace heddle::test {
+namespace {
+
+using namespace std::string_literals;
+
+// The calls that `heddle bench --cases` ran, one to a line; or its complaint.
+std::string replay(const std::string& bytes, const std::string& options = "") {
+  const auto path = std::filesystem::temp_directory_path() / ("heddle-cases-" + std::to_string(getpid()));
+  std::ofstream(path, std::ios::binary) << bytes;
+  const Outcome outcome = shell("heddle bench --device cpu --verify --rounds 1 --round-seconds 0 --cases " +
+                                path.string() + options + " | sed '1d; s/  .*//'");
+  std::filesystem::remove(path);
+  return outcome.output;
+}
+
+TEST(Cases, ReadsATableHoweverItWasSaved) {
+  for (const std::string& table : {
+           "m,n,k,type,transa\n8,9,10,f64,T\n"s,
+           "\xef\xbb\xbf M ; N;K;Type;Trans A;alpha\r\n;;;;;\r\n\r\n8;9,00;10;F64;t;1,5\r\n"s,
+           "My shapes, 2026\n\nsource,m,n,k,precision,transposeA\n\"LU, \"\"late\"\"\nupdate\",8,9,10.0,double,T"s,
+           "m\tn\tk\tfunction\ttrans\r8\t9\t10\tDGEMM\tT\rm\tn\tk\tfunction\ttrans\r"s,
+       }) {
+    EXPECT_EQ(replay(table), "gemm f64 TN 8x9x10\n") << table;
+  }
+  EXPECT_EQ(replay("\xff\xfes\0i\0z\0e\0\n\0007\0"s, " --type f32,c32"), "gemm f32 NN 7x7x7\ngemm c32 NN 7x7x7\n");
+}
+
+TEST(Cases, ReadsRocblasBenchLines) {
+  EXPECT_EQ(
+      replay("# from a log\n./rocblas-bench -f gemm_strided_batched_ex --transposeB T -m 8 -n 9 -k 10 --alpha -1 "
+             "--a_type bf16_r "
+             "--lda 16 --stride_a 160 --d_type bf16_r --compute_type f32_r --batch_count 3 --atomics_not_allowed -i 5\n"
+             "ROCBLAS_LAYER=2 rocblas-bench -f trsm_batched -r f64_c --side=R -m 4 -n 5 --batch_count 2\nrocblas-bench "
+             "-f dot -r z\n"),
+      "gemm bf16 NT 8x9x10, batch of 3\ntrsm c64 RUNN 4x5, batch of 2\ndotu c64 128\n");
+}
+
+TEST(Cases, RunsARepeatedLineOnceAndSkipsEmptyCalls) {
+  EXPECT_EQ(replay("axpy -n 5 --alpha 2\naxpy -n 5 --alpha -3  # cpu\naxpy -n 0\nheddle bench syrk -n 3 -k 2\n"),
+            "axpy f32 5\nsyrk f32 LN 3x2\n");
+}
+
+TEST(Cases, RefusesABadLineByNumberBeforeRunningAny) {
+  const std::vector<std::pair<std::string, std::string>> refusals{
+      {"m,n,k\n1,2,3\n\n1,x,3\n", "line 4: n is 'x', but must be a whole number"},
+      {"m;n;k\n1.000;2;3\n", "line 2: m is '1.000', but must be a whole number, with no thousands separator"},
+      {"m,n,k\n1,000,2,3\n", "line 2: it has more cells than the header on line 1"},
+      {"m,n,k\n1,2\n", "line 2: gemm needs k"},
+      {"m,n,k,M\n1,2,3,4\n", "line 2: m is given twice"},
+      {"m,n,k\n1,2,\"3\n", "line 2: a quotation mark is not closed"},
+      {"\n1,2,3\n", "line 2: it is not a command line, and no header follows"},
+      {"gemm --size 4\ngemm --size 4 --lda 3\n", "line 2: gemm: lda is 3"},
+      {"gemm --size 4 --fast\n", "line 1: there is no option --fast"},
+      {"gemm -m -4 --size 4\n", "line 1: -m is '-4', but must be 0 or more"},
+      {"rocblas-bench -f trtri\n", "line 1: -f is 'trtri', but must be a routine that heddle has"},
+      {"gemm --size 4\n" + std::string(5000, 'x'), "line 2: it is longer than the limit of 4096 bytes"},
+      {"m,n,k\n", "has no case"},
+  };
+  for (const auto& [text, complaint] : refusals) {
+    const std::string output = replay(text);
+    EXPECT_TRUE(output.find(complaint) != std::string::npos && output.find("f32") == std::string::npos) << output;
+  }
+  EXPECT_TRUE(exits_saying("heddle bench --cases /dev/zero", 2, "over the limit of 64 MiB"));
+  EXPECT_TRUE(
+      exits_saying("(echo size; seq 10001) | heddle bench --cases -", 2, "line 10002: it passes the limit of 10000"));
+  EXPECT_TRUE(exits_saying("heddle bench --cases /missing", 2, "/missing: No such file"));
+}
+
+// Users keep their logs, so these lines must always read so.
+TEST(Cases, ReadsTheLogsOfTheFirstRelease) {
+  EXPECT_EQ(
+      replay("# gemm f64 4x4x4 runs on cpu: it is less work than starting a GPU\n"
+             "gemm --type f64 --transa N --transb T -m 4 -n 5 -k 6 --lda 4 --ldb 5 --ldc 7 --alpha 1 --beta 0.5 "
+             "--memory pageable --math ieee  # cuda:0 cpu.host-blas\n"
+             "tbsv --type c32 --uplo U --trans C --diag U -n 9 -k 2 --lda 3 --incx -2 --batch 4  # check:0 check\n"),
+      "gemm f64 NT 4x5x6, pageable\ntbsv c32 UCU 9x2, batch of 4\n");
+}
+
+TEST(Cases, TheLogOfEveryRoutineReplaysAsTheSameCalls) {
+  const std::string bench = "heddle bench --device cpu --rounds 1 --round-seconds 0 --format csv ";
+  // The fields that describe a call, but for rscal and dsdot, which are logged as the routines that they are cases of.
+  const std::string calls = " | cut -d, -f1-19 | grep -v -e rscal -e ^dsdot -e ^sdsdot | sort -u";
+  for (const char* level : {"level1", "level2", "level3"}) {
+    const Outcome first =
+        shell("HEDDLE_LOG=stderr " + bench + level +
+              " --type f32,c64 -m 7 -n 6 -k 3 --kl 1 --ku 2 --transb T --side R --uplo U --diag U "
+              "--incx 2 --incy -3 --alpha 2 --beta 3 2>/tmp/heddle-log-$$" +
+              calls + "; echo; " + bench + "--cases /tmp/heddle-log-$$" + calls + "; rm /tmp/heddle-log-$$");
+    const std::size_t gap = first.output.find("\n\n");
+    ASSERT_GT(gap, 500U) << first.output;
+    EXPECT_EQ(first.output.substr(0, gap + 1), first.output.substr(gap + 2));
+  }
+}
+
+}  // namespace
+}  // namespace heddle::test
