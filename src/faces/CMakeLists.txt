@@ -20,7 +20,7 @@ add_library(heddle::rocblas ALIAS heddle_rocblas)
 
 # What an unmodified program calls, and the part of libheddle that serves those calls.
 add_library(heddle_preload OBJECT preload/binding.cpp preload/server.cpp)
-add_library(heddle_blas SHARED preload/blas.cpp ${heddle_generated}/blas_symbols.cpp)
+add_library(heddle_blas SHARED preload/blas.cpp preload/panel.cpp ${heddle_generated}/blas_symbols.cpp)
 add_library(heddle_cublas SHARED preload/cublas_lt.cpp ${heddle_generated}/cublas_symbols.cpp)
 add_library(heddle::blas ALIAS heddle_blas)
 add_library(heddle_served OBJECT served/blas.cpp served/blas_request.cpp served/cublas.cpp served/cublas_request.cpp

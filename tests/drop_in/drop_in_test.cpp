@@ -140,6 +140,7 @@ TEST(Run, RefusesBadSettingsBeforeStarting) {
   EXPECT_TRUE(exits_saying("heddle run --device cuda:99 -- echo started", 2, "there is no cuda"));
   EXPECT_TRUE(exits_saying("heddle run --math fast -- true", 2, "'fast'"));
   EXPECT_TRUE(exits_saying("HEDDLE_MEMORY_LIMIT=lots heddle run -- true", 2, "HEDDLE_MEMORY_LIMIT=lots"));
+  EXPECT_TRUE(exits_saying("heddle run --panel 0 -- true", 2, "--panel"));
   EXPECT_TRUE(exits_saying("heddle run --report", 2, "name a program"));
   EXPECT_TRUE(exits_saying("heddle run --math ieee -- printenv HEDDLE_MATH", 0, "ieee"));
 }

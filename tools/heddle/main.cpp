@@ -5,6 +5,7 @@
 
 #include "bench/bench.hpp"
 #include "bench/options.hpp"
+#include "faces/preload/protocol.hpp"
 #include "info.hpp"
 #include "run/run.hpp"
 
@@ -18,6 +19,8 @@ const CLI::App* add_run(CLI::App& app, RunOptions& o) {
   CLI::App* run = app.add_subcommand("run", "Run a program with its BLAS and cuBLAS calls on heddle");
   run->add_option("--device", o.device, "auto, cpu, or one that takes even the smallest calls: cuda, cuda:N or check");
   run->add_option("--math", o.math, "auto, ieee or tf32; by default HEDDLE_MATH");
+  run->add_option("--panel", o.panel, "The width of ScaLAPACK's panels; a GPU needs 1024 or more")
+      ->check(CLI::Range(1, heddle::preload::widest_panel));
   run->add_flag("--report", o.report, "At the end, print each routine's calls, time and rate, and where it ran");
   run->add_option("program", o.program, "The program and its arguments, after --");
   return run;

@@ -59,6 +59,7 @@ void preload() {
 // Once the program runs, a bad setting could only be a warning.
 void apply_settings(const RunOptions& options) {
   if (!options.math.empty()) set("HEDDLE_MATH", std::string(name_of(math_named(options.math))));
+  if (options.panel > 0) set("HEDDLE_PANEL", std::to_string(options.panel));
   if (!options.device.empty()) {
     set("HEDDLE_DEVICE", options.device);
     set("HEDDLE_PLACEMENT", options.device == "auto" || options.device == "cpu" ? "auto" : "gpu");

@@ -9,6 +9,7 @@ namespace heddle::command {
 struct RunOptions {
   std::string device;
   std::string math;
+  int panel = 0;  ///< 0 leaves PBLAS its own.
   bool report = false;
   std::vector<std::string> program;  ///< With its arguments.
 };
