@@ -29,6 +29,7 @@ add_library(
   cpu/packed_matmul.cpp
   cpu/queue.cpp
   cpu/reduce.cpp
+  kernels/modular.cpp
   plan/allocations.cpp
   plan/completions.cpp
   plan/compose.cpp
@@ -59,8 +60,10 @@ if(HEDDLE_CUDA)
   heddle_cuda_target(heddle_general_kernels arch=compute_80,code=sm_80 arch=compute_90,code=sm_90
                      arch=compute_90,code=compute_90)
 
-  add_library(heddle_sm90_kernels OBJECT cuda/sm90/align.cu cuda/sm90/f64.cu cuda/sm90/half.cu cuda/sm90/split.cu
-                                         cuda/sm90/split_pack.cu cuda/sm90/split_repair.cu)
+  set(sm90 align clear direct modular modular_pack modular_rebuild planes slices split split_pack split_repair tiled/f64
+           tiled/fma tiled/triple triangle)
+  list(TRANSFORM sm90 REPLACE .+ cuda/sm90/\\0.cu)
+  add_library(heddle_sm90_kernels OBJECT ${sm90})
   heddle_cuda_target(heddle_sm90_kernels arch=compute_90a,code=sm_90a)
 
   foreach(kernels heddle_general_kernels heddle_sm90_kernels)
@@ -72,16 +75,17 @@ if(HEDDLE_CUDA)
     PRIVATE cuda/backend.cpp
             cuda/caller.cpp
             cuda/completion.cpp
-            cuda/complex_as_real.cpp
             cuda/context.cpp
             cuda/discover.cpp
             cuda/driver.cpp
             cuda/executor.cpp
             cuda/kernels.cpp
             cuda/launch.cpp
+            cuda/plan.cpp
             cuda/queue.cpp
             cuda/result_slot.cpp
             cuda/sm90/tensor_map.cpp
+            cuda/sm90/variants.cpp
             cuda/workspace.cpp)
   target_link_libraries(heddle_core PUBLIC CUDA::cudart_static)
 else()

@@ -40,7 +40,8 @@ target_link_libraries(heddle_scenario PRIVATE heddle OpenMP::OpenMP_CXX)
 add_dependencies(heddle_tests heddle_scenario)
 
 # Tests of the library's insides.
-add_executable(heddle_unit_tests unit/cost_model_test.cpp unit/kernels_test.cpp unit/oracle_test.cpp unit/schedule_test.cpp unit/split_test.cpp)
+add_executable(heddle_unit_tests unit/cost_model_test.cpp unit/kernels_test.cpp unit/modular_test.cpp
+                                 unit/oracle_test.cpp unit/schedule_test.cpp unit/split_test.cpp)
 target_link_libraries(heddle_unit_tests PRIVATE heddle_core)
 
 if(HEDDLE_CUDA)
@@ -50,7 +51,7 @@ if(HEDDLE_CUDA)
   target_link_libraries(heddle_own_kernels PRIVATE heddle_rocblas)
   add_dependencies(heddle_tests heddle_own_kernels)
   target_link_libraries(heddle_tests PRIVATE CUDA::cudart_static)
-  target_sources(heddle_unit_tests PRIVATE unit/cuda_choice_test.cpp)
+  target_sources(heddle_unit_tests PRIVATE cuda/plans_test.cpp unit/cuda_choice_test.cpp)
 endif()
 
 if(HEDDLE_COMMAND)
@@ -89,6 +90,13 @@ set_source_files_properties(support/guarded.cpp support/random_program.cpp PROPE
 
 add_test(NAME Cpu.WithNoHostBlas COMMAND heddle_tests --gtest_filter=Gemm.*/cpu:LargeGemm.Random*/cpu:Values.*/cpu:Netlib.*/cpu:LargeNetlib.Level2/cpu)
 set_tests_properties(Cpu.WithNoHostBlas PROPERTIES ENVIRONMENT HEDDLE_HOST_BLAS=none)
+
+if(HEDDLE_CUDA)
+  add_test(NAME Cuda.WithPackedEmulationPreferred
+           COMMAND heddle_tests --gtest_filter=Accuracy.*/cuda:LargeGemm.*/cuda:LargeNetlib.Level3/cuda:Repeatability.*/cuda)
+  set_tests_properties(Cuda.WithPackedEmulationPreferred PROPERTIES ENVIRONMENT HEDDLE_KERNEL=sm90.split,sm90.modular,sm90.planes
+                       SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests" RUN_SERIAL ON)
+endif()
 
 add_test(NAME Hip.OnACheckDevice COMMAND heddle_tests --gtest_filter=Hip.*:Rocblas.*:Merge.Hip*/check:HostMemory.TheRocblas*/check)
 set_tests_properties(Hip.OnACheckDevice PROPERTIES ENVIRONMENT HEDDLE_DEVICE=check)

@@ -19,6 +19,12 @@ if(HEDDLE_SANITIZE)
   target_compile_options(heddle_catalog PRIVATE -fno-sanitize=all)
 endif()
 
+if(HEDDLE_CUDA)
+  add_executable(heddle_time_plans EXCLUDE_FROM_ALL tune/time_plans.cpp)
+  heddle_target_defaults(heddle_time_plans)
+  target_link_libraries(heddle_time_plans PRIVATE heddle_core heddle_oracle)
+endif()
+
 if(NOT HEDDLE_COMMAND)
   return()
 endif()

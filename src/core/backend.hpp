@@ -50,6 +50,8 @@ class Executor : public Fixed {
   [[nodiscard]] virtual void* scratch(Index bytes) = 0;
   /// Sets aside enough that no later product in this call, of up to this depth, can fail for lack of workspace.
   virtual void reserve_for_products(Type type, Index k) = 0;
+  /// The largest triangle that a TriangleBlock may have: a power of two.
+  [[nodiscard]] virtual Index triangle_edge(Type /*type*/) const { return TriangleBlock::common_edge; }
   /// Makes all scratch and workspace come from this device memory. It is called first.
   virtual void confine(std::byte* /*memory*/, Index /*bytes*/) {}
 };

@@ -129,6 +129,10 @@ struct Matmul {
             batch};
   }
 
+  [[nodiscard]] Matmul items(Index first, Index count) const {
+    return {math, alpha, a.after(first), b.after(first), beta, c.after(first), count};
+  }
+
   [[nodiscard]] HEDDLE_HD Matmul item(Index index) const {
     return {math, alpha, a.item(index), b.item(index), beta, c.item(index)};
   }
@@ -141,7 +145,7 @@ struct Matmul {
 
 /// B = A B, or B = A^-1 B, for a small triangular A. It does nothing if `gate` is 0.
 struct TriangleBlock {
-  static constexpr int max_edge = 32;
+  static constexpr int common_edge = 32;  ///< Every device takes triangles up to this size.
   bool solve = false;
   Coefficient gate;
   Operand a;

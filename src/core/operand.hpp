@@ -55,6 +55,10 @@ struct Operand {
   bool by_pointers = false;  ///< `data` is an array with the address of each item of the batch.
   Index batch_stride = 0;    ///< Elements between items; or, by pointers, from each address to element (0, 0).
 
+  /// Whether both have the same elements in the same places, but for conjugation.
+  [[nodiscard]] constexpr bool lies_as(const Operand& x) const {
+    return data == x.data && rows == x.rows && cols == x.cols && row_stride == x.row_stride && col_stride == x.col_stride;
+  }
   [[nodiscard]] constexpr bool empty() const { return rows == 0 || cols == 0; }
   [[nodiscard]] constexpr bool mirrored() const {
     return structure == Structure::symmetric || structure == Structure::hermitian;
@@ -125,9 +129,16 @@ struct Operand {
     return b;
   }
 
-  /// For a triangle, or a block of one.
-  [[nodiscard]] constexpr bool on_diagonal(Index i, Index j) const {
-    return i - j == (band.below < band.above ? band.below : -band.above);
+  /// For a triangle, or a block of one: i - j on the diagonal.
+  [[nodiscard]] constexpr Index diagonal() const { return band.below < band.above ? band.below : -band.above; }
+  [[nodiscard]] constexpr bool on_diagonal(Index i, Index j) const { return i - j == diagonal(); }
+
+  /// The batch without its first `count` items.
+  [[nodiscard]] Operand after(Index count) const {
+    Operand rest = *this;
+    const Index step = by_pointers ? Index{sizeof(void*)} : batch_stride * size_of(type);
+    if (data != nullptr) rest.data = static_cast<std::byte*>(data) + count * step;
+    return rest;
   }
 
   /// One item of the batch. Only the device can find it, and only if the operand is one that the call uses.

@@ -31,7 +31,7 @@ const Driver& driver() {
     find(d.set_context, "cuCtxSetCurrent");
     find(d.stream_context, "cuStreamGetCtx");
     find(d.pointer_attributes, "cuPointerGetAttributes");
-    find(d.launch_kernel, "cuLaunchKernel");
+    find(d.launch_kernel, "cuLaunchKernelEx");
     find(d.encode_tensor_map, "cuTensorMapEncodeTiled");
     return d;
   }();

@@ -24,7 +24,7 @@ struct Driver {
   decltype(&cuCtxSetCurrent) set_context;
   decltype(&cuStreamGetCtx) stream_context;
   decltype(&cuPointerGetAttributes) pointer_attributes;
-  decltype(&cuLaunchKernel) launch_kernel;
+  decltype(&cuLaunchKernelEx) launch_kernel;
   decltype(&cuTensorMapEncodeTiled) encode_tensor_map;
 };
 

@@ -7,13 +7,14 @@
 #include "cuda/driver.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/result_slot.hpp"
+#include "cuda/sm90/methods.hpp"
 
 namespace heddle::detail::cuda {
 
 namespace {
 
 std::string_view execute(const Map& call, const Target& target) {
-  const Kernel<Map>& kernel = choose(call, target.chip);
+  const MapKernel kernel = choose(call);
   kernel.launch(call, target);
   return kernel.name;
 }
@@ -66,6 +67,12 @@ std::string_view execute(const Reduce& call, const Target& target) {
   return "cuda.general";
 }
 
+std::string_view execute(const TriangleBlock& call, const Target& target) {
+  if (target.chip.sm != 90) return run(call, target), "cuda.general";
+  sm90::run(call, target);
+  return "sm90.triangle";
+}
+
 template <class Call>
 std::string_view execute(const Call& call, const Target& target) {
   run(call, target);
@@ -79,15 +86,19 @@ void CudaExecutor::reserve_for_products(Type type, Index k) {
   if (target_.spare == nullptr && target_.chip.sm == 90) target_.spare = spare_.require(least_workspace(type, k));
 }
 
+Index CudaExecutor::triangle_edge(Type type) const {
+  return target_.chip.sm == 90 ? sm90::triangle_edge(type) : Executor::triangle_edge(type);
+}
+
 std::string_view CudaExecutor::multiply(const Matmul& call) {
-  const Kernel<Matmul>& kernel = choose(call, target_.chip);
-  if (kernel.takes_batches) {
-    kernel.launch(call, target_);
-    return kernel.name;
+  const Plan plan = choose(call, target_.chip, arena_.next != nullptr ? std::max<Index>(arena_.bytes, 1) : 0);
+  if (plan.takes_batches) {
+    plan.launch(call, plan, target_);
+    return plan.name;
   }
   if (call.batch > 1) reserve_for_products(call.a.type, call.k());
-  for (Index item = 0; item < call.batch; ++item) kernel.launch(call.item(item), target_);
-  return kernel.name;
+  for (Index item = 0; item < call.batch; ++item) plan.launch(call.item(item), plan, target_);
+  return plan.name;
 }
 
 std::string_view CudaExecutor::run(const Step& step) {

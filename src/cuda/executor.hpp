@@ -13,6 +13,7 @@ class CudaExecutor final : public Executor {
   std::string_view run(const Step& step) override;
   [[nodiscard]] void* scratch(Index bytes) override { return scratch_.require(bytes); }
   void reserve_for_products(Type type, Index k) override;
+  [[nodiscard]] Index triangle_edge(Type type) const override;
 
   void confine(std::byte* memory, Index bytes) override { arena_ = {memory, bytes}; }
 

@@ -1,5 +1,5 @@
-#include "cuda/kernels.hpp"
 #include "cuda/launch.cuh"
+#include "cuda/plan.hpp"
 #include "kernels/matmul.hpp"
 
 namespace heddle::detail::cuda {
@@ -22,7 +22,7 @@ __global__ __launch_bounds__(general_tile_threads,
 
 }  // namespace
 
-void launch_general_matmul(const Matmul& call, const Target& target) {
+void launch_general_matmul(const Matmul& call, const Plan& /*plan*/, const Target& target) {
   with_product_types(call.a.type, call.c.type, [&]<class T, class Out>(T, Out) {
     launch(general_matmul<T, Out>, {TileGrid(call).count, general_tile_threads, 0, call.batch}, target, call);
   });

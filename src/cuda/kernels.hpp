@@ -7,22 +7,15 @@
 
 namespace heddle::detail::cuda {
 
-template <class Call>
-struct Kernel {
+struct MapKernel {
   std::string_view name;
-  bool (*accepts)(const Call&, const Chip&);
-  void (*launch)(const Call&, const Target&);
-  bool takes_batches = false;  ///< Otherwise it is launched for each item.
+  void (*launch)(const Map&, const Target&);
 };
 
-/// The first kernel that accepts the call. Free memory and other threads play no part, so results repeat.
-const Kernel<Matmul>& choose(const Matmul& call, const Chip& chip);
-const Kernel<Map>& choose(const Map& call, const Chip& chip);
+MapKernel choose(const Map& call);
 
-void launch_general_matmul(const Matmul& call, const Target& target);
 /// It takes any strides, in C too.
 void launch_small_batch(const Matmul& call, const Target& target);
-void launch_complex_as_real(const Matmul& call, const Target& target);
 void launch_general_map(const Map& call, const Target& target);
 void launch_vector_map(const Map& call, const Target& target);
 
@@ -36,15 +29,6 @@ void run(const RankUpdate& call, const Target& target);
 void run(const VectorSolve& call, const Target& target);
 void run(const TriangleBlock& call, const Target& target);
 void run(const Merged& call, const Target& target);
-
-/// The shape of the real product that a complex one can be computed as.
-Matmul real_shape_of(const Matmul& call);
-
-namespace sm90 {
-void launch_half(const Matmul& call, const Target& target);
-void launch_split(const Matmul& call, const Target& target);
-void launch_f64(const Matmul& call, const Target& target);
-}  // namespace sm90
 
 /// Bytes in the widest load or store that a thread can make, and the alignment that TMA needs.
 inline constexpr Index vector_bytes = 16;

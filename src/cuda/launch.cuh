@@ -26,7 +26,7 @@ void launch(void (*kernel)(Parameters...), const Grid& grid, const Target& targe
   // Unlike CUDA's own template, this does not copy the arguments, which may be large.
   [&](const Parameters&... exact) {
     void* addresses[] = {static_cast<void*>(const_cast<Parameters*>(&exact))...};
-    launch_by_address(reinterpret_cast<const void*>(kernel), grid, target.stream, addresses);
+    launch_by_address(reinterpret_cast<const void*>(kernel), grid, target, addresses);
   }(arguments...);
 }
 

@@ -100,7 +100,7 @@ void run(const Merged& call, const Target& target) {
   if (call.count == 1 && first.op >= SmallOp::copy && first.op <= SmallOp::axpy) {
     // This has the same arithmetic, and with a quarter of the threads it ends sooner.
     const Map map = as_map(first);
-    if (choose(map, target.chip).launch == launch_vector_map) return launch_vector_map(map, target);
+    if (choose(map).launch == launch_vector_map) return launch_vector_map(map, target);
   }
   if (!first.is_product()) return with_type(first.type, [&]<class T>(T) { launch_body<Vectors<T>>(call, target); });
   with_product_types(first.type, first.output_type,

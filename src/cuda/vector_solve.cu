@@ -74,12 +74,6 @@ class Solver {
   [[nodiscard]] __device__ Index place(Index i) const { return a_.band.above == 0 ? i : a_.rows - 1 - i; }
   [[nodiscard]] __device__ Index reach() const { return std::max(a_.band.below, a_.band.above); }
 
-  static __device__ bool is_ordinary(T x) {
-    const auto size = sum_of_parts(x);
-    using Limits = std::numeric_limits<std::remove_const_t<decltype(size)>>;
-    return size >= Limits::min() / Limits::epsilon() && size <= Limits::max();
-  }
-
   template <class OverDiagonal>
   __device__ __forceinline__ T substitute(T value, const T (&terms)[edge], unsigned stored,
                                           OverDiagonal over_diagonal) const {

@@ -1,5 +1,6 @@
 #include "cuda/workspace.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -46,10 +47,52 @@ std::byte* Workspace::require(Index bytes) {
 }
 
 Index least_workspace(Type type, Index k) {
-  // Copies of 256 lines of each operand, at up to 8 bytes an element, with room for padding and the guard's records.
-  const auto real = [](Index depth) { return Index{2} * 256 * 8 * (depth + 128); };
-  // A complex product holds A twice, B and the sums, and runs a real product of twice the depth.
-  return is_complex(type) ? (3 * (k + 128) + 256) * 256 * size_of(type) + real(2 * k) : real(k);
+  // For each element of 256 lines of each operand: its copy or residues, and its share of the slices' sums. The extra
+  // depth leaves room for padding, the residues of C and the guards' records.
+  const Index element_bytes = real_type(type) == Type::f64 ? 2 * size_of(type) : 8 * (is_complex(type) ? 2 : 1);
+  return 2 * block_grain * element_bytes * (k + 256);
+}
+
+void run_in_blocks(const Matmul& call, const Target& target, const std::function<Index(const Matmul&)>& bytes_for,
+                   const std::function<void(const Matmul&, std::byte*)>& run) {
+  // Past this, more workspace buys little speed and crowds out the caller's own data.
+  constexpr Index ample_bytes = Index{4} << 30;
+  constexpr Index ample_edge = 4096;
+
+  Workspace workspace(target);
+  Index items = call.batch;
+  Index height = call.m();
+  Index width = call.n();
+  std::byte* memory = nullptr;
+  for (;;) {
+    Matmul first = call.items(0, items).block(0, 0, height, width);
+    // Operands that are one matrix may share their workspace, but in A A^T they are so only on the diagonal.
+    const bool is_cut = height < call.m() || width < call.n();
+    if (is_cut && first.a.data == first.b.data) first.b.data = static_cast<std::byte*>(first.b.data) + workspace_alignment;
+    const Index bytes = bytes_for(first);
+    Index& longer = height >= width ? height : width;
+    if ((bytes <= ample_bytes || (items == 1 && longer <= ample_edge)) && workspace.reserve(bytes)) {
+      memory = workspace.data();
+      break;
+    }
+    if (items > 1) {
+      items = ceil_div(items, 2);
+    } else if (longer > block_grain) {
+      longer = round_up(ceil_div(longer, 2), block_grain);
+    } else {
+      memory = target.spare != nullptr ? target.spare : workspace.require(bytes);
+      break;
+    }
+  }
+  for (Index item = 0; item < call.batch; item += items) {
+    const Matmul some = call.items(item, std::min(items, call.batch - item));
+    for (Index j = 0; j < call.n(); j += width) {
+      for (Index i = 0; i < call.m(); i += height) {
+        const Matmul block = some.block(i, j, std::min(height, call.m() - i), std::min(width, call.n() - j));
+        if (block.c.band.meets(0, 0, block.m(), block.n())) run(block, memory);
+      }
+    }
+  }
 }
 
 }  // namespace heddle::detail::cuda

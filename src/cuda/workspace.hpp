@@ -1,8 +1,9 @@
 /// Scratch memory that belongs to one call, from the device's stream-ordered pool.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
+#include <functional>
+#include <utility>
 
 #include "core/call.hpp"
 #include "cuda/target.hpp"
@@ -38,39 +39,31 @@ class Workspace {
   Arena before_;
 };
 
+/// Cuts a workspace into arrays. With no memory, it only counts.
+class Carver {
+ public:
+  explicit Carver(std::byte* memory) : memory_(memory) {}
+
+  template <class T>
+  T* take(Index count) {
+    const Index start = std::exchange(bytes_, round_up(bytes_ + count * Index{sizeof(T)}, workspace_alignment));
+    return memory_ != nullptr ? reinterpret_cast<T*>(memory_ + start) : nullptr;
+  }
+
+  [[nodiscard]] Index bytes() const { return bytes_; }
+
+ private:
+  std::byte* memory_;
+  Index bytes_ = 0;
+};
+
 /// Enough for the smallest block that run_in_blocks tries, whatever the kernel.
 Index least_workspace(Type type, Index k);
 
-/// Runs a product as run(block, workspace) over blocks of C: one block if its workspace of bytes_for(block) can be
-/// had, and otherwise smaller ones. Each block keeps the whole of k, so no sum changes.
-template <class BytesFor, class Run>
-void run_in_blocks(const Matmul& call, const Target& target, BytesFor bytes_for, Run run) {
-  // Past this, more workspace buys no speed and crowds out the caller's own data.
-  constexpr Index ample_bytes = Index{4} << 30;
-  constexpr Index ample_edge = 4096;
-
-  Workspace workspace(target);
-  Index height = call.m();
-  Index width = call.n();
-  std::byte* memory = nullptr;
-  for (;;) {
-    const Index bytes = bytes_for(call.block(0, 0, height, width));
-    Index& longer = height >= width ? height : width;
-    if ((bytes <= ample_bytes || longer <= ample_edge) && workspace.reserve(bytes)) {
-      memory = workspace.data();
-      break;
-    }
-    if (longer <= block_grain) {
-      memory = target.spare != nullptr ? target.spare : workspace.require(bytes);
-      break;
-    }
-    longer = round_up(ceil_div(longer, 2), block_grain);
-  }
-  for (Index j = 0; j < call.n(); j += width) {
-    for (Index i = 0; i < call.m(); i += height) {
-      run(call.block(i, j, std::min(height, call.m() - i), std::min(width, call.n() - j)), memory);
-    }
-  }
-}
+/// Runs a product as run(block, workspace) over blocks of C: one block if its workspace of bytes_for(block) can be had,
+/// and otherwise fewer items at a time, and then smaller blocks, down each column of them in turn. Each block keeps the
+/// whole of k, so no sum changes.
+void run_in_blocks(const Matmul& call, const Target& target, const std::function<Index(const Matmul&)>& bytes_for,
+                   const std::function<void(const Matmul&, std::byte*)>& run);
 
 }  // namespace heddle::detail::cuda

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <heddle/types.hpp>
+#include <limits>
 #include <type_traits>
 
 #include "core/call.hpp"
@@ -176,6 +177,14 @@ HEDDLE_HD auto sum_of_parts(T x) {
   } else {
     return std::fabs(x);
   }
+}
+
+/// Whether a reciprocal is so far inside the range that multiplying by it is as good as dividing.
+template <class T>
+HEDDLE_HD bool is_ordinary(T reciprocal) {
+  const auto size = sum_of_parts(reciprocal);
+  using Limits = std::numeric_limits<std::remove_const_t<decltype(size)>>;
+  return size >= Limits::min() / Limits::epsilon() && size <= Limits::max();
 }
 
 template <class W>

@@ -71,9 +71,10 @@ class Guard {
 
   /// A second look, for sums that are small because the operands are sparse or triangular: a line's one faint
   /// element costs nothing where it meets a zero in row `partner` of `others`.
+  template <class T = float>
   [[nodiscard]] static HEDDLE_HD bool lost_nothing(const Line& line, const Operand& others, Index partner) {
     if (!is_finite(line.peak) || line.faint > 1) return false;
-    return line.faint == 0 || others.at<float>(partner, line.last_faint) == 0;
+    return line.faint == 0 || equals(others.at<T>(partner, line.last_faint), 0);
   }
 
  private:

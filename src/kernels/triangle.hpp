@@ -8,7 +8,7 @@ namespace heddle::detail {
 /// A TriangleBlock's A as a lower triangle. An upper one is held with its rows and columns reversed.
 template <class T>
 struct LowerTriangle {
-  static constexpr int edge = TriangleBlock::max_edge;
+  static constexpr int edge = TriangleBlock::common_edge;
   T columns[edge][edge];
 
   static HEDDLE_HD Index place(const Operand& a, int i) { return a.band.above == 0 ? i : a.rows - 1 - i; }

@@ -7,7 +7,7 @@ namespace heddle::detail {
 namespace {
 
 // Below this, trmm's pieces are too few to repay a copy of B.
-constexpr Index min_edge_for_levels = 128;
+constexpr Index min_pieces_for_levels = 4;
 
 Operand full_copy(const Operand& a, void* memory) {
   return dense(memory, a.type, a.rows, a.cols, round_up(a.rows, copy_ld_multiple));
@@ -42,7 +42,7 @@ class Halving {
   // Handles the `size` rows from `first` on.
   // NOLINTNEXTLINE(misc-no-recursion)
   std::string_view run(Index first, Index size) {
-    if (size <= TriangleBlock::max_edge) {
+    if (size <= device_.triangle_edge(call_.c.type)) {
       return device_.run(TriangleBlock{solves_, call_.alpha, call_.a.block(first, first, size, size),
                                        rows_of_c({first, size}), call_.batch});
     }
@@ -99,7 +99,7 @@ std::string_view multiply_by_levels(Executor& device, const Level3& call, const 
     return device.run(update.upright());
   };
 
-  constexpr Index edge = TriangleBlock::max_edge;
+  const Index edge = device.triangle_edge(call.c.type);
   triangles({0, edge}, n / edge);
   triangles({n - n % edge, n % edge}, 1);
   std::string_view kernel;
@@ -128,13 +128,15 @@ std::string_view multiply_structured(Executor& device, Matmul call) {
 
 std::string_view apply_triangle(Executor& device, const Level3& call) {
   const Index n = call.c.rows;
-  if (n > TriangleBlock::max_edge) device.reserve_for_products(call.c.type, n);
+  const Index edge = device.triangle_edge(call.c.type);
+  if (n > edge) device.reserve_for_products(call.c.type, n);
   const auto upright = [&](const Operand& x) { return call.c.flipped ? x.transposed() : x; };
   const auto scale_into = [&](const Operand& to) {
+    if (call.alpha.is(1) && to.data == call.b.data) return;
     device.run(Combine{.beta = call.alpha, .b = upright(call.b), .c = to, .batch = call.batch});
   };
   const bool single = call.batch == 1 && !call.a.by_pointers && !call.c.by_pointers;
-  if (call.kind == Level3::solve || !single || n < min_edge_for_levels) {
+  if (call.kind == Level3::solve || !single || n < min_pieces_for_levels * edge) {
     scale_into(upright(call.c));
     return Halving(device, call).run(0, n);
   }

@@ -1,4 +1,4 @@
-// The accuracy promise on hostile input, at a size where the emulated FP32 path runs.
+// The accuracy promise on hostile input, at a size where every emulation can run. HEDDLE_KERNEL says which does.
 
 #include <cmath>
 #include <limits>
@@ -18,6 +18,15 @@ double power(double exponent) { return std::exp2(std::round(exponent)); }
 
 class Accuracy : public OnDevice {
  protected:
+  // The CPU emulates nothing, so one type will do there.
+  [[nodiscard]] std::vector<Type> emulated_types() const {
+    return on_gpu() ? std::vector{Type::f32, Type::c32, Type::f64, Type::c64} : std::vector{Type::f32};
+  }
+
+  void expect_bounds(const Filler& a, const Filler& b, Shape shape = fast_shape) {
+    for (const Type type : emulated_types()) expect_bound(type, a, b, shape);
+  }
+
   // Each form has a beta, which must be applied once whichever kernel writes the element.
   void expect_bound(Type type, const Filler& a, const Filler& b, Shape shape = fast_shape) {
     for (const char trans : {'N', 'T'}) {
@@ -45,20 +54,24 @@ TEST_P(Accuracy, ExponentsGradedOppositeWaysAlongK) {
   for (const double range : {4, 8, 10, 12, 14, 16, 18, 20, 24, 32, 64, 126}) graded(Type::f32, range);
   for (const double range : {4, 16, 1022}) graded(Type::f64, range);
   graded(Type::c32, 60);
+  if (on_gpu()) {
+    // The guards' verdicts turn somewhere in this range.
+    for (const Type type : {Type::c32, Type::f64, Type::c64}) {
+      for (const double range : {1, 2, 3, 5, 8, 12, 14}) graded(type, range);
+    }
+  }
   graded(Type::bf16, 126);
   graded(Type::f16, 14);
 }
 
 TEST_P(Accuracy, RowsAndColumnsOfVeryDifferentSizes) {
-  expect_bound(
-      Type::f32, [](Index i, Index l) { return random_a(i, l) * power(60 * signed_unit(i, 0, 5)); },
+  expect_bounds([](Index i, Index l) { return random_a(i, l) * power(60 * signed_unit(i, 0, 5)); },
       [](Index l, Index j) { return random_b(l, j) * power(60 * signed_unit(0, j, 6)); });
 }
 
 TEST_P(Accuracy, EveryElementWithItsOwnExponent) {
-  for (const double range : {10, 20, 40, 60}) {
-    expect_bound(
-        Type::f32, [&](Index i, Index l) { return random_a(i, l) * power(range * signed_unit(i, l, 5)); },
+  for (const double range : {3, 6, 10, 20, 40, 60}) {
+    expect_bounds([&](Index i, Index l) { return random_a(i, l) * power(range * signed_unit(i, l, 5)); },
         [&](Index l, Index j) { return random_b(l, j) * power(range * signed_unit(l, j, 6)); });
   }
 }
@@ -70,8 +83,7 @@ TEST_P(Accuracy, OutliersThatMeetZeros) {
       if (l > 1) return ordinary;
       return l == at ? Number(size) : Number(0);
     };
-    expect_bound(
-        Type::f32, [&](Index i, Index l) { return with_outlier(l, 0, 1 + unit(i, l, 1)); },
+    expect_bounds([&](Index i, Index l) { return with_outlier(l, 0, 1 + unit(i, l, 1)); },
         [&](Index l, Index j) { return with_outlier(l, 1, 1 + unit(l, j, 2)); });
   }
 }
@@ -81,9 +93,8 @@ TEST_P(Accuracy, LoneTinyElementsTimesASelection) {
   for (const double share : {0.0003, 0.003, 0.05}) {
     const Filler speckled = [=](Index i, Index l) { return random_a(i, l) * (unit(i, l, 7) < share ? 0x1p-36 : 1); };
     const Filler selection = [](Index l, Index j) { return l == j * 7 % depth ? random_b(l, j) : 0; };
-    expect_bound(Type::f32, speckled, selection);
-    expect_bound(
-        Type::f32, [&](Index i, Index l) { return selection(l, i); }, [&](Index l, Index j) { return speckled(j, l); });
+    expect_bounds(speckled, selection);
+    expect_bounds([&](Index i, Index l) { return selection(l, i); }, [&](Index l, Index j) { return speckled(j, l); });
   }
 }
 
@@ -92,14 +103,13 @@ TEST_P(Accuracy, TinyElementsThatCancelOnceRounded) {
     if (l == 0) return 1;
     return l < 3 ? (l == 1 ? 1 + 0.1 * unit(i, 0, 1) : -1) * 0x1p-38 : 0;
   };
-  expect_bound(Type::f32, a, [](Index l, Index /*j*/) { return l == 0 ? 0 : 1; });
+  expect_bounds(a, [](Index l, Index /*j*/) { return l == 0 ? 0 : 1; });
 }
 
 TEST_P(Accuracy, NearUnderflowAndSubnormal) {
   for (const double a_size : {0x1p-60, 0x1p-120, 0x1p-130, 0x1p-145}) {
     for (const double b_size : {0x1p-10, 0x1p120}) {
-      expect_bound(
-          Type::f32, [&](Index i, Index l) { return random_a(i, l) * a_size; },
+      expect_bounds([&](Index i, Index l) { return random_a(i, l) * a_size; },
           [&](Index l, Index j) { return random_b(l, j) * b_size; });
     }
   }
@@ -109,6 +119,29 @@ TEST_P(Accuracy, NearUnderflowAndSubnormal) {
   expect_bound(
       Type::f16, [](Index i, Index l) { return random_a(i, l) * 0x1p-17; },
       [](Index l, Index j) { return random_b(l, j) * 0x1p12; });
+}
+
+// Every element rounds the same way, by nearly half a step of its line's scale, which a few large elements set.
+TEST_P(Accuracy, RoundingErrorsThatAllAgree) {
+  if (!on_gpu()) GTEST_SKIP() << "the CPU emulates nothing";
+  for (const double outlier : {1.0, 0x1p3, 0x1p6, 0x1p8, 0x1p10, 0x1p14}) {
+    const auto nearly_one = [=](Index line, Index l, Index at) {
+      if (l < 2) return Number(l == at ? outlier : 0);
+      return Number(1, 1) * (1 + 0.999 * std::exp2(static_cast<double>(-12 - line % 41)));
+    };
+    expect_bounds([&](Index i, Index l) { return nearly_one(i, l, 0); }, [&](Index l, Index j) { return nearly_one(j, l, 1); });
+  }
+}
+
+TEST_P(Accuracy, SomeLinesAtTheEndsOfFp64sRange) {
+  for (const double range : {390, 410, 520}) {
+    const auto size = [=](Index line) { return line < 256 ? 1 : power(range * static_cast<double>(line % 3 - 1)); };
+    for (const Type type : {Type::f64, Type::c64}) {
+      expect_bound(
+          type, [&](Index i, Index l) { return random_a(i, l) * (i == 7 ? 0 : size(i)); },
+          [&](Index l, Index j) { return random_b(l, j) * std::min(size(j), 0x1p480); });
+    }
+  }
 }
 
 TEST_P(Accuracy, NearOverflow) {
@@ -137,7 +170,7 @@ TEST_P(Accuracy, InfAndNanPropagateAsInPlainArithmetic) {
     if (draw < 0.0006) return draw < 0.0003 ? INFINITY : -INFINITY;
     return draw < 0.1 ? 0 : ordinary;  // Inf times 0 is NaN.
   };
-  for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::f64, Type::c32}) {
+  for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::f64, Type::c32, Type::c64}) {
     expect_bound(
         type, [&](Index i, Index l) { return spoiled(random_a(i, l), unit(i, l, 5)); },
         [&](Index l, Index j) { return spoiled(random_b(l, j), unit(l, j, 6)); });
@@ -145,7 +178,7 @@ TEST_P(Accuracy, InfAndNanPropagateAsInPlainArithmetic) {
 }
 
 TEST_P(Accuracy, TriangularAndSparseOperands) {
-  for (const Type type : {Type::f32, Type::f64}) {
+  for (const Type type : on_gpu() ? emulated_types() : std::vector{Type::f32, Type::f64}) {
     for (const double tiny_share : {0.0, 0.002}) {
       const Filler a = [&](Index i, Index l) { return random_a(i, l) * (unit(i, l, 9) < tiny_share ? 1e-12 : 1); };
       expect_bound(
@@ -168,7 +201,7 @@ TEST_P(Accuracy, SmallTermsAfterALargeOne) {
 }
 
 TEST_P(Accuracy, PositiveOperandsWithLongK) {
-  for (const Type type : {Type::f32, Type::f64, Type::bf16}) {
+  for (const Type type : {Type::f32, Type::f64, Type::bf16, Type::i8, Type::i32}) {
     Product product(handle(), {type, {64, 64, 100'000}});
     product.a().randomise(1, oracle::Signs::positive);
     product.b().randomise(2, oracle::Signs::positive);
@@ -209,9 +242,31 @@ TEST_P(Accuracy, SmallIntegersAreExactInEveryMode) {
   ASSERT_TRUE(exact.is_right());
   for (const Math math : {Math::automatic, Math::ieee, Math::tf32}) {
     handle().set_math(math);
-    Product product(handle(), {Type::f32, fast_shape});
-    EXPECT_TRUE(run(product) == expected) << name_of(math);
+    for (const Type type : emulated_types()) {
+      Product product(handle(), {type, fast_shape});
+      EXPECT_TRUE(run(product) == expected) << name_of(type) << " in " << name_of(math);
+    }
   }
+}
+
+TEST_P(Accuracy, ByteSumsWrapPastThirtyOneBits) {
+  Product product(handle(), {Type::i8, {130, 130, 140'000}});
+  product.a().fill([](Index /*i*/, Index /*l*/) { return -128; });
+  product.b().fill([](Index /*l*/, Index j) { return j % 2 == 0 ? -128 : 127; });
+  product.run();
+  EXPECT_TRUE(product.is_right(1e7));
+}
+
+TEST_P(Accuracy, Tf32ModeRoundsItsOperandsToNearest) {
+  constexpr Index n = 2048;
+  if (device().properties().architecture != "sm_90") GTEST_SKIP() << "no kernel here uses TF32";
+  handle().set_math(Math::tf32);
+  Product product(handle(), {Type::f32, {n, n, n}});
+  product.a().fill([](Index /*i*/, Index /*l*/) { return 1 + 0x1.cp-11; });
+  product.b().fill([](Index l, Index j) { return l == j ? 1 : 0; });
+  product.run();
+  const double kept = last_kernel() == "sm90.tf32" ? 1 + 0x1p-10 : 1 + 0x1.cp-11;
+  EXPECT_TRUE(product.c().values() == std::vector<Number>(n * n, kept)) << last_kernel();
 }
 
 TEST_P(Accuracy, IeeeModeKeepsEveryBitThroughTheIdentity) {

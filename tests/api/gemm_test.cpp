@@ -36,7 +36,9 @@ TEST_P(LargeGemm, FastKernelsTakeEveryTranspose) {
 }
 
 TEST_P(LargeGemm, FastKernelsTakeRaggedAndMisalignedOperands) {
-  for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::f64}) {
+  for (const Type type : all_types) {
+    // The CPU has no kernels that alignment decides between.
+    if (!on_gpu() && is_complex(type)) continue;
     for (const Passing passing : {Passing::host_pointer, Passing::device_pointer}) {
       EXPECT_TRUE(
           Product(handle(), {type, fast_shape, {'N', 0, 1}, {'T', 2, 3}, {'N', 0, 1}, -1, 2, passing}).runs_right());

@@ -61,7 +61,7 @@ TEST_P(Repeatability, ALongMatrixVectorProductBesideOtherStreams) {
 // A race in the pipeline spoils a few elements of a large product now and then, which a sample can miss.
 TEST_P(Repeatability, ManyTilesForEachBlock) {
   const Noise noise(device());
-  for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::f64}) {
+  for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::f64, Type::i8, Type::i32}) {
     for (const char a : {'N', 'T'}) {
       for (const char b : {'N', 'T'}) {
         Product product(handle(), {type, {3336, 2696, 1096}, {a}, {b}});
@@ -86,13 +86,11 @@ std::vector<Buffer<char>> fill_gpu(Device device, std::size_t spare) {
 }
 
 TEST_P(Repeatability, AShortWorkspaceGivesTheSameBits) {
-  // Each needs over 100 MiB at once. The misalignment makes f16 and f64 need a workspace too.
-  for (const auto& [type, k] : {std::pair{Type::f32, 6001}, {Type::f16, 12001}, {Type::f64, 3001}, {Type::c32, 1001}}) {
+  // Each kernel that packs needs over 100 MiB at once. The misalignment makes f16 need a workspace too.
+  for (const auto& [type, k] : {std::pair{Type::f32, 6001}, {Type::f16, 12001}, {Type::f64, 3001}, {Type::c32, 2001}, {Type::c64, 1001}}) {
     Product product(handle(), {type, {2501, 2301, k}, {'N', 0, 1}, {'N', 0, 1}, {}, 1, 2});
-    if (type == Type::f32) {
-      // A few rows for the guard to refuse.
-      product.a().fill([](Index i, Index l) { return i % 700 == 5 && l == 0 ? INFINITY : unit(i, l, 1); });
-    }
+    // A few rows for the guards to refuse.
+    product.a().fill([](Index i, Index l) { return i % 700 == 5 && l == 0 ? INFINITY : unit(i, l, 1); });
     product.run();
     EXPECT_TRUE(product.is_right(1e8));
     const auto roomy = product.c().bytes();
@@ -122,7 +120,7 @@ TEST_P(Repeatability, TrsmOnAFullGpuKeepsBAndThenRecovers) {
 
 TEST_P(Repeatability, AFullGpuGivesAStatusAndThenRecovers) {
   if (device().properties().architecture != "sm_90") GTEST_SKIP() << "no kernel here needs a workspace";
-  Product product(handle(), {.shape = {256, 256, 40'000}, .beta = 1});
+  Product product(handle(), {.shape = {512, 512, 40'000}, .beta = 1});
   const auto before = product.c().bytes();
   {
     const auto hoard = fill_gpu(device(), 0);

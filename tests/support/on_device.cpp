@@ -23,12 +23,13 @@ void OnDevice::SetUp() {
 
 void OnDevice::expect_fast_kernel(Type type) const {
   if (device().properties().architecture != "sm_90") return;
-  const char* expected = "cuda.general";
-  if (size_of(type) == 2) expected = "sm90.half";
-  if (type == Type::f32) expected = "sm90.split";
-  if (type == Type::f64) expected = "sm90.f64";
-  if (is_complex(type)) expected = "sm90.complex";
-  EXPECT_EQ(last_kernel(), expected);
+  EXPECT_TRUE(last_kernel().starts_with("sm90.")) << last_kernel();
+  // The hostile cases are run a second time with the packed emulations preferred.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no test sets a variable.
+  if (std::getenv("HEDDLE_KERNEL") != nullptr && size_of(type) > 2 && handle_->math() != Math::ieee) {
+    const std::string_view kernel = last_kernel();
+    EXPECT_TRUE(kernel == "sm90.split" || kernel == "sm90.modular" || kernel == "sm90.planes") << kernel;
+  }
 }
 
 testing::AssertionResult refuses(const std::function<void()>& f, Status status, const std::string& words) {

@@ -27,7 +27,7 @@ class OnDevice : public testing::TestWithParam<std::string> {
   [[nodiscard]] bool on_gpu() const { return device().properties().kind == DeviceKind::cuda; }
   [[nodiscard]] bool on_check() const { return device().properties().kind == DeviceKind::check; }
 
-  /// On an H100, expects this thread's latest call to have run the fast kernel for `type`, if there is one.
+  /// On an H100, expects this thread's latest call to have run one of Hopper's own kernels.
   void expect_fast_kernel(Type type) const;
 
  private:

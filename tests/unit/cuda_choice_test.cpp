@@ -5,25 +5,51 @@
 #include <set>
 
 #include "cuda/kernels.hpp"
-#include "cuda/sm90/tile_order.hpp"
+#include "cuda/sm90/work.hpp"
 
 namespace heddle::detail::cuda {
 namespace {
 
+Matmul product(Type type, Index m, Index n, Index k, Math math = Math::automatic) {
+  return {.math = math, .a = dense(nullptr, type, m, k), .b = dense(nullptr, type, k, n), .c = dense(nullptr, type, m, n)};
+}
+
 std::string_view chosen(Type type, Index m, Index n, Index k, Math math = Math::automatic, int sm = 90) {
-  const auto operand = [&](Index rows, Index cols) { return Operand{nullptr, type, false, rows, cols, 1, rows}; };
-  return choose(Matmul{.math = math, .a = operand(m, k), .b = operand(k, n), .c = operand(m, n)}, Chip{sm, 132}).name;
+  return choose(product(type, m, n, k, math), Chip{sm, 132}).name;
 }
 
 TEST(CudaChoice, LargeProductsOnHopperUseThePipeline) {
   EXPECT_EQ(chosen(Type::bf16, 4096, 4096, 4096), "sm90.half");
-  EXPECT_EQ(chosen(Type::f32, 4096, 4096, 4096), "sm90.split");
-  EXPECT_EQ(chosen(Type::f64, 4096, 4096, 4096, Math::ieee), "sm90.f64");
+  EXPECT_EQ(chosen(Type::i8, 4096, 4096, 4096), "sm90.i8");
+  EXPECT_EQ(chosen(Type::i32, 4096, 4096, 4096), "sm90.planes");
+  EXPECT_EQ(chosen(Type::f32, 4096, 4096, 4096, Math::tf32), "sm90.tf32");
+  for (const Type type : {Type::f32, Type::c32}) EXPECT_EQ(chosen(type, 4096, 4096, 4096), "sm90.split");
+  for (const Type type : {Type::f64, Type::c64}) EXPECT_EQ(chosen(type, 8192, 8192, 8192), "sm90.modular");
 }
 
-TEST(CudaChoice, TheSplitIsNeverUsedOutsideItsPromise) {
-  EXPECT_EQ(chosen(Type::f32, 4096, 4096, 4096, Math::ieee), "cuda.general");
-  EXPECT_EQ(chosen(Type::f32, 4096, 4096, 255), "cuda.general");
+TEST(CudaChoice, EmulationIsNeverOfferedOutsideItsPromise) {
+  const auto offered = [](Type type, Index k, Math math) {
+    std::set<std::string_view> names;
+    for (const Plan& plan : plans_for(product(type, 4096, 4096, k, math), {90, 132})) names.insert(plan.name);
+    return names;
+  };
+  using Names = std::set<std::string_view>;
+  for (const Type type : {Type::f32, Type::c32}) EXPECT_EQ(offered(type, 4096, Math::ieee), Names{"sm90.fma"});
+  for (const Type type : {Type::f64, Type::c64}) EXPECT_EQ(offered(type, 4096, Math::ieee), Names{"sm90.f64"});
+  EXPECT_EQ(offered(Type::f32, 63, Math::automatic), Names{"sm90.fma"});
+  EXPECT_EQ(offered(Type::f32, 255, Math::automatic), (Names{"sm90.fma", "sm90.triple"}));
+  for (const Index k : {255, (1 << 20) + 1}) EXPECT_EQ(offered(Type::f64, k, Math::automatic), Names{"sm90.f64"});
+}
+
+TEST(CudaChoice, ShapeDecides) {
+  const auto plan = [](Index m, Index n, Index k) { return choose(product(Type::f64, m, n, k), {90, 132}); };
+  EXPECT_GT(plan(64, 64, 1'000'000).slices, 30);
+  EXPECT_EQ(plan(100'000, 8, 1000).tile.cols, 16);
+  EXPECT_EQ(plan(16384, 16384, 256).name, "sm90.f64");
+}
+
+TEST(CudaChoice, ConfinedCallsAvoidResiduesThatWouldNotFit) {
+  EXPECT_EQ(choose(product(Type::f64, 8192, 8192, 8192), {90, 132}, Index{1} << 30).name, "sm90.f64");
 }
 
 TEST(CudaChoice, OtherGpusAndExtentsBeyondTmaUseTheGeneralKernel) {
@@ -40,13 +66,30 @@ TEST(CudaChoice, SmallProductsHaveAKernelOfTheirOwnOnEveryGpu) {
 TEST(CudaChoice, VectorsMustBeDenseAndInPhase) {
   alignas(16) std::array<float, 8> memory{};
   const auto name = [&](Type type, int x_at, int y_at, Index inc) {
-    return choose(Map{.x = {&memory[x_at], type, false, 100, 1, inc}, .y = {&memory[y_at], type, false, 100, 1}}, {})
+    return choose(Map{.x = {&memory[x_at], type, false, 100, 1, inc}, .y = {&memory[y_at], type, false, 100, 1}})
         .name;
   };
   EXPECT_EQ(name(Type::f32, 1, 5, 1), "cuda.vector");
   EXPECT_EQ(name(Type::f32, 1, 4, 1), "cuda.general");
   EXPECT_EQ(name(Type::f32, 0, 4, 2), "cuda.general");
   EXPECT_EQ(name(Type::c32, 1, 5, 1), "cuda.general");
+}
+
+TEST(Work, SlicesCoverEachStepOnce) {
+  for (int steps = 1; steps < 40; ++steps) {
+    for (int slices = 1; slices <= steps; ++slices) {
+      Matmul call = product(Type::f32, 10, 10, 1);
+      call.batch = 2;
+      const sm90::Work work(call, {64, 64}, steps, slices);
+      int next = 0;
+      for (int index = 0; index < work.count(); ++index) {
+        const sm90::Unit unit = work[index];
+        ASSERT_TRUE(unit.steps > 0 && unit.item * steps + unit.first_step == next && unit.output == index);
+        next += unit.steps;
+      }
+      ASSERT_EQ(next, 2 * steps);
+    }
+  }
 }
 
 TEST(TileOrder, VisitsEveryTileOnce) {

@@ -107,13 +107,6 @@ class Rows {
   std::vector<Real> modulus_;
 };
 
-Real product_roundings(Type type, Index k) {
-  const auto terms = static_cast<Real>(k);
-  if (is_complex(type)) return std::numbers::sqrt2_v<Real> * (2 * terms + 8);
-  // Tensor cores truncate their FP32 sums, which can cost twice what rounding does.
-  return size_of(type) == 2 ? 2 * (terms + 8) : terms + 8;
-}
-
 // after = alpha x + y, for a y that may be absent.
 Verdict check_update(Exact alpha, const ConstVector& x, const ConstVector* y, const ConstVector& after) {
   // A real product and a sum round once each. A complex product is within 2 sqrt(2) u.
@@ -130,8 +123,17 @@ Verdict check_update(Exact alpha, const ConstVector& x, const ConstVector* y, co
 
 }  // namespace
 
+Real product_roundings(Type type, Index k, Math math) {
+  const auto terms = static_cast<Real>(k);
+  if (is_complex(type)) return std::numbers::sqrt2_v<Real> * (2 * terms + 8);
+  // Tensor cores truncate their FP32 sums, which can cost twice what rounding does.
+  if (size_of(type) == 2) return 2 * (terms + 8);
+  // Rounding to TF32 moves each operand by up to 2^-11 of itself.
+  return type == Type::f32 && math == Math::tf32 ? 2 * (terms + 8) + 0x1p14L : terms + 8;
+}
+
 Verdict check_gemm(Exact alpha, ConstMatrix a, ConstMatrix b, Exact beta, ConstMatrix before, ConstMatrix after,
-                   double budget) {
+                   double budget, Math math) {
   if (after.rows == 0 || after.cols == 0) return {};
   const Type type = after.type;
   const Index k = alpha == Exact{} ? 0 : a.cols;
@@ -143,7 +145,7 @@ Verdict check_gemm(Exact alpha, ConstMatrix a, ConstMatrix b, Exact beta, ConstM
   const Rows b_cols(transposed(b), cols, k);
   const Real alpha_size = k > 0 ? std::abs(alpha) : 0;
   const Real beta_size = std::abs(beta);
-  const Real roundings = product_roundings(type, k);
+  const Real roundings = product_roundings(type, k, math);
   const Real underflows = (2 * static_cast<Real>(k) * alpha_size + 4);
 
   const Index height = std::ssize(rows);

@@ -1,15 +1,18 @@
-/// The Hopper pipeline. Blocks persist and take tiles of C in turn. In each, one producer thread streams operands
+/// The Hopper pipeline. Blocks persist and take units of work in turn. In each, one producer warp streams operands
 /// through a ring in shared memory, and two warpgroups of consumers do the arithmetic.
 ///
 /// The arithmetic is a Consumer class, with:
-///   Output, Stages (a Ring), scratch_bytes, and Extra (its own kernel parameters);
-///   a constructor from (call, extra, scratch), which each consumer thread runs once;
-///   tile(ring, steps, i0, j0), which takes `steps` stages and writes one tile of C, or nothing if that lies outside C;
+///   Stages (a Ring), tile_rows, scratch_bytes, Extra (its own kernel parameters), and Output (void unless it writes C);
+///   a static source(extra, unit, step), which says where that step's panels lie;
+///   a constructor from (job, scratch), which each consumer thread runs once;
+///   tile(ring, unit), which takes the unit's stages and writes its result, or nothing of it that lies outside C;
 ///   finish().
 #pragma once
 
+#include "cuda/sm90/methods.hpp"
+#include "cuda/sm90/overlap.cuh"
 #include "cuda/sm90/ring.cuh"
-#include "cuda/sm90/tile_order.hpp"
+#include "cuda/sm90/wgmma.cuh"
 #include "kernels/blend.hpp"
 
 namespace heddle::detail::cuda::sm90 {
@@ -17,99 +20,154 @@ namespace heddle::detail::cuda::sm90 {
 inline constexpr int pipeline_threads = consumer_threads + group_threads;
 inline constexpr int swizzle_period = 8 * row_bytes;
 
-/// This consumer warp's number, in a form that the compiler knows to be the same across the warp.
+/// This warp's number, in a form that the compiler knows to be the same across the warp.
 __device__ inline int warp_index() { return __shfl_sync(whole_warp, thread_index() / warp_threads, 0); }
 
-template <class Consumer>
-struct PipelineArguments {
-  CUtensorMap a;
-  CUtensorMap b;
-  typename Consumer::Extra extra;
+template <class Extra>
+struct Job {
+  Feed a;
+  Feed b;
+  Extra extra;
   Matmul call;
-  TileOrder order;  ///< Of the tiles that whole clusters compute.
-  int steps;
+  Work work;  ///< Its tiles are those of whole clusters.
+  Marks skipped;
+
+  [[nodiscard]] constexpr int cluster() const { return work.tile().cols / pipeline_cols; }
+
+  /// For a whole warp: the index of the wanted unit that comes `skip` after the first from `index` on. Dealing out only
+  /// the wanted units keeps the blocks' shares equal.
+  [[nodiscard]] __device__ int find(int index, int skip) const {
+    if (skipped.bytes == nullptr && call.c.band.covers(0, 0, call.m(), call.n())) return index + skip;
+    for (; index < work.count(); index += warp_threads) {
+      const unsigned wanted = __ballot_sync(whole_warp, index + lane_index() < work.count() && wants(index + lane_index()));
+      if (skip < __popc(wanted)) return index + static_cast<int>(__fns(wanted, 0, skip + 1));
+      skip -= __popc(wanted);
+    }
+    return index;
+  }
+
+  [[nodiscard]] __device__ bool wants(int index) const {
+    const Unit unit = work[index];
+    return call.c.band.meets(unit.i0, unit.j0, work.tile().rows, work.tile().cols) &&
+           (skipped.bytes == nullptr || skipped.at(unit.i0, unit.j0) == 0);
+  }
 };
 
 template <class T>
-__device__ void scale_output(const Operand& c, const Blend<T>& blend) {
-  for (Index j = blockIdx.x; j < c.cols; j += gridDim.x) {
-    for (Index i = threadIdx.x; i < c.rows; i += blockDim.x) blend.update(c, i, j, {});
+__device__ __noinline__ void scale_output(const Matmul& call, int items) {
+  const Blend<T> blend(call.alpha, call.beta);
+  for (Index column = blockIdx.x; !blend.idle() && column < call.n() * items; column += gridDim.x) {
+    const Operand c = call.c.item(column / call.n());
+    for (Index i = threadIdx.x; i < c.rows; i += blockDim.x) blend.update(c, i, column % call.n(), {});
   }
 }
 
 template <class Consumer>
-__global__ __cluster_dims__(Consumer::Stages::cluster, 1, 1)
-    __launch_bounds__(pipeline_threads,
-                      1) void pipeline(const __grid_constant__ PipelineArguments<Consumer> arguments) {
+__device__ void produce(const Job<typename Consumer::Extra>& job, typename Consumer::Stages& ring) {
+  const int cluster = job.cluster();
+  const int rank = static_cast<int>(blockIdx.x) % cluster;
+  int skip = static_cast<int>(blockIdx.x) / cluster;
+  for (int index = 0; (index = job.find(index, skip)) < job.work.count(); ++index) {
+    skip = static_cast<int>(gridDim.x) / cluster - 1;
+    if (lane_index() == 0) {
+      Unit unit = job.work[index];
+      unit.j0 += rank * pipeline_cols;
+      ring.announce(unit);
+      const int a_line = unit.i0 * (Consumer::Stages::lines / Consumer::tile_rows);
+      for (int step = unit.first_step; step < unit.first_step + unit.steps; ++step) {
+        ring.fill(job.a, job.b, a_line, unit.j0, Consumer::source(job.extra, unit, step), rank);
+      }
+    }
+    __syncwarp();
+  }
+  if (lane_index() == 0) ring.announce({});
+  __syncwarp();
+}
+
+template <class Consumer>
+__global__ __launch_bounds__(pipeline_threads, 1) void pipeline(
+    const __grid_constant__ Job<typename Consumer::Extra> job) {
   using Stages = typename Consumer::Stages;
-  constexpr int cluster = Stages::cluster;
   // The warpgroups share 64 K registers.
   constexpr int producer_registers = 40;
   constexpr int consumer_registers = 232;
 
-  // An alpha in device memory is first seen here.
-  const Blend<typename Consumer::Output> blend(arguments.call.alpha, arguments.call.beta);
-  if (blend.idle()) return;
-  if (!blend.reads_operands()) return scale_output(arguments.call.c, blend);
-
+  __shared__ typename Stages::Control control;
   extern __shared__ std::byte shared[];
   const SharedAddress data = (shared_address(shared) + swizzle_period - 1) / swizzle_period * swizzle_period;
-  const SharedAddress scratch = data + Stages::data_bytes;
-  Stages ring(data, scratch + Consumer::scratch_bytes);
-  if (thread_index() == 0) ring.init();
+  Stages ring(data, control, job.cluster());
+  if (thread_index() == 0) {
+    prefetch_map(job.a.map);
+    prefetch_map(job.b.map);
+    ring.init();
+  }
   sync_cluster();
+  await_earlier_kernels();
+  admit_next_kernel();
 
-  const int rank = static_cast<int>(blockIdx.x % cluster);
-  const auto for_each_tile = [&](auto f) {
-    const int clusters = static_cast<int>(gridDim.x / cluster);
-    for (int index = static_cast<int>(blockIdx.x / cluster); index < arguments.order.count(); index += clusters) {
-      const TileOrder::Tile tile = arguments.order[index];
-      constexpr int height = Stages::PanelA::lines;
-      constexpr int width = Stages::PanelB::lines;
-      // The blocks of a cluster skip together.
-      if (!arguments.call.c.band.meets(tile.row * height, tile.col * cluster * width, height, cluster * width))
-        continue;
-      f(tile.row * height, (tile.col * cluster + rank) * width);
+  // An alpha in device memory is first seen here.
+  if (resolved(job.call.alpha).is(0)) {
+    if constexpr (!std::is_void_v<typename Consumer::Output>) {
+      scale_output<typename Consumer::Output>(job.call, job.work.outputs());
     }
-  };
+    return;
+  }
 
   if (warp_index() >= consumer_warps) {
     lower_registers<producer_registers>();
-    if (thread_index() == consumer_threads) {
-      for_each_tile([&](int i0, int j0) {
-        for (int step = 0; step < arguments.steps; ++step) ring.fill(arguments.a, arguments.b, i0, j0, step, rank);
-      });
-    }
-    __syncwarp();
+    if (warp_index() == consumer_warps) produce<Consumer>(job, ring);
     sync_cluster();
   } else {
     raise_registers<consumer_registers>();
-    Consumer consumer(arguments.call, arguments.extra, scratch);
-    for_each_tile([&](int i0, int j0) { consumer.tile(ring, arguments.steps, i0, j0); });
+    Consumer consumer(job, data + Stages::data_bytes);
+    for (Unit unit = ring.next_unit(); unit.steps > 0; unit = ring.next_unit()) consumer.tile(ring, unit);
     consumer.finish();
-    // A block must outlive its neighbours' arrivals at its barriers.
+    // A block must outlive its neighbour's arrivals at its barriers.
     sync_cluster();
   }
 }
 
-/// Runs `call` with its operands read from `a` and `b`, which have a row for each line and suit TMA.
-template <class Consumer>
-void launch_pipeline(const Matmul& call, const Operand& a, const Operand& b, const typename Consumer::Extra& extra,
-                     const Target& target) {
-  using Stages = typename Consumer::Stages;
-  using A = typename Stages::PanelA;
-  using B = typename Stages::PanelB;
-  // About the side of the square of C that an H100 has in flight.
-  constexpr int band_rows = 2048;
+/// For a consumer: sums the products of the next `steps` stages, from 0 or onto the sums if `add`. meanwhile() runs
+/// while the tensor cores are on the first.
+template <class T, bool AKMajor = true, bool BKMajor = true, class Stages, class Sum, int Count, class Meanwhile>
+__device__ __forceinline__ void sum_steps(Stages& ring, Sum (&sums)[Count], int steps, bool add, Meanwhile meanwhile) {
+  const int own_b = warp_index() / 4 * box_lines * row_bytes;
+  const auto start_step = [&](bool onto) {
+    const auto stage = ring.take();
+    begin_products();
+#pragma unroll
+    for (int slice = 0; slice < row_bytes / wgmma_bytes; ++slice) {
+      start_product<T, BKMajor, AKMajor>(sums, describe<BKMajor>(stage.b + own_b, slice),
+                                         describe<AKMajor>(stage.a, slice), onto || slice > 0);
+    }
+    commit_products();
+    return stage;
+  };
+  auto previous = start_step(add);
+  meanwhile();
+#pragma unroll 1
+  for (int step = 1; step < steps; ++step) {
+    const auto stage = start_step(true);
+    wait_for_products<1>();
+    ring.release(previous);
+    previous = stage;
+  }
+  wait_for_products<0>();
+  ring.release(previous);
+  pin(sums);
+}
 
-  const TileOrder order{static_cast<int>(ceil_div(call.m(), A::lines)),
-                        static_cast<int>(ceil_div(call.n(), B::lines * Stages::cluster)), band_rows / A::lines};
-  const auto steps = static_cast<int>(ceil_div(a.cols, A::depth));
-  const Index clusters = std::min(order.count(), target.chip.multiprocessors / Stages::cluster);
-  const Grid grid{clusters * Stages::cluster, pipeline_threads,
-                  swizzle_period + Stages::data_bytes + Consumer::scratch_bytes + Stages::barrier_bytes};
-  launch(pipeline<Consumer>, grid, target,
-         PipelineArguments<Consumer>{A::map_of(a), B::map_of(b), extra, call, order, steps});
+/// Runs `call`, whose k takes `steps` stages, in the plan's clusters and slices.
+template <class Consumer>
+void launch_pipeline(const Matmul& call, const Plan& plan, Index steps, const Feed& a, const Feed& b,
+                     const typename Consumer::Extra& extra, const Target& target, const Marks& skipped = {}) {
+  const Work work(call, {Consumer::tile_rows, pipeline_cols * plan.cluster}, steps, plan.slices);
+  const Index clusters = std::min(work.count(), target.chip.multiprocessors / plan.cluster);
+  const Grid grid{.blocks = clusters * plan.cluster,
+                  .threads = pipeline_threads,
+                  .shared_bytes = swizzle_period + Consumer::Stages::data_bytes + Consumer::scratch_bytes,
+                  .cluster = plan.cluster};
+  launch_early(pipeline<Consumer>, grid, target, Job<typename Consumer::Extra>{a, b, extra, call, work, skipped});
 }
 
 }  // namespace heddle::detail::cuda::sm90

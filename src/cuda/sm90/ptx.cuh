@@ -60,29 +60,37 @@ __device__ void raise_registers() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
 }
 
-/// Copies the box at (x, y) to the same address in each of the cluster's first `Blocks` blocks; with 1, in this one.
-template <int Blocks>
-__device__ void load_box(SharedAddress to, const CUtensorMap& map, int x, int y, Barrier landed) {
-  if constexpr (Blocks == 1) {
-    asm volatile(
-        "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], [%4];" ::"r"(
-            to),
-        "l"(&map), "r"(x), "r"(y), "r"(landed.address)
-        : "memory");
-  } else {
-    asm volatile(
-        "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
-        " [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(to),
-        "l"(&map), "r"(x), "r"(y), "r"(landed.address), "n"((1 << Blocks) - 1)
-        : "memory");
-  }
+/// A place in a tensor map.
+struct Corner {
+  int x;
+  int y;
+  int layer;
+};
+
+__device__ inline void load_box(SharedAddress to, const CUtensorMap& map, Corner from, Barrier landed) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4}], [%5];"
+      :
+      : "r"(to), "l"(&map), "r"(from.x), "r"(from.y), "r"(from.layer), "r"(landed.address)
+      : "memory");
 }
 
-__device__ inline void store_box(const CUtensorMap& map, int x, int y, SharedAddress from) {
+/// Copies the box to the same address in both blocks of a cluster.
+__device__ inline void load_box_for_pair(SharedAddress to, const CUtensorMap& map, Corner from, Barrier landed) {
   asm volatile(
-      "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];\n"
-      "cp.async.bulk.commit_group;" ::"l"(&map),
-      "r"(x), "r"(y), "r"(from)
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
+      " [%0], [%1, {%2, %3, %4}], [%5], 3;"
+      :
+      : "r"(to), "l"(&map), "r"(from.x), "r"(from.y), "r"(from.layer), "r"(landed.address)
+      : "memory");
+}
+
+__device__ inline void store_box(const CUtensorMap& map, Corner to, SharedAddress from) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n"
+      "cp.async.bulk.commit_group;"
+      :
+      : "l"(&map), "r"(to.x), "r"(to.y), "r"(to.layer), "r"(from)
       : "memory");
 }
 
@@ -102,10 +110,6 @@ __device__ inline void store_matrices(SharedAddress row, const std::uint32_t* pa
                : "memory");
 }
 
-__device__ inline double load_double(SharedAddress from) {
-  double value;
-  asm volatile("ld.shared.f64 %0, [%1];" : "=d"(value) : "r"(from) : "memory");
-  return value;
-}
+__device__ inline void prefetch_map(const CUtensorMap& map) { asm volatile("prefetch.tensormap [%0];" ::"l"(&map)); }
 
 }  // namespace heddle::detail::cuda::sm90

@@ -1,9 +1,10 @@
-/// The stages in shared memory that carry operands from the producer to the consumers.
+/// The stages in shared memory that carry operands, and word of each unit of work, from the producer to the consumers.
 #pragma once
 
 #include "cuda/launch.cuh"
 #include "cuda/sm90/ptx.cuh"
 #include "cuda/sm90/tensor_map.hpp"
+#include "cuda/sm90/work.hpp"
 
 namespace heddle::detail::cuda::sm90 {
 
@@ -11,77 +12,105 @@ inline constexpr int group_threads = 128;
 inline constexpr int consumer_threads = 2 * group_threads;
 inline constexpr int consumer_warps = consumer_threads / warp_threads;
 
-/// One operand's part of a stage: `Lines` rows of A or columns of B, by `depth` values of k.
+/// The columns of a tile. Each consumer warpgroup takes half.
+inline constexpr int pipeline_cols = 128;
+inline constexpr int box_lines = 64;
+
+/// Where an operand's panels come from. A panel is some rows of A or columns of B, by row_bytes of k.
 ///
 /// It is a run of TMA boxes, whose rows hold row_bytes each. If the operand is k-major, a row is one line. If not, a
-/// row is one value of k for `depth` neighbouring lines. The swizzle moves the 16-byte chunk c of row r to c ^ r % 8.
-template <class T, int Lines, bool KMajor>
-struct Panel {
-  static constexpr bool k_major = KMajor;
-  static constexpr int lines = Lines;
-  static constexpr int depth = row_bytes / sizeof(T);
-  static constexpr int box_lines = KMajor ? 64 : depth;
-  static constexpr int boxes = Lines / box_lines;
-  static constexpr int bytes = Lines * row_bytes;
+/// row is one value of k for box_lines neighbouring lines. The swizzle moves the 16-byte chunk c of row r to c ^ r % 8.
+struct Feed {
+  /// `x` has one row for each line. With one layer, every item shares it.
+  Feed(const Operand& x, Index layers)
+      : map(tensor_map(x.col_stride == 1 ? x.transposed() : x, layers, box_lines)),
+        k_major(x.col_stride == 1),
+        layered(layers > 1) {}
 
-  /// `x` has one row for each line.
-  static CUtensorMap map_of(const Operand& x) { return tensor_map(KMajor ? x.transposed() : x, box_lines); }
-
-  /// Fetches this block's share of a panel that `Sharers` blocks need, for all of them.
-  template <int Sharers>
-  static __device__ void load(SharedAddress to, const CUtensorMap& map, int line0, int step, int rank, Barrier landed) {
-    static_assert(boxes % Sharers == 0);
-#pragma unroll
-    for (int own = 0; own < boxes / Sharers; ++own) {
-      const int line = (rank * (boxes / Sharers) + own) * box_lines;
-      const int l = step * depth;
-      load_box<Sharers>(to + line * row_bytes, map, KMajor ? l : line0 + line, KMajor ? line0 + line : l, landed);
-    }
+  [[nodiscard]] __device__ Corner corner(int line, int l, int layer) const {
+    return {k_major ? l : line, k_major ? line : l, layered ? layer : 0};
   }
+
+  CUtensorMap map;
+  bool k_major;
+  bool layered;
 };
 
-/// One thread's position in the ring. A stage is "full" when its bytes have landed, and "free" when every consumer
-/// warp of the cluster has finished with it.
-template <class A, class B, int Stages, int Cluster>
+/// Where in the feeds one stage's panels start.
+struct Source {
+  int l;
+  int a_layer;
+  int b_layer;
+};
+
+/// One thread's position in the ring, for panels of A with `Lines` lines. A stage is "full" when its bytes have landed,
+/// and "free" when every consumer warp of the cluster has finished with it.
+template <int Lines, int Stages>
 class Ring {
+  static constexpr int a_bytes = Lines * row_bytes;
+  static constexpr int stage_bytes = a_bytes + pipeline_cols * row_bytes;
+
  public:
-  using PanelA = A;
-  using PanelB = B;
-  static constexpr int cluster = Cluster;
-  static constexpr int stage_bytes = A::bytes + B::bytes;
+  static constexpr int lines = Lines;
   static constexpr int data_bytes = Stages * stage_bytes;
-  static constexpr int barrier_bytes = 2 * Stages * Barrier::bytes;
+
+  struct Control {
+    std::uint64_t full[Stages];
+    std::uint64_t free[Stages];
+    Unit units[Stages];  ///< For a stage that is the first of its unit.
+  };
 
   struct Stage {
     SharedAddress a;
     SharedAddress b;
     Barrier free;
-
-    /// Called by whole warps.
-    __device__ void release() const {
-      __syncwarp();
-      if (lane_index() < Cluster) free.arrive_in(lane_index());
-    }
   };
 
-  __device__ Ring(SharedAddress data, SharedAddress barriers) : data_(data), barriers_(barriers) {}
+  __device__ Ring(SharedAddress data, Control& control, int cluster) : data_(data), control_(control), cluster_(cluster) {}
 
   __device__ void init() const {
     for (int stage = 0; stage < Stages; ++stage) {
       full(stage).init(1);
-      free(stage).init(consumer_warps * Cluster);
+      free(stage).init(consumer_warps * cluster_);
     }
     publish_barriers();
   }
 
-  /// For the producer: refills the next stage. The blocks of a cluster share A's panel.
-  __device__ void fill(const CUtensorMap& a, const CUtensorMap& b, int i0, int j0, int step, int rank) {
-    free(index_).wait(parity_ ^ 1);  // The phase before the first counts as ended.
+  /// For the producer: says what the next stages are for. A unit of no steps ends the work.
+  __device__ void announce(const Unit& unit) const {
+    await_room();
+    control_.units[index_] = unit;
+    if (unit.steps == 0) full(index_).arrive_expecting(0);
+  }
+
+  /// For the producer: refills the next stage. The blocks of a cluster each fetch half of A's panel, for both.
+  __device__ void fill(const Feed& a, const Feed& b, int a_line, int b_line, Source source, int rank) {
+    await_room();
     const Barrier landed = full(index_);
     const Stage stage = advance();
     landed.arrive_expecting(stage_bytes);
-    A::template load<Cluster>(stage.a, a, i0, step, rank, landed);
-    B::template load<1>(stage.b, b, j0, step, 0, landed);
+#pragma unroll
+    for (int line = 0; line < Lines; line += box_lines) {
+      const Corner corner = a.corner(a_line + line, source.l, source.a_layer);
+      if (cluster_ == 1) {
+        load_box(stage.a + line * row_bytes, a.map, corner, landed);
+      } else if (line / box_lines % 2 == rank) {
+        load_box_for_pair(stage.a + line * row_bytes, a.map, corner, landed);
+      }
+    }
+#pragma unroll
+    for (int line = 0; line < pipeline_cols; line += box_lines) {
+      load_box(stage.b + line * row_bytes, b.map, b.corner(b_line + line, source.l, source.b_layer), landed);
+    }
+  }
+
+  /// For consumers: waits to hear of the next unit.
+  [[nodiscard]] __device__ Unit next_unit() const {
+    full(index_).wait(parity_);
+    Unit unit = control_.units[index_];
+    // The compiler must know that a loop of products is the same across the warp.
+    unit.steps = __shfl_sync(whole_warp, unit.steps, 0);
+    return unit;
   }
 
   /// For consumers: waits for the next stage.
@@ -90,13 +119,22 @@ class Ring {
     return advance();
   }
 
+  /// Called by whole consumer warps.
+  __device__ void release(const Stage& stage) const {
+    __syncwarp();
+    if (lane_index() < cluster_) stage.free.arrive_in(lane_index());
+  }
+
  private:
-  [[nodiscard]] __device__ Barrier full(int stage) const { return {barriers_ + stage * Barrier::bytes}; }
-  [[nodiscard]] __device__ Barrier free(int stage) const { return full(Stages + stage); }
+  [[nodiscard]] __device__ Barrier full(int stage) const { return {shared_address(&control_.full[stage])}; }
+  [[nodiscard]] __device__ Barrier free(int stage) const { return {shared_address(&control_.free[stage])}; }
+
+  // The phase before the first counts as ended.
+  __device__ void await_room() const { free(index_).wait(parity_ ^ 1); }
 
   __device__ Stage advance() {
     const SharedAddress start = data_ + index_ * stage_bytes;
-    const Stage stage{start, start + A::bytes, free(index_)};
+    const Stage stage{start, start + a_bytes, free(index_)};
     if (++index_ == Stages) {
       index_ = 0;
       parity_ ^= 1;
@@ -105,7 +143,8 @@ class Ring {
   }
 
   SharedAddress data_;
-  SharedAddress barriers_;
+  Control& control_;
+  int cluster_;
   int index_ = 0;
   int parity_ = 0;
 };

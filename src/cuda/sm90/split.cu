@@ -1,20 +1,13 @@
 // FP32 products from three FP16 products: pack, multiply under the guard, then repair what the guard refused.
 // kernels/split.hpp has the arithmetic.
 
-#include <utility>
-
-#include "cuda/kernels.hpp"
 #include "cuda/sm90/pipeline.cuh"
 #include "cuda/sm90/split_steps.hpp"
 #include "cuda/sm90/strip.cuh"
-#include "cuda/sm90/wgmma.cuh"
 #include "cuda/workspace.hpp"
 
 namespace heddle::detail::cuda::sm90 {
 namespace {
-
-constexpr int tile_edge = 128;
-constexpr int cluster_blocks = 2;
 
 struct SplitExtra {
   const split::Line* rows;
@@ -24,7 +17,8 @@ struct SplitExtra {
 };
 
 // Takes the guard's second look at the sums in `doubted`. Records those that it refuses, and returns them.
-__device__ __forceinline__ std::uint64_t refuse(const Matmul& call, const SplitExtra& extra, Strip strip,
+template <class T>
+__device__ __forceinline__ std::uint64_t refuse(const Matmul& call, const SplitExtra& extra, Strip<T> strip,
                                                 std::uint64_t doubted) {
   std::uint64_t refused = 0;
   for (; doubted != 0; doubted &= doubted - 1) {
@@ -32,77 +26,83 @@ __device__ __forceinline__ std::uint64_t refuse(const Matmul& call, const SplitE
     const int i = strip.row(e);
     const int j = strip.col(e);
     if (i >= call.m() || j >= call.n() || !call.c.band.holds(i, j)) continue;
-    if (split::Guard::lost_nothing(extra.rows[i], call.b.transposed(), j) &&
-        split::Guard::lost_nothing(extra.cols[j], call.a, i)) {
+    if (split::Guard::lost_nothing<T>(extra.rows[i], call.b.transposed(), j) &&
+        split::Guard::lost_nothing<T>(extra.cols[j], call.a, i)) {
       continue;
     }
     refused |= std::uint64_t{1} << e;
-    atomicOr(extra.refusals.of_tile(TileGrid(call).tile_of(i, j)) + j % general_tile_edge,
-             1ULL << i % general_tile_edge);
+    atomicOr(&extra.refusals.word(i, j), 1U << i % Refusals::word_rows);
   }
   if (refused != 0) *extra.refusals.any = 1;
   return refused;
 }
 
-// Tiles are 128 by 128. Each warpgroup takes 64 of the columns.
+// Its tiles take `Lines` packed lines of A.
+template <class T, int Lines>
 class SplitConsumer {
-  static constexpr int sum_count = tile_edge / 2;
+  static constexpr int sum_count = Lines / 2;
+  static constexpr int parts = complex_number<T> ? 2 : 1;
   static constexpr int run_stages = split_run / split_group;
+  static constexpr int wgmma_depth = wgmma_bytes / sizeof(f16);
   static constexpr int low = split_group / wgmma_depth;  // A stage's first slice of low halves.
 
  public:
-  using Output = float;
+  using Output = T;
   using Extra = SplitExtra;
-  using Stages = Ring<Panel<f16, tile_edge, true>, Panel<f16, tile_edge, true>, 7, cluster_blocks>;
+  using Stages = Ring<Lines, 14 * pipeline_cols / (Lines + pipeline_cols)>;
+  static constexpr int tile_rows = Lines / parts;
   static constexpr int scratch_bytes = 0;
 
-  __device__ SplitConsumer(const Matmul& call, const Extra& extra, SharedAddress /*scratch*/)
-      : call_(call), extra_(extra) {}
+  static __device__ Source source(const Extra& /*extra*/, const Unit& /*unit*/, int step) {
+    return {step * 2 * split_group, 0, 0};
+  }
 
-  __device__ __forceinline__ void tile(Stages& ring, int steps, int i0, int j0) const {
+  __device__ SplitConsumer(const Job<Extra>& job, SharedAddress /*scratch*/) : call_(job.call), extra_(job.extra) {}
+
+  __device__ __forceinline__ void tile(Stages& ring, const Unit& unit) const {
     float sums[sum_count] = {};
     float run[sum_count];
-    for (int step = 0; step < steps; step += run_stages) {
+    for (int step = 0; step < unit.steps; step += run_stages) {
       sum_run(ring, run);
       // Tensor cores round toward zero, so a long sum inside them would drift. These adds round to nearest.
 #pragma unroll
       for (int e = 0; e < sum_count; ++e) sums[e] += run[e];
     }
-    const Strip strip{i0, j0 + warp_ * strip_cols};
-    const std::uint64_t doubted = unscale(sums, strip);
-    const std::uint64_t refused = refuse(call_, extra_, strip, doubted);
-    store_strip(call_.c, Blend<float>(call_.alpha, call_.beta), strip, sums, refused);
+    const Strip<T> strip{unit.i0, unit.j0 + warp_ * strip_cols};
+    T elements[sum_count / parts];
+    const std::uint64_t refused = refuse(call_, extra_, strip, unscale(elements, sums, strip));
+    store_strip(call_.c, Blend<T>(call_.alpha, call_.beta), strip, elements, refused);
   }
 
   __device__ void finish() const {}
 
  private:
   __device__ __forceinline__ void sum_run(Stages& ring, float (&run)[sum_count]) const {
-    const Stages::Stage stages[run_stages] = {ring.take(), ring.take()};
+    const typename Stages::Stage stages[run_stages] = {ring.take(), ring.take()};
     const auto multiply = [&](int part, int a_half, int b_half, bool add) {
-      const Stages::Stage& stage = stages[part / low];
-      start_product<f16, true, true>(run, describe<true>(stage.b + warp_ / 4 * 64 * row_bytes, b_half + part % low),
+      const typename Stages::Stage& stage = stages[part / low];
+      start_product<f16, true, true>(run, describe<true>(stage.b + warp_ / 4 * box_lines * row_bytes, b_half + part % low),
                                      describe<true>(stage.a, a_half + part % low), add);
     };
-    constexpr int parts = split_run / wgmma_depth;
+    constexpr int slices = split_run / wgmma_depth;
     begin_products();
     // The small products go first, where truncation costs least.
 #pragma unroll
-    for (int part = 0; part < parts; ++part) {
+    for (int part = 0; part < slices; ++part) {
       multiply(part, low, 0, part > 0);
       multiply(part, 0, low, true);
     }
 #pragma unroll
-    for (int part = 0; part < parts; ++part) multiply(part, 0, 0, true);
+    for (int part = 0; part < slices; ++part) multiply(part, 0, 0, true);
     commit_products();
     wait_for_products<0>();
     pin(run);
 #pragma unroll
-    for (const Stages::Stage& stage : stages) stage.release();
+    for (const typename Stages::Stage& stage : stages) ring.release(stage);
   }
 
   // Undoes the lines' scales, and returns a bit for each sum too small to cover their loss.
-  __device__ __forceinline__ std::uint64_t unscale(float (&sums)[sum_count], const Strip& strip) const {
+  __device__ __forceinline__ std::uint64_t unscale(T (&elements)[sum_count / parts], const float (&sums)[sum_count], const Strip<T>& strip) const {
     struct Terms {
       int shift;
       float demand;
@@ -111,14 +111,21 @@ class SplitConsumer {
       const uint2 head = __ldg(reinterpret_cast<const uint2*>(&line));
       return Terms{split::shift_for(head.x), extra_.guard.demand(head.x, head.y)};
     };
-    const Terms cols[2] = {terms_of(extra_.cols[strip.col(0)]), terms_of(extra_.cols[strip.col(2)])};
+    const Terms cols[2] = {terms_of(extra_.cols[strip.col(0)]), terms_of(extra_.cols[strip.col(Strip<T>::run)])};
     std::uint64_t doubted = 0;
 #pragma unroll
-    for (int e = 0; e < sum_count; ++e) {
+    for (int e = 0; e < sum_count / parts; ++e) {
       const Terms row = terms_of(extra_.rows[strip.row(e)]);
-      const Terms col = cols[e / 2 % 2];
-      if (!split::Guard::covers(sums[e], row.demand, col.demand)) doubted |= std::uint64_t{1} << e;
-      sums[e] = split::scaled(sums[e], -row.shift - col.shift);
+      const Terms col = cols[Strip<T>::side(e)];
+      const auto covers = [&](int part) { return split::Guard::covers(sums[parts * e + part], row.demand, col.demand); };
+      const auto unscaled = [&](int part) { return split::scaled(sums[parts * e + part], -row.shift - col.shift); };
+      // Either part is a lower bound on the modulus.
+      if (!covers(0) && !covers(parts - 1)) doubted |= std::uint64_t{1} << e;
+      if constexpr (complex_number<T>) {
+        elements[e] = {unscaled(0), unscaled(1)};
+      } else {
+        elements[e] = unscaled(0);
+      }
     }
     return doubted;
   }
@@ -128,50 +135,47 @@ class SplitConsumer {
   int warp_ = warp_index();
 };
 
-// Offsets into the workspace. What comes before packed_a starts zeroed.
 struct Layout {
-  explicit Layout(const Matmul& call) : packed_cols(2 * round_up(call.k(), split_run)) {
-    const auto take = [&](Index count, Index size) {
-      return std::exchange(bytes, round_up(bytes + count * size, workspace_alignment));
-    };
-    any = take(1, sizeof(*Refusals::any));
-    bits = take(TileGrid(call).count * general_tile_edge, sizeof(*Refusals::bits));
-    rows = take(round_up(call.m(), tile_edge), sizeof(split::Line));
-    cols = take(round_up(call.n(), Index{tile_edge} * cluster_blocks), sizeof(split::Line));
-    packed_a = take(call.m() * packed_cols, sizeof(f16));
-    packed_b = take(call.n() * packed_cols, sizeof(f16));
+  Layout(const Matmul& call, std::byte* workspace) : carver(workspace) {
+    const Index parts = is_complex(call.a.type) ? 2 : 1;
+    const Index words = ceil_div(call.m(), Refusals::word_rows);
+    refusals = {carver.take<std::uint32_t>(1), carver.take<std::uint32_t>(words * call.n()), words};
+    auto* rows = carver.take<split::Line>(round_up(call.m(), block_grain));
+    auto* cols = carver.take<split::Line>(round_up(call.n(), block_grain));
+    zeroed_bytes = carver.bytes();
+    const Index length = 2 * round_up(parts * call.k(), split_run);
+    const auto packed = [&](Index lines) { return dense(carver.take<f16>(lines * length), Type::f16, length, lines).transposed(); };
+    a = {call.a, packed(parts * call.m()), rows};
+    b = parts == 1 && call.a.lies_as(call.b.transposed()) ? a : SplitOperand{call.b.transposed(), packed(call.n()), cols};
   }
 
-  Index packed_cols;
-  Index bytes = 0;
-  Index any, bits, rows, cols, packed_a, packed_b;
+  Carver carver;
+  Index zeroed_bytes;
+  Refusals refusals{};
+  SplitOperand a;
+  SplitOperand b;
 };
 
-void run_block(const Matmul& call, std::byte* workspace, const Target& target) {
-  const Layout layout(call);
-  const auto operand = [&](const Operand& source, Index packed, Index lines) {
-    return SplitOperand{source,
-                        {workspace + packed, Type::f16, false, source.rows, layout.packed_cols, layout.packed_cols, 1},
-                        reinterpret_cast<split::Line*>(workspace + lines)};
-  };
-  const SplitOperand a = operand(call.a, layout.packed_a, layout.rows);
-  const SplitOperand b = operand(call.b.transposed(), layout.packed_b, layout.cols);
-  const Refusals refusals{reinterpret_cast<std::uint32_t*>(workspace + layout.any),
-                          reinterpret_cast<unsigned long long*>(workspace + layout.bits)};
+void run_block(const Matmul& call, const Plan& plan, std::byte* workspace, const Target& target) {
+  using C = Complex<float>;
+  const Layout layout(call, workspace);
+  const bool complex = is_complex(call.a.type);
+  auto* multiply = plan.tile.rows == 128 ? launch_pipeline<SplitConsumer<f32, 128>> : launch_pipeline<SplitConsumer<f32, 64>>;
+  if (complex) multiply = launch_pipeline<SplitConsumer<C, 128>>;
 
-  check(cudaMemsetAsync(workspace, 0, layout.packed_a, target.stream), "clearing workspace");
-  pack_split(a, b, call.alpha, target);
-  launch_pipeline<SplitConsumer>(call, a.packed, b.packed, {a.lines, b.lines, split::Guard(call.k()), refusals},
-                                 target);
-  repair_refusals(call, refusals, target);
+  clear(workspace, layout.zeroed_bytes, target);
+  pack_split(layout.a, layout.b, call.alpha, target);
+  const SplitExtra extra{layout.a.lines, layout.b.lines, split::Guard(call.k() * (complex ? 2 : 1)), layout.refusals};
+  multiply(call, plan, layout.a.packed.cols / split_group / 2, {layout.a.packed, 1}, {layout.b.packed, 1}, extra, target, {});
+  repair_refusals(call, layout.refusals, target);
 }
 
 }  // namespace
 
-void launch_split(const Matmul& call, const Target& target) {
+void launch_split(const Matmul& call, const Plan& plan, const Target& target) {
   run_in_blocks(
-      call, target, [](const Matmul& block) { return Layout(block).bytes; },
-      [&](const Matmul& block, std::byte* workspace) { run_block(block, workspace, target); });
+      call, target, [](const Matmul& block) { return Layout(block, nullptr).carver.bytes(); },
+      [&](const Matmul& block, std::byte* workspace) { run_block(block, plan, workspace, target); });
 }
 
 }  // namespace heddle::detail::cuda::sm90

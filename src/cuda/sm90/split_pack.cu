@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "cuda/launch.cuh"
+#include "cuda/sm90/overlap.cuh"
 #include "cuda/sm90/split_steps.hpp"
 
 namespace heddle::detail::cuda::sm90 {
@@ -15,6 +15,17 @@ constexpr int per_thread = edge * edge / pack_threads;
 constexpr int threads_per_line = pack_threads / edge;
 constexpr int piece = 8;  // Halves in one 16-byte store.
 
+struct Piece {
+  f16 items[piece];
+};
+
+// Each (re, im) as (re, -im), or as (im, re).
+__device__ uint4 for_part(const Piece& x, int part) {
+  const auto pair = [&](std::uint32_t both) { return part == 0 ? both ^ 0x80000000U : __byte_perm(both, 0, 0x1032); };
+  const auto pairs = std::bit_cast<uint4>(x);
+  return {pair(pairs.x), pair(pairs.y), pair(pairs.z), pair(pairs.w)};
+}
+
 struct PackArguments {
   SplitOperand operands[2];
   Coefficient alpha;
@@ -25,7 +36,10 @@ struct PackArguments {
   [[nodiscard]] constexpr unsigned patches_of(int operand) const { return patches_down[operand] * patches_along_k; }
 };
 
+template <class T>
 class Patch {
+  static constexpr int parts = complex_number<T> ? 2 : 1;
+
  public:
   __device__ Patch(const PackArguments& arguments, unsigned index, float (&values)[edge][edge + 1])
       : operand(arguments.operands[index < arguments.patches_of(0) ? 0 : 1]), values_(values) {
@@ -34,11 +48,10 @@ class Patch {
     // Neighbouring blocks take neighbouring memory.
     const bool k_major = operand.source.row_stride != 1;
     const unsigned fastest = k_major ? arguments.patches_along_k : arguments.patches_down[which];
-    const Index i0 = Index{index % fastest} * edge;
-    const Index j0 = Index{index / fastest} * edge;
-    line = (k_major ? j0 : i0) + thread_index() / threads_per_line;
-    l0 = k_major ? i0 : j0;
-    load(k_major ? operand.source.transposed() : operand.source, i0, j0, k_major);
+    const Index line0 = Index{k_major ? index / fastest : index % fastest} * edge;
+    line = line0 + thread_index() / threads_per_line;
+    l0 = Index{k_major ? index % fastest : index / fastest} * edge;
+    k_major ? load<true>(line0) : load<false>(line0);
   }
 
   /// Where in the patch this thread's value number `e` lies along k.
@@ -49,34 +62,42 @@ class Patch {
 
   const SplitOperand& operand;
   Index line;
-  Index l0;
+  Index l0;  ///< It counts a complex element twice.
 
  private:
-  __device__ void load(const Operand& stored, Index i0, Index j0, bool k_major) {
-    const int i = thread_index() % edge;
-    const int j = thread_index() / edge;
-    const float* source = static_cast<const float*>(stored.data) + (i0 + i) + (j0 + j) * stored.col_stride;
-    const int cols = i0 + i < stored.rows ? static_cast<int>(stored.cols - j0 - j) : 0;
-    float loaded[per_thread];
+  template <bool KMajor>
+  __device__ __forceinline__ void load(Index line0) {
+    constexpr int length = KMajor ? edge / parts : edge;
+    constexpr int abreast = pack_threads / length;
+    const Operand stored = KMajor ? operand.source.transposed() : operand.source;
+    const int i = thread_index() % length;
+    const int j = thread_index() / length;
+    const Index row = (KMajor ? l0 / parts : line0) + i;
+    const Index col = (KMajor ? line0 : l0 / parts) + j;
+    const T* source = static_cast<const T*>(stored.data) + row + col * stored.col_stride;
+    const int cols = row < stored.rows ? static_cast<int>(stored.cols - col) : 0;
+    T loaded[per_thread / parts];
 #pragma unroll
-    for (int e = 0; e < per_thread; ++e) {
-      loaded[e] = e * threads_per_line < cols ? __ldg(source) : 0.0F;
-      source += threads_per_line * stored.col_stride;
+    for (int e = 0; e < per_thread / parts; ++e, source += abreast * stored.col_stride) {
+      loaded[e] = e * abreast < cols ? *source : T{};
     }
-    float* to = k_major ? &values_[j][i] : &values_[i][j];
-    const int step = threads_per_line * (k_major ? edge + 1 : 1);
 #pragma unroll
-    for (int e = 0; e < per_thread; ++e) to[e * step] = loaded[e];
+    for (int e = 0; e < per_thread / parts; ++e) {
+      float* to = KMajor ? &values_[j + e * abreast][i * parts] : &values_[i][(j + e * abreast) * parts];
+      *reinterpret_cast<T*>(to) = conjugate_if(stored.conjugated, loaded[e]);
+    }
     __syncthreads();
   }
 
   float (&values_)[edge][edge + 1];
 };
 
+template <class T>
 __global__ __launch_bounds__(pack_threads) void find_peaks(const __grid_constant__ PackArguments arguments) {
+  await_earlier_kernels();
   if (resolved(arguments.alpha).is(0)) return;
   __shared__ float values[edge][edge + 1];
-  const Patch patch(arguments, blockIdx.x, values);
+  const Patch<T> patch(arguments, blockIdx.x, values);
   std::uint32_t peak = 0;
 #pragma unroll
   for (int e = 0; e < per_thread; ++e) peak = std::max(peak, split::magnitude_bits(patch.value(e)));
@@ -87,11 +108,13 @@ __global__ __launch_bounds__(pack_threads) void find_peaks(const __grid_constant
   if (thread_index() % threads_per_line == 0) atomicMax(&patch.operand.lines[patch.line].peak, peak);
 }
 
+template <class T>
 __global__ __launch_bounds__(pack_threads) void write_halves(const __grid_constant__ PackArguments arguments) {
+  await_earlier_kernels();
   if (resolved(arguments.alpha).is(0)) return;
   __shared__ float values[edge][edge + 1];
   // Backwards, since what the first pass read last is still in L2.
-  const Patch patch(arguments, gridDim.x - 1 - blockIdx.x, values);
+  const Patch<T> patch(arguments, gridDim.x - 1 - blockIdx.x, values);
   if (patch.line >= patch.operand.source.rows) return;
   split::Line& line = patch.operand.lines[patch.line];
   const int shift = split::shift_for(line.peak);
@@ -100,9 +123,8 @@ __global__ __launch_bounds__(pack_threads) void write_halves(const __grid_consta
   int last_faint = 0;
 #pragma unroll
   for (int e0 = 0; e0 < per_thread; e0 += piece) {
-    struct {
-      f16 items[piece];
-    } high, low;
+    Piece high;
+    Piece low;
 #pragma unroll
     for (int e = 0; e < piece; ++e) {
       const float x = patch.value(e0 + e);
@@ -115,14 +137,22 @@ __global__ __launch_bounds__(pack_threads) void write_halves(const __grid_consta
         last_faint = e0 + e;
       }
     }
-    const int l = Patch::offset(e0);
-    f16* to = &patch.operand.packed.at<f16>(patch.line, 2 * patch.l0 + l + l / split_group * split_group);
-    *reinterpret_cast<uint4*>(to) = std::bit_cast<uint4>(high);
-    *reinterpret_cast<uint4*>(to + split_group) = std::bit_cast<uint4>(low);
+    const int l = Patch<T>::offset(e0);
+    const Operand& packed = patch.operand.packed;
+    const auto write = [&](Index row, uint4 highs, uint4 lows) {
+      f16* to = &packed.at<f16>(row, 2 * patch.l0 + l + l / split_group * split_group);
+      *reinterpret_cast<uint4*>(to) = highs;
+      *reinterpret_cast<uint4*>(to + split_group) = lows;
+    };
+    if (complex_number<T> && packed.rows > patch.operand.source.rows) {
+      for (int part = 0; part < 2; ++part) write(2 * patch.line + part, for_part(high, part), for_part(low, part));
+    } else {
+      write(patch.line, std::bit_cast<uint4>(high), std::bit_cast<uint4>(low));
+    }
   }
   if (faint != 0) {
     atomicAdd(&line.faint, faint);
-    atomicMax(&line.last_faint, static_cast<std::uint32_t>(patch.l0 + Patch::offset(last_faint)));
+    atomicMax(&line.last_faint, static_cast<std::uint32_t>(patch.l0 + Patch<T>::offset(last_faint)) / (complex_number<T> ? 2 : 1));
   }
 }
 
@@ -131,12 +161,13 @@ unsigned patches_in(Index length) { return static_cast<unsigned>(ceil_div(length
 }  // namespace
 
 void pack_split(const SplitOperand& a, const SplitOperand& b, const Coefficient& alpha, const Target& target) {
-  const Index k = a.source.cols;
+  const bool complex = is_complex(a.source.type);
+  const Index k = a.source.cols * (complex ? 2 : 1);
   const PackArguments arguments{
-      {a, b}, alpha, split::Guard(k), patches_in(k), {patches_in(a.source.rows), patches_in(b.source.rows)}};
+      {a, b}, alpha, split::Guard(k), patches_in(k), {patches_in(a.source.rows), a.lines == b.lines ? 0 : patches_in(b.source.rows)}};
   const Grid grid{Index{arguments.patches_of(0)} + arguments.patches_of(1), pack_threads};
-  launch(find_peaks, grid, target, arguments);
-  launch(write_halves, grid, target, arguments);
+  launch_early(complex ? find_peaks<Complex<float>> : find_peaks<f32>, grid, target, arguments);
+  launch_early(complex ? write_halves<Complex<float>> : write_halves<f32>, grid, target, arguments);
 }
 
 }  // namespace heddle::detail::cuda::sm90

@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "cuda/target.hpp"
-#include "kernels/matmul.hpp"
 #include "kernels/split.hpp"
 
 namespace heddle::detail::cuda::sm90 {
@@ -14,7 +13,8 @@ inline constexpr int split_group = 32;
 /// Values of k that the tensor cores sum before an FP32 add takes over. Packed lines are padded to a multiple of it.
 inline constexpr int split_run = 64;
 
-/// One operand on its way to the tensor cores.
+/// One operand on its way to the tensor cores. A complex line is packed as its real and imaginary parts in turn. One of
+/// A is packed twice, so that its products with a line of B are the two parts of their complex product.
 struct SplitOperand {
   Operand source;      ///< With a row for each line.
   Operand packed;      ///< Likewise; f16, and k-major.
@@ -23,14 +23,15 @@ struct SplitOperand {
 
 /// The elements of C that the guard refused. It starts zeroed.
 struct Refusals {
+  static constexpr int word_rows = 32;
   std::uint32_t* any;
-  /// A word for each column of each tile of a TileGrid, with a bit for each row.
-  unsigned long long* bits;
+  std::uint32_t* bits;  ///< A bit for each element, in column-major order. Each column takes whole words.
+  Index down;
 
-  [[nodiscard]] HEDDLE_HD unsigned long long* of_tile(Index tile) const { return bits + tile * general_tile_edge; }
+  [[nodiscard]] constexpr std::uint32_t& word(int i, int j) const { return bits[i / word_rows + j * down]; }
 };
 
-/// Scales, splits and surveys both operands, unless alpha turns out to be 0.
+/// Scales, splits and surveys both operands, unless alpha turns out to be 0. They may be one.
 void pack_split(const SplitOperand& a, const SplitOperand& b, const Coefficient& alpha, const Target& target);
 
 /// Computes the refused elements in plain FP32.

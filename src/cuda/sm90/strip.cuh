@@ -10,74 +10,90 @@ namespace heddle::detail::cuda::sm90 {
 
 inline constexpr int strip_cols = 16;
 
-/// One thread's view of a warp's strip of C: 16 columns, and twice as many rows as the thread has sums. The tensor
-/// cores compute C's transpose, so that each pair of sums is adjacent in column-major C.
+/// One thread's view of a warp's strip of C, which has 16 columns. The tensor cores compute C's transpose, so that each
+/// pair of their sums is adjacent in column-major C: two real elements, or the parts of a complex one.
+template <class T>
 struct Strip {
+  static constexpr int run = complex_number<T> ? 1 : 2;
   int i0;
   int j0;
 
-  /// Where this thread's sum number `e` belongs.
-  [[nodiscard]] __device__ int row(int e) const { return i0 + lane_index() % 4 * 2 + (e / 4 * 8 + e % 2); }
-  [[nodiscard]] __device__ int col(int e) const { return j0 + lane_index() / 4 + e / 2 % 2 * 8; }
+  /// Where this thread's element number `e` belongs.
+  [[nodiscard]] __device__ int row(int e) const { return i0 + lane_index() % 4 * run + row_step(e); }
+  [[nodiscard]] __device__ int col(int e) const { return j0 + lane_index() / 4 + side(e) * 8; }
+  static constexpr int row_step(int e) { return e / (2 * run) * 4 * run + e % run; }
+  static constexpr int side(int e) { return e / run % 2; }
 
-  [[nodiscard]] __device__ bool lies_within(const Operand& c, int sums) const {
-    return i0 + 2 * sums <= c.rows && j0 + strip_cols <= c.cols && c.band.covers(i0, j0, 2 * sums, strip_cols);
+  /// Whether a strip of `count` elements for each thread lies inside C, and clear of any diagonal.
+  [[nodiscard]] __device__ bool lies_within(const Operand& c, int count) const {
+    return i0 + 2 * count <= c.rows && j0 + strip_cols <= c.cols &&
+           c.band.covers(i0 - 1, j0, 2 * count + 2, strip_cols);
   }
 };
 
 /// Blends one thread's sums into C.
 template <class T, int Count>
 class StripStore {
+  static constexpr int run = Strip<T>::run;
+
  public:
-  __device__ StripStore(const Operand& c, const Blend<T>& blend, const Strip& strip)
+  __device__ StripStore(const Operand& c, const Blend<T>& blend, const Strip<T>& strip)
       : c_(c),
         blend_(blend),
         strip_(strip),
-        columns_{&c.at<T>(strip.row(0), strip.col(0)), &c.at<T>(strip.row(0), strip.col(2))} {}
+        columns_{&c.at<T>(strip.row(0), strip.col(0)), &c.at<T>(strip.row(0), strip.col(run))} {}
 
   /// Leaves out the sums whose bit is set in `skipped`.
   __device__ __forceinline__ void operator()(const Wide<T> (&sums)[Count], std::uint64_t skipped) const {
-    const bool paired = reinterpret_cast<std::uintptr_t>(c_.data) % sizeof(Pair) == 0 && c_.col_stride % 2 == 0;
-    if (!paired || skipped != 0 || !strip_.lies_within(c_, Count)) return update_elements(sums, skipped);
-    if (blend_.reads_output()) return update_pairs(sums);
-#pragma unroll
-    for (int e = 0; e < Count; e += 2) pair(e) = {blend_(sums[e]), blend_(sums[e + 1])};
+    const bool in_runs = reinterpret_cast<std::uintptr_t>(c_.data) % sizeof(Run) == 0 && c_.col_stride % run == 0;
+    if (!in_runs || skipped != 0 || !strip_.lies_within(c_, Count)) return update_elements(sums, skipped);
+    blend_.reads_output() ? update_runs<true>(sums) : update_runs<false>(sums);
   }
 
  private:
   // A load cannot pass an earlier store, so C is read a batch at a time.
-  static constexpr int batch = 16;
+  static constexpr int batch = std::min(Count, 16 * run);
 
-  struct alignas(2 * sizeof(T)) Pair {
-    T first;
-    T second;
+  struct alignas(run * sizeof(T)) Run {
+    T items[run];
   };
 
-  [[nodiscard]] __device__ T& element(int e) const { return columns_[e / 2 % 2][e / 4 * 8 + e % 2]; }
-  [[nodiscard]] __device__ Pair& pair(int e) const { return reinterpret_cast<Pair&>(element(e)); }
+  [[nodiscard]] __device__ T& element(int e) const { return columns_[Strip<T>::side(e)][Strip<T>::row_step(e)]; }
 
-  __device__ __forceinline__ void update_pairs(const Wide<T> (&sums)[Count]) const {
+  template <bool Reads>
+  __device__ __forceinline__ void update_runs(const Wide<T> (&sums)[Count]) const {
 #pragma unroll
     for (int e0 = 0; e0 < Count; e0 += batch) {
-      Pair old[batch / 2];
+      Run runs[batch / run];
 #pragma unroll
-      for (int e = 0; e < batch; e += 2) old[e / 2] = pair(e0 + e);
+      for (int e = 0; Reads && e < batch; e += run) runs[e / run] = reinterpret_cast<const Run&>(element(e0 + e));
 #pragma unroll
-      for (int e = 0; e < batch; e += 2) {
-        pair(e0 + e) = {blend_(sums[e0 + e], old[e / 2].first), blend_(sums[e0 + e + 1], old[e / 2].second)};
+      for (int e = 0; e < batch; ++e) {
+        T& item = runs[e / run].items[e % run];
+        item = Reads ? blend_(sums[e0 + e], item) : blend_(sums[e0 + e]);
+        if (e % run == run - 1) reinterpret_cast<Run&>(element(e0 + e + 1 - run)) = runs[e / run];
       }
     }
   }
 
   __device__ __forceinline__ void update_elements(const Wide<T> (&sums)[Count], std::uint64_t skipped) const {
-    const auto m = static_cast<int>(c_.rows);
-    const auto n = static_cast<int>(c_.cols);
-    const auto below = static_cast<int>(std::min<Index>(c_.band.below, m));
-    const auto above = static_cast<int>(std::min<Index>(c_.band.above, n));
+    // For each of the thread's two columns, as steps from its first row.
+    const auto step_to = [&](Index i) {
+      return static_cast<int>(std::max<Index>(-1, std::min<Index>(i - strip_.row(0), 2 * Count)));
+    };
+    int first[2];
+    int end[2];
+    int diagonal[2];
+#pragma unroll
+    for (int side = 0; side < 2; ++side) {
+      const int j = strip_.col(side * run);
+      first[side] = step_to(j - c_.band.above);
+      end[side] = j < c_.cols ? step_to(std::min(c_.rows, j + c_.band.below + 1)) : 0;
+      diagonal[side] = complex_number<T> && c_.structure == Structure::hermitian ? step_to(j + c_.diagonal()) : -1;
+    }
     const auto wanted = [&](int e) {
-      const int i = strip_.row(e);
-      const int j = strip_.col(e);
-      return i < m && j < n && i - j <= below && j - i <= above && (skipped >> e % 64 & 1U) == 0;
+      const int step = Strip<T>::row_step(e);
+      return step >= first[Strip<T>::side(e)] && step < end[Strip<T>::side(e)] && (skipped >> e % 64 & 1U) == 0;
     };
     const bool reads = blend_.reads_output();
 #pragma unroll
@@ -87,19 +103,20 @@ class StripStore {
       for (int e = e0; e < e0 + batch; ++e) old[e - e0] = reads && wanted(e) ? element(e) : T{};
 #pragma unroll
       for (int e = e0; e < e0 + batch; ++e) {
-        if (wanted(e)) element(e) = reads ? blend_(sums[e], old[e - e0]) : blend_(sums[e]);
+        blend_.update(old[e - e0], sums[e], Strip<T>::row_step(e) == diagonal[Strip<T>::side(e)]);
+        if (wanted(e)) element(e) = old[e - e0];
       }
     }
   }
 
   const Operand& c_;
   Blend<T> blend_;
-  Strip strip_;
+  Strip<T> strip_;
   T* columns_[2];
 };
 
 template <class T, int Count>
-__device__ __forceinline__ void store_strip(const Operand& c, const Blend<T>& blend, const Strip& strip,
+__device__ __forceinline__ void store_strip(const Operand& c, const Blend<T>& blend, const Strip<T>& strip,
                                             const Wide<T> (&sums)[Count], std::uint64_t skipped = 0) {
   StripStore<T, Count>(c, blend, strip)(sums, skipped);
 }

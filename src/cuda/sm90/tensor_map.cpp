@@ -8,22 +8,27 @@
 
 namespace heddle::detail::cuda::sm90 {
 
-bool suits_tma(const Operand& x) {
-  constexpr Index pitch_limit = Index{1} << 40;
-  const Index ld = as_stored(x).col_stride;
-  return reinterpret_cast<std::uintptr_t>(x.data) % vector_bytes == 0 && ld < pitch_limit / size_of(x.type) &&
-         ld * size_of(x.type) % vector_bytes == 0;
+bool suits_tma(const Operand& x, Index batch) {
+  const auto is_pitch = [&](Index elements) {
+    constexpr Index limit = Index{1} << 40;
+    return elements >= 0 && elements < limit / size_of(x.type) && elements * size_of(x.type) % vector_bytes == 0;
+  };
+  return !x.by_pointers && reinterpret_cast<std::uintptr_t>(x.data) % vector_bytes == 0 &&
+         is_pitch(as_stored(x).col_stride) && (batch == 1 || is_pitch(x.batch_stride));
 }
 
-CUtensorMap tensor_map(const Operand& x, int box_cols) {
+CUtensorMap tensor_map(const Operand& x, Index layers, int box_cols) {
   const Index size = size_of(x.type);
-  const std::array extents{static_cast<cuuint64_t>(x.rows), static_cast<cuuint64_t>(x.cols)};
-  const auto pitch = static_cast<cuuint64_t>(x.col_stride * size);
-  const std::array box{static_cast<cuuint32_t>(row_bytes / size), static_cast<cuuint32_t>(box_cols)};
-  const std::array<cuuint32_t, 2> steps{1, 1};
-  const auto type = size == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT64;
+  const std::array extents{static_cast<cuuint64_t>(x.rows), static_cast<cuuint64_t>(x.cols),
+                           static_cast<cuuint64_t>(layers)};
+  const std::array pitches{static_cast<cuuint64_t>(x.col_stride * size),
+                           static_cast<cuuint64_t>((layers > 1 ? x.batch_stride : x.col_stride) * size)};
+  const std::array<cuuint32_t, 3> box{static_cast<cuuint32_t>(row_bytes / size), static_cast<cuuint32_t>(box_cols), 1};
+  const std::array<cuuint32_t, 3> steps{1, 1, 1};
+  CUtensorMapDataType type = size == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT8;
+  if (size == 4) type = x.type == Type::f32 ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32 : CU_TENSOR_MAP_DATA_TYPE_UINT32;
   CUtensorMap map{};
-  check(driver().encode_tensor_map(&map, type, 2, x.data, extents.data(), &pitch, box.data(), steps.data(),
+  check(driver().encode_tensor_map(&map, type, 3, x.data, extents.data(), pitches.data(), box.data(), steps.data(),
                                    CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
                                    CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
         "describing an operand to the copy engine");

@@ -1,0 +1,48 @@
+/// How a product is to be computed, and the choice of that.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+#include "core/call.hpp"
+#include "core/fail.hpp"
+#include "cuda/target.hpp"
+
+namespace heddle::detail::cuda {
+
+/// The part of C that one thread block computes at a time.
+struct Tile {
+  int rows = 0;
+  int cols = 0;
+
+  constexpr bool operator==(const Tile&) const = default;
+};
+
+struct Plan {
+  std::string_view name;
+  void (*launch)(const Matmul&, const Plan&, const Target&) = nullptr;
+  bool takes_batches = true;  ///< Otherwise it is launched for each item.
+  Tile tile{};
+  int cluster = 1;     ///< Blocks side by side that share their panel of A.
+  int slices = 1;      ///< Parts of k that are summed apart, and then added in order.
+  double seconds = 0;  ///< An estimate.
+};
+
+/// The one of `kernels` that has this tile.
+template <class Kernel>
+const Kernel& with_tile(std::initializer_list<Kernel> kernels, Tile tile) {
+  const auto found = std::ranges::find(kernels, tile, &Kernel::tile);
+  if (found == kernels.end()) fail(Status::device_failure, "no kernel has tiles of ", tile.rows, " by ", tile.cols);
+  return *found;
+}
+
+/// Every plan that keeps the call's promises, for workspace of at most `room` bytes, or of any size if that is 0.
+std::vector<Plan> plans_for(const Matmul& call, const Chip& chip, Index room = 0);
+
+/// The quickest of them, or of those that HEDDLE_KERNEL names. Free memory and other threads play no part, so results repeat.
+Plan choose(const Matmul& call, const Chip& chip, Index room = 0);
+
+void launch_general_matmul(const Matmul& call, const Plan& plan, const Target& target);
+
+}  // namespace heddle::detail::cuda

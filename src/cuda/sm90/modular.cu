@@ -1,0 +1,180 @@
+// FP64 and complex FP64 products from byte products. After packing, one product of magnitudes judges each square of C.
+// The accepted squares get a product for each plane of residues, and the refused ones go to the FP64 tensor cores.
+// kernels/modular.hpp has the arithmetic.
+
+#include <utility>
+
+#include "cuda/sm90/modular_steps.cuh"
+#include "cuda/sm90/pipeline.cuh"
+#include "cuda/sm90/strip.cuh"
+
+namespace heddle::detail::cuda::sm90 {
+namespace {
+
+// What both kinds of product share.
+template <class Given>
+class ByteConsumer {
+ public:
+  using Output = void;
+  using Extra = Given;
+  static constexpr int tile_rows = Residues::tile_rows;
+  using Stages = Ring<tile_rows, 4>;
+  static constexpr int scratch_bytes = 0;
+
+  __device__ ByteConsumer(const Job<Extra>& job, SharedAddress /*scratch*/) : job_(job) {}
+  __device__ void finish() const {}
+
+ protected:
+  static constexpr int sum_count = tile_rows / 2;
+  [[nodiscard]] __device__ const Job<Extra>& job() const { return job_; }
+
+ private:
+  const Job<Extra>& job_;
+};
+
+struct GuardExtra {
+  int first_layer;
+  const modular::Line* rows;
+  const modular::Line* cols;
+  Marks refused;
+};
+
+struct GuardConsumer : ByteConsumer<GuardExtra> {
+  using ByteConsumer::ByteConsumer;
+
+  static __device__ Source source(const Extra& extra, const Unit& /*unit*/, int step) {
+    return {0, extra.first_layer + step, extra.first_layer + step};
+  }
+
+  __device__ __forceinline__ void tile(Stages& ring, const Unit& unit) const {
+    std::uint32_t sums[sum_count];
+    sum_steps<std::uint8_t>(ring, sums, unit.steps, false, [] {});
+    const Extra& extra = job().extra;
+    const Strip<f64> strip{unit.i0, unit.j0 + warp_index() * strip_cols};
+    const auto demand = [](const modular::Line* lines, int line, Index count) { return __ldg(&lines[std::min(line, static_cast<int>(count) - 1)].demand); };
+    const auto m = static_cast<int>(job().call.m());
+    const float cols[2] = {demand(extra.cols, strip.col(0), job().call.n()), demand(extra.cols, strip.col(2), job().call.n())};
+    bool accepted[2] = {true, true};
+#pragma unroll
+    for (int e = 0; e < sum_count; ++e) {
+      const int side = Strip<f64>::side(e);
+      accepted[side] &= modular::accepts(sums[e], demand(extra.rows, strip.row(e), m), cols[side]) || strip.row(e) >= m;
+    }
+    if ((!accepted[0] && strip.col(0) < job().call.n()) || (!accepted[1] && strip.col(2) < job().call.n())) {
+      extra.refused.at(unit.i0, unit.j0) = 1;
+    }
+  }
+};
+
+struct ResidueExtra {
+  int steps;
+  // Conjugating an operand exchanges each pair of its planes.
+  int a_twist;
+  int b_twist;
+  int planes_for_each_modulus;
+  Residues residues;
+  modular::Modulus moduli[modular::System<Complex<double>>::count];
+};
+
+// The items of its batch are the planes.
+struct ResidueConsumer : ByteConsumer<ResidueExtra> {
+  using ByteConsumer::ByteConsumer;
+
+  static __device__ Source source(const Extra& extra, const Unit& unit, int step) {
+    return {0, (unit.item ^ extra.a_twist) * extra.steps + step, (unit.item ^ extra.b_twist) * extra.steps + step};
+  }
+
+  __device__ __forceinline__ void tile(Stages& ring, const Unit& unit) const {
+    constexpr int run_steps = modular::longest_run / row_bytes;
+    const Extra& extra = job().extra;
+    const modular::Modulus& modulus = extra.moduli[unit.item >> (extra.planes_for_each_modulus - 1)];
+    std::uint32_t sums[sum_count];
+    int step = 0;
+    do {
+      sum_steps<std::uint8_t>(ring, sums, std::min(unit.steps - step, int{run_steps}), step > 0, [] {});
+#pragma unroll
+      for (std::uint32_t& sum : sums) sum = modulus.shorten(sum);
+      pin(sums);
+    } while ((step += run_steps) < unit.steps);
+
+    uint4* to = extra.residues.of_tile(unit.item, unit.i0 / tile_rows + unit.j0 / pipeline_cols * extra.residues.down);
+#pragma unroll
+    for (int chunk = 0; chunk < Residues::chunks; ++chunk) {
+      __stcs(&to[chunk * consumer_threads + thread_index()], Packer::low_bytes([&](int e) { return sums[chunk * vector_bytes + e]; }));
+    }
+  }
+};
+
+// B comes first, so that it stays in place for the blocks of C that share it.
+template <class T>
+class Layout {
+  static constexpr int planes = modular::System<T>::planes;
+
+ public:
+  Layout(const Matmul& call, std::byte* workspace) : carver_(workspace) {
+    b = operand(call.b.transposed());
+    a = call.a.lies_as(b.planes.source) ? b : operand(call.a);
+    const auto down = static_cast<int>(ceil_div(call.m(), Marks::edge));
+    squares = down * ceil_div(call.n(), Marks::edge);
+    refused = {carver_.take<std::uint8_t>(squares), down};
+    const auto tiles = static_cast<int>(squares * (Marks::edge / pipeline_cols));
+    residues = {carver_.take<uint4>(Index{tiles} * planes * Residues::tile_vectors), down, tiles};
+  }
+
+  [[nodiscard]] Index bytes() const { return carver_.bytes(); }
+
+  ModularOperand a{};
+  ModularOperand b{};
+  Index squares;
+  Marks refused;
+  Residues residues{};
+
+ private:
+  ModularOperand operand(const Operand& source) {
+    return {{source, planes + 1, carver_.take<std::byte>(BytePlanes{source, planes + 1}.bytes())},
+            carver_.take<modular::Line>(source.rows),
+            carver_.take<modular::Survey>(source.rows * line_threads)};
+  }
+
+  Carver carver_;
+};
+
+template <class T>
+void run_block(const Matmul& call, const Plan& plan, const Layout<T>& layout, const Target& target) {
+  const auto& system = modular::system_for<T>();
+  const Feed a = layout.a.planes.feed();
+  const Feed b = layout.b.planes.feed();
+  const int steps = layout.a.planes.steps();
+
+  clear(layout.refused.bytes, layout.squares, target);
+  launch_pipeline<GuardConsumer>(call, plan, steps, a, b, {system.planes * steps, layout.a.lines, layout.b.lines, layout.refused}, target);
+
+  ResidueExtra extra{steps, call.a.conjugated, call.b.conjugated, system.planes / system.count, layout.residues};
+  std::ranges::copy(system.moduli, extra.moduli);
+  Matmul each_plane = call;
+  each_plane.batch = system.planes;
+  launch_pipeline<ResidueConsumer>(each_plane, plan, steps, a, b, extra, target, layout.refused);
+
+  rebuild<T>(call, layout.residues, layout.a.lines, layout.b.lines, layout.refused, target);
+  launch_marked_f64(call, layout.refused, target);
+}
+
+template <class T>
+void launch_typed(const Matmul& call, const Plan& plan, const Target& target) {
+  const auto bytes_for = [](const Matmul& block) { return Layout<T>(block, nullptr).bytes(); };
+  Operand packed_b;
+  run_in_blocks(call, target, bytes_for, [&](const Matmul& block, std::byte* workspace) {
+    const Layout<T> layout(block, workspace);
+    if (!std::exchange(packed_b, block.b).lies_as(block.b)) pack_residues<T>(layout.b, call.alpha, target);
+    if (layout.a.lines != layout.b.lines) pack_residues<T>(layout.a, call.alpha, target);
+    run_block(block, plan, layout, target);
+  });
+}
+
+}  // namespace
+
+void launch_modular(const Matmul& call, const Plan& plan, const Target& target) {
+  (call.a.type == Type::f64 ? launch_typed<f64> : launch_typed<Complex<double>>)(call, plan, target);
+}
+
+}  // namespace heddle::detail::cuda::sm90

@@ -1,0 +1,77 @@
+// Turns the residues of a product back into FP64, and blends that into C.
+
+#include "cuda/sm90/modular_steps.cuh"
+#include "cuda/sm90/overlap.cuh"
+#include "cuda/sm90/strip.cuh"
+
+namespace heddle::detail::cuda::sm90 {
+namespace {
+
+constexpr int rebuild_threads = 256;
+constexpr int vector_words = vector_bytes / 4;
+constexpr int tile_blocks = Residues::tile_vectors * vector_words / rebuild_threads;
+
+template <class T>
+struct RebuildArguments {
+  Matmul call;
+  Residues residues;
+  const modular::Line* rows;
+  const modular::Line* cols;
+  Marks refused;
+  modular::System<T> system;
+};
+
+template <class T, int Planes>
+__device__ __forceinline__ T element_of(const modular::System<T>& system, const std::uint32_t (&words)[Planes], int e,
+                                        double unscale) {
+  const auto residue = [&](int plane) { return static_cast<int>(__byte_perm(words[plane], 0, 0x4440 + e)); };
+  if constexpr (complex_number<T>) {
+    return {unscale * system.rebuild(0, [&](int index) { return residue(2 * index) + residue(2 * index + 1); }),
+            unscale * system.rebuild(1, [&](int index) { return residue(2 * index) - residue(2 * index + 1); })};
+  } else {
+    return unscale * system.rebuild(0, residue);
+  }
+}
+
+// Each thread takes one word of each plane: two rows of two columns.
+template <class T>
+__global__ __launch_bounds__(rebuild_threads) void rebuild_elements(const __grid_constant__ RebuildArguments<T> given) {
+  const auto& [call, residues, rows, cols, refused, system] = given;
+  const auto tile = static_cast<int>(blockIdx.x / tile_blocks);
+  const int word = static_cast<int>(blockIdx.x % tile_blocks) * rebuild_threads + thread_index();
+  const int holder = word / vector_words % consumer_threads;
+  const int first_sum = word / vector_words / consumer_threads * vector_bytes + word % vector_words * 4;
+  const int i0 = tile % residues.down * Residues::tile_rows + holder % 4 * 2 + Strip<f64>::row_step(first_sum);
+  const int j0 = tile / residues.down * pipeline_cols + holder / warp_threads * strip_cols + holder % warp_threads / 4;
+
+  await_earlier_kernels();
+  const Blend<T> blend(call.alpha, call.beta);
+  if (blend.idle() || i0 >= call.m() || j0 >= call.n() || !call.c.band.meets(i0, j0, 2, 9) || refused.at(i0, j0) != 0) return;
+  std::uint32_t words[modular::System<T>::planes];
+#pragma unroll
+  for (int plane = 0; plane < modular::System<T>::planes; ++plane) {
+    words[plane] = __ldcs(reinterpret_cast<const std::uint32_t*>(residues.of_tile(plane, tile)) + word);
+  }
+#pragma unroll 2
+  for (int e = 0; e < 4; ++e) {
+    const int i = i0 + e % 2;
+    const int j = j0 + e / 2 * 8;
+    if (i >= call.m() || j >= call.n()) continue;
+    const T sum = element_of(system, words, e, rows[i].unscale * cols[j].unscale);
+    blend.update(call.c, i, j, blend.reads_operands() ? sum : T{});
+  }
+}
+
+}  // namespace
+
+template <class T>
+void rebuild(const Matmul& call, const Residues& residues, const modular::Line* rows, const modular::Line* cols,
+             const Marks& refused, const Target& target) {
+  launch_early(rebuild_elements<T>, {Index{residues.tiles} * tile_blocks, rebuild_threads}, target,
+               RebuildArguments<T>{call, residues, rows, cols, refused, modular::system_for<T>()});
+}
+
+template void rebuild<f64>(const Matmul&, const Residues&, const modular::Line*, const modular::Line*, const Marks&, const Target&);
+template void rebuild<Complex<double>>(const Matmul&, const Residues&, const modular::Line*, const modular::Line*, const Marks&, const Target&);
+
+}  // namespace heddle::detail::cuda::sm90

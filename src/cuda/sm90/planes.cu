@@ -1,0 +1,84 @@
+// INT32 products from byte products. Modulo 2^32, byte p of A and byte q of B matter only if p + q < 4, which leaves ten
+// pairs. They are summed by Horner's rule, from the heaviest down.
+
+#include "cuda/sm90/byte_planes.cuh"
+#include "cuda/sm90/pipeline.cuh"
+#include "cuda/sm90/strip.cuh"
+
+namespace heddle::detail::cuda::sm90 {
+namespace {
+
+constexpr int planes = sizeof(i32);
+constexpr int pairs = planes * (planes + 1) / 2;
+
+__global__ __launch_bounds__(packing_threads) void write_planes(const __grid_constant__ BytePlanes x, Coefficient alpha) {
+  await_earlier_kernels();
+  const Packer packer(x, x.steps());
+  if (resolved(alpha).is(0) || !packer.has_line()) return;
+  std::uint32_t values[Packer::count];
+  packer.load(values, packer.part());
+#pragma unroll
+  for (int plane = 0; plane < planes; ++plane) {
+    packer.store(plane, packer.part(), [&](int e) { return values[e] >> 8U * plane; });
+  }
+}
+
+struct PlanesExtra {
+  int steps;  // In each plane.
+};
+
+class PlanesConsumer {
+ public:
+  using Output = i32;
+  using Extra = PlanesExtra;
+  static constexpr int tile_rows = 256;
+  using Stages = Ring<tile_rows, 4>;
+  static constexpr int scratch_bytes = 0;
+
+  static __device__ Source source(const Extra& extra, const Unit& /*unit*/, int step) {
+    // A digit for each pair, from the right.
+    constexpr std::uint64_t a_planes = 0x0'01'012'0123;
+    constexpr std::uint64_t b_planes = 0x0'10'210'3210;
+    const auto layer = [&](std::uint64_t digits) {
+      return static_cast<int>(digits >> 4 * (step / extra.steps) & 0xfU) * extra.steps + step % extra.steps;
+    };
+    return {0, layer(a_planes), layer(b_planes)};
+  }
+
+  __device__ PlanesConsumer(const Job<Extra>& job, SharedAddress /*scratch*/) : job_(job) {}
+
+  __device__ __forceinline__ void tile(Stages& ring, const Unit& unit) const {
+    std::uint32_t sums[tile_rows / 2] = {};
+#pragma unroll 1
+    for (int alike = planes; alike > 0; --alike) {
+#pragma unroll
+      for (std::uint32_t& sum : sums) sum <<= 8U;
+      pin(sums);
+      sum_steps<std::uint8_t>(ring, sums, alike * job_.extra.steps, true, [] {});
+    }
+    store_strip(job_.call.c, Blend<i32>(job_.call.alpha, job_.call.beta), {unit.i0, unit.j0 + warp_index() * strip_cols}, sums);
+  }
+
+  __device__ void finish() const {}
+
+ private:
+  const Job<Extra>& job_;
+};
+
+}  // namespace
+
+void launch_planes(const Matmul& call, const Plan& plan, const Target& target) {
+  const auto bytes_for = [](const Matmul& block) {
+    return BytePlanes{block.a, planes}.bytes() + BytePlanes{block.b.transposed(), planes}.bytes();
+  };
+  run_in_blocks(call, target, bytes_for, [&](const Matmul& block, std::byte* workspace) {
+    const BytePlanes a{block.a, planes, workspace};
+    const BytePlanes b{block.b.transposed(), planes, workspace + a.bytes()};
+    for (const BytePlanes& x : {a, b}) {
+      launch_early(write_planes, {Index{x.line_groups()} * x.steps(), packing_threads}, target, x, call.alpha);
+    }
+    launch_pipeline<PlanesConsumer>(block, plan, Index{pairs} * a.steps(), a.feed(), b.feed(), {a.steps()}, target);
+  });
+}
+
+}  // namespace heddle::detail::cuda::sm90

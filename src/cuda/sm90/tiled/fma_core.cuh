@@ -1,0 +1,86 @@
+/// A tile's arithmetic by plain multiply-adds, with each sum taken in the order of k.
+#pragma once
+
+#include "cuda/sm90/tiled/panel.cuh"
+#include "kernels/number.hpp"
+
+namespace heddle::detail::cuda::sm90 {
+
+template <class T, int Rows, int Cols>
+class FmaCore {
+  using W = Wide<T>;
+  static constexpr int threads_down = Rows == 16 ? 4 : Rows == 32 ? 8 : 16;
+  static constexpr int threads_across = tiled_threads / threads_down;
+  static constexpr int own_rows = Rows / threads_down;
+  static constexpr int own_cols = Cols / threads_across;
+  // A warp is a near-square of threads, so that it reads few distinct values.
+  static constexpr int lanes_down = std::min(threads_down, 8);
+
+ public:
+  using Element = T;
+  static constexpr int rows = Rows;
+  static constexpr int cols = Cols;
+  static constexpr int depth = (Rows > 64 ? 64 : 128) / sizeof(T);
+  static constexpr int most_registers = own_rows * own_cols * sizeof(T) / 4 >= 64 ? 255 : 128;
+  using PanelA = TiledPanel<T, Rows, depth, true>;
+  using PanelB = TiledPanel<T, Cols, depth, true>;
+
+  __device__ FmaCore(const Lines<T>& /*a*/, const Lines<T>& /*b*/, bool conjugates_b) : conjugates_b_(conjugates_b) {}
+
+  __device__ __forceinline__ void accumulate(const T* a, const T* b) {
+#pragma unroll 8
+    for (int l = 0; l < depth; ++l) {
+      W left[own_rows];
+      W right[own_cols];
+      load<threads_down>(left, a + l * PanelA::k_stride, down_);
+      load<threads_across>(right, b + l * PanelB::k_stride, across_);
+#pragma unroll
+      for (int j = 0; j < own_cols; ++j) {
+        const W factor = conjugate_if(conjugates_b_, right[j]);
+#pragma unroll
+        for (int i = 0; i < own_rows; ++i) sums_[j][i] = multiply_add(left[i], factor, sums_[j][i]);
+      }
+    }
+  }
+
+  /// Calls f(i, j, sum) for this thread's elements of the tile.
+  template <class F>
+  __device__ __forceinline__ void visit(F f) const {
+#pragma unroll
+    for (int e = 0; e < own_rows * own_cols; ++e) {
+      f(line_of<threads_down, own_rows>(down_, e % own_rows), line_of<threads_across, own_cols>(across_, e / own_rows),
+        sums_[e / own_rows][e % own_rows]);
+    }
+  }
+
+ private:
+  template <int Own>
+  static constexpr int run = std::min<int>(Own, vector_bytes / sizeof(T));
+
+  // A thread's lines come in runs that one instruction loads.
+  template <int Threads, int Own>
+  static __device__ __forceinline__ int line_of(int thread, int e) {
+    return (e / run<Own> * Threads + thread) * run<Own> + e % run<Own>;
+  }
+
+  template <int Threads, int Own>
+  static __device__ __forceinline__ void load(W (&to)[Own], const T* lines, int thread) {
+    struct alignas(run<Own> * sizeof(T)) Run {
+      W items[run<Own>];
+    };
+#pragma unroll
+    for (int e0 = 0; e0 < Own; e0 += run<Own>) {
+      const Run loaded = *reinterpret_cast<const Run*>(lines + line_of<Threads, Own>(thread, e0));
+#pragma unroll
+      for (int e = 0; e < run<Own>; ++e) to[e0 + e] = loaded.items[e];
+    }
+  }
+
+  static constexpr int warps_down = threads_down / lanes_down;
+  int down_ = lane_index() % lanes_down + thread_index() / warp_threads % warps_down * lanes_down;
+  int across_ = lane_index() / lanes_down + thread_index() / warp_threads / warps_down * (warp_threads / lanes_down);
+  bool conjugates_b_;
+  W sums_[own_cols][own_rows] = {};
+};
+
+}  // namespace heddle::detail::cuda::sm90

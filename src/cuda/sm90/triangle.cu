@@ -1,0 +1,159 @@
+// Multiplies or solves by a triangle that fits in shared memory. A team of eight lanes holds two columns of B in
+// registers, each lane every eighth row, and passes each finished row round by a shuffle.
+
+#include "cuda/sm90/methods.hpp"
+#include "cuda/sm90/overlap.cuh"
+#include "cuda/sm90/tiled/panel.cuh"
+#include "kernels/triangle.hpp"
+
+namespace heddle::detail::cuda::sm90 {
+namespace {
+
+constexpr int triangle_threads = 256;
+constexpr int team = 8;
+constexpr int team_cols = 2;
+constexpr int block_cols = triangle_threads / team * team_cols;
+
+// A lower triangle, with no conjugation. An upper one is held with its rows and columns reversed.
+template <class T>
+struct Triangle {
+  static constexpr int edge = triangle_edge(sizeof(T) == 16 ? Type::c64 : Type::f64);
+  static constexpr int own_rows = edge / team;
+  static constexpr int run = vector_bytes / sizeof(T);
+
+  /// Some of one lane's rows in one column.
+  struct alignas(vector_bytes) Run {
+    T items[run];
+  };
+
+  Run columns[edge][edge / run + 1];
+  T diagonal[edge];  ///< Or its reciprocals.
+
+  /// Returns whether it holds the reciprocals, as it does for a solve if all are in range.
+  __device__ bool load(const Operand& a, bool solves) {
+    const auto n = static_cast<int>(a.rows);
+    const auto place = [&](int i) { return LowerTriangle<T>::place(a, i); };
+    const bool by_columns = a.row_stride == 1;
+#pragma unroll 4
+    for (int e = thread_index(); e < edge * (by_columns ? n : edge); e += triangle_threads) {
+      const int i = by_columns ? e % edge : e / edge;
+      const int j = by_columns ? e / edge : e % edge;
+      if (i <= j) continue;
+      const SharedAddress to = shared_address(&columns[j][i / team / run * team + i % team].items[i / team % run]);
+      start_element_copy(to, &a.at<T>(place(i), place(j)), i < n);
+    }
+    commit_copies();
+    const int i = thread_index();
+    const T own = i < n ? stored_element(a, &a.at<T>(place(i), place(i)), true) : one<T>();
+    const T reciprocal = divide(one<T>(), own);
+    const bool inverted = __syncthreads_and(solves && is_ordinary(reciprocal)) != 0;
+    if (i < edge) diagonal[i] = inverted ? reciprocal : own;
+    wait_for_copies<0>();
+    __syncthreads();
+    return inverted;
+  }
+};
+
+template <class T, bool Solve>
+class Columns {
+  static constexpr int own_rows = Triangle<T>::own_rows;
+  static constexpr int run = Triangle<T>::run;
+
+ public:
+  // Conjugating B before and after stands in for conjugating A.
+  __device__ Columns(const Operand& a, const Operand& b) : a_(a), b_(b) {
+    for_each([&](T& own, const T* stored) { own = conjugate_if(a_.conjugated, *stored); });
+  }
+
+  __device__ __forceinline__ void store() {
+    for_each([&](const T& own, T* stored) { *stored = conjugate_if(a_.conjugated, own); });
+  }
+
+  __device__ __forceinline__ void apply(const Triangle<T>& triangle, bool inverted) {
+#pragma unroll
+    for (int turn = 0; turn < own_rows; ++turn) {
+      const int r = Solve ? turn : own_rows - 1 - turn;
+      const int count = std::min(static_cast<int>(a_.rows) - r * team, int{team});
+#pragma unroll 1
+      for (int step = 0; step < count; ++step) eliminate(triangle, r, Solve ? step : count - 1 - step, inverted);
+    }
+  }
+
+ private:
+  // Uses the row that is number `r` of lane `owner`.
+  __device__ __forceinline__ void eliminate(const Triangle<T>& triangle, int r, int owner, bool inverted) {
+    const int j = r * team + owner;
+    T factors[team_cols];
+#pragma unroll
+    for (int c = 0; c < team_cols; ++c) {
+      const T given = from_lane(x_[r][c], lane_index() - lane_ + owner);
+      T result = given;
+      if (!a_.unit_diagonal) {
+        result = Solve && !inverted ? divide_apart(given, triangle.diagonal[j]) : multiply(triangle.diagonal[j], given);
+      }
+      if (lane_ == owner) x_[r][c] = result;
+      factors[c] = Solve ? -result : given;
+    }
+#pragma unroll
+    for (int first = 0; first < own_rows; first += run) {
+      if (first + run <= r) continue;
+      const auto terms = triangle.columns[j][first / run * team + lane_];
+#pragma unroll
+      for (int e = 0; e < run * team_cols; ++e) {
+        const int row = first + e / team_cols;
+        T& x = x_[row][e % team_cols];
+        if (row > r || (row == r && lane_ > owner)) x = multiply_add(terms.items[e / team_cols], factors[e % team_cols], x);
+      }
+    }
+  }
+
+  static __device__ __noinline__ T divide_apart(T x, T by) { return divide(x, by); }
+
+  template <class F>
+  __device__ __forceinline__ void for_each(F f) {
+    const Index first_col = Index{blockIdx.x} * block_cols + thread_index() / team * team_cols;
+    T* first = &b_.at<T>(LowerTriangle<T>::place(a_, lane_), first_col);
+    const Index step = (a_.band.above == 0 ? team : -team) * b_.row_stride;
+    const int rows = static_cast<int>(a_.rows) - lane_;
+#pragma unroll
+    for (int c = 0; c < team_cols; ++c) {
+      if (first_col + c >= b_.cols) break;
+#pragma unroll
+      for (int r = 0; r < own_rows; ++r) {
+        if (r * team < rows) f(x_[r][c], first + r * step + c * b_.col_stride);
+      }
+    }
+  }
+
+  const Operand& a_;
+  const Operand& b_;
+  int lane_ = thread_index() % team;
+  T x_[own_rows][team_cols] = {};
+};
+
+template <class T, bool Solve>
+__global__ __launch_bounds__(triangle_threads) void apply_triangle(const __grid_constant__ TriangleBlock call) {
+  extern __shared__ uint4 triangle_memory[];
+  auto& triangle = *reinterpret_cast<Triangle<T>*>(triangle_memory);
+  await_earlier_kernels();
+  if (resolved(call.gate).is(0)) return;
+  for_each_item(call.batch, [&](Index item) {
+    const Operand a = call.a.item(item);
+    const Operand b = call.b.item(item);
+    Columns<T, Solve> columns(a, b);
+    columns.apply(triangle, triangle.load(a, Solve));
+    columns.store();
+    __syncthreads();
+  });
+}
+
+}  // namespace
+
+void run(const TriangleBlock& call, const Target& target) {
+  with_blas_type(call.b.type, [&]<class T>(T) {
+    const Grid grid{ceil_div(call.b.cols, block_cols), triangle_threads, sizeof(Triangle<T>), call.batch};
+    launch_early(call.solve ? apply_triangle<T, true> : apply_triangle<T, false>, grid, target, call);
+  });
+}
+
+}  // namespace heddle::detail::cuda::sm90

@@ -1,0 +1,84 @@
+/// Cuts a product into units of work, and numbers them.
+#pragma once
+
+#include <algorithm>
+
+#include "core/portable.hpp"
+#include "cuda/plan.hpp"
+
+namespace heddle::detail::cuda::sm90 {
+
+/// Visits a grid of tiles in bands of a few rows, each band in the opposite direction to the last. The tiles in flight
+/// then form a near-square, whose operands stay in L2.
+struct TileOrder {
+  int down = 0;
+  int across = 0;
+  int band = 1;  ///< Rows of tiles in one band.
+
+  struct Position {
+    int row;
+    int col;
+  };
+
+  [[nodiscard]] constexpr int count() const { return down * across; }
+
+  [[nodiscard]] constexpr Position operator[](int index) const {
+    const int number = index / (band * across);
+    const int within = index % (band * across);
+    const int height = std::min(band, down - number * band);
+    const int col = within / height;
+    return {number * band + within % height, number % 2 == 0 ? col : across - 1 - col};
+  }
+};
+
+/// One slice of k, for one tile of one item.
+struct Unit {
+  int i0;
+  int j0;
+  int item;    ///< Of A and B.
+  int output;  ///< The item of C. Each slice has its own.
+  int first_step;
+  int steps;
+};
+
+class Work {
+ public:
+  /// `steps` make up the whole of k, and are at least as many as the slices.
+  constexpr Work(const Matmul& call, Tile tile, Index steps, int slices = 1)
+      : tile_(tile),
+        order_{static_cast<int>(ceil_div(call.m(), tile.rows)), static_cast<int>(ceil_div(call.n(), tile.cols)), 1},
+        slices_(slices),
+        outputs_(static_cast<int>(call.batch) * slices),
+        short_slice_(static_cast<int>(steps / slices)),
+        long_slices_(static_cast<int>(steps % slices)) {
+    // About the side of the square of C that an H100 has in flight.
+    constexpr int band_rows = 2048;
+    order_.band = std::min(order_.down, band_rows / tile.rows);
+  }
+
+  [[nodiscard]] constexpr Tile tile() const { return tile_; }
+  [[nodiscard]] constexpr int outputs() const { return outputs_; }
+  [[nodiscard]] constexpr int count() const { return order_.count() * outputs_; }
+
+  [[nodiscard]] constexpr Unit operator[](int index) const {
+    const int output = index / order_.count();
+    const auto [row, col] = order_[index % order_.count()];
+    const int slice = output % slices_;
+    return {row * tile_.rows,
+            col * tile_.cols,
+            output / slices_,
+            output,
+            slice * short_slice_ + std::min(slice, long_slices_),
+            short_slice_ + (slice < long_slices_ ? 1 : 0)};
+  }
+
+ private:
+  Tile tile_;
+  TileOrder order_;
+  int slices_;
+  int outputs_;
+  int short_slice_;
+  int long_slices_;
+};
+
+}  // namespace heddle::detail::cuda::sm90

@@ -1,0 +1,81 @@
+// Works out the moduli's constants.
+
+#include "kernels/modular.hpp"
+
+namespace heddle::detail::modular {
+namespace {
+
+__extension__ using Big = unsigned __int128;
+
+constexpr std::array<std::uint32_t, 14> real_moduli{256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199};
+// Modulo each of these, -1 has a square root.
+constexpr std::array<std::uint32_t, 15> complex_moduli{241, 233, 229, 221, 205, 197, 193, 181, 173, 157, 149, 137, 113, 109, 101};
+
+template <class Holds>
+std::uint32_t least(Holds holds) {
+  std::uint32_t x = 1;
+  while (!holds(x)) ++x;
+  return x;
+}
+
+Digits digits_of(Big x) {
+  Digits digits{};
+  for (double& digit : digits) {
+    digit = static_cast<double>(x % (Big{1} << digit_bits));
+    x >>= digit_bits;
+  }
+  return digits;
+}
+
+Factor factor_of(std::uint32_t constant, std::uint32_t p) {
+  std::uint64_t weights = 0;
+  for (unsigned at = 0; at < 64; at += 8) weights |= static_cast<std::uint64_t>((Big{constant} << at) % p) << at;
+  return {static_cast<std::uint32_t>(weights), static_cast<std::uint32_t>(weights >> 32U),
+          p - static_cast<std::uint32_t>(Big{constant} * Whole::bias % p)};
+}
+
+template <class T, std::size_t Count>
+System<T> system_of(const std::array<std::uint32_t, Count>& moduli) {
+  Big product = 1;
+  for (const std::uint32_t p : moduli) product *= p;
+  // The margin covers rounding in the survey, in the elements, and in counting the wraps.
+  System<T> system{{}, digits_of(product), 1 / static_cast<double>(product), static_cast<double>(product) / 2 * (1 - 0x1p-20)};
+  for (std::size_t index = 0; index < Count; ++index) {
+    const std::uint32_t p = moduli[index];
+    const std::uint32_t wide = p > 128 ? p : 2 * p;
+    const std::uint32_t root = complex_number<T> ? least([&](std::uint32_t x) { return x * x % p == p - 1; }) : 1;
+    const Big others = product / p;
+    const auto weight = [&](std::uint32_t divisor) {
+      return digits_of(others * least([&](std::uint32_t x) { return others % p * divisor * x % p == 1; }));
+    };
+    // The sum of a complex product's two residues is twice the real part, and their difference 2j times the imaginary.
+    const std::uint32_t twice = complex_number<T> ? 2 : 1;
+    system.moduli[index] = {p,
+                            static_cast<std::uint32_t>(ceil_div(Index{1} << 32, p)),
+                            wide,
+                            static_cast<std::uint32_t>(ceil_div(Index{1} << 39, wide)),
+                            factor_of(1, p),
+                            factor_of(root, p),
+                            {weight(twice), weight(twice * root)}};
+  }
+  return system;
+}
+
+}  // namespace
+
+template <class T>
+const System<T>& system_for() {
+  static const System<T> system = [] {
+    if constexpr (complex_number<T>) {
+      return system_of<T>(complex_moduli);
+    } else {
+      return system_of<T>(real_moduli);
+    }
+  }();
+  return system;
+}
+
+template const System<f64>& system_for();
+template const System<Complex<double>>& system_for();
+
+}  // namespace heddle::detail::modular

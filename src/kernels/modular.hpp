@@ -1,0 +1,188 @@
+/// The arithmetic of FP64 products from byte products, and of their guard. docs/accuracy.md derives the bound.
+///
+/// Each line, a row of A or a column of B, is scaled by a power of two and rounded to integers. Their product is
+/// computed exactly, modulo each of some small moduli, and put together by the Chinese remainder theorem.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "kernels/number.hpp"
+
+namespace heddle::detail::modular {
+
+/// From here the guard leaves ordinary data room, and up to there its sums fit 31 bits.
+inline constexpr Index min_k = 256;
+inline constexpr Index max_k = Index{1} << 20;
+/// Products of bytes that a reduced sum can take on and still fit 31 bits.
+inline constexpr int longest_run = 1 << 15;
+
+HEDDLE_HD std::uint32_t high_product(std::uint32_t a, std::uint32_t b) {
+#ifdef __CUDA_ARCH__
+  return __umulhi(a, b);
+#else
+  return static_cast<std::uint32_t>(std::uint64_t{a} * b >> 32U);
+#endif
+}
+
+/// `sum`, plus the dot product of the bytes of a and b.
+HEDDLE_HD std::uint32_t add_bytewise(std::uint32_t sum, std::uint32_t a, std::uint32_t b) {
+#ifdef __CUDA_ARCH__
+  return __dp4a(a, b, sum);
+#else
+  for (unsigned at = 0; at < 32; at += 8) sum += (a >> at & 0xffU) * (b >> at & 0xffU);
+  return sum;
+#endif
+}
+
+/// A scaled element, rounded, with `bias` added to make it positive.
+struct Whole {
+  static constexpr std::int64_t bias = std::int64_t{1} << 56;
+  std::uint32_t low;
+  std::uint32_t high;
+
+  static HEDDLE_HD Whole of(double scaled) {
+    const auto biased = static_cast<std::uint64_t>(llrint(scaled) + bias);
+    return {static_cast<std::uint32_t>(biased), static_cast<std::uint32_t>(biased >> 32U)};
+  }
+};
+
+/// Multiplies a Whole by a constant, modulo one modulus.
+struct Factor {
+  std::uint32_t low;  ///< The weights of its bytes.
+  std::uint32_t high;
+  std::uint32_t unbias;
+
+  /// The result is under 2^19.
+  [[nodiscard]] HEDDLE_HD std::uint32_t operator()(Whole x) const {
+    return add_bytewise(add_bytewise(unbias, x.low, low), x.high, high);
+  }
+};
+
+/// Numbers below the product of the moduli are held as three digits, whose small multiples add exactly in FP64.
+inline constexpr int digit_bits = 38;
+using Digits = std::array<double, 3>;
+
+struct Modulus {
+  std::uint32_t p;
+  std::uint32_t reciprocal;  ///< 2^32 / p, rounded up.
+  std::uint32_t wide;        ///< p or 2p, whichever is over 128.
+  std::uint32_t wide_reciprocal;  ///< 2^39 / wide, rounded up.
+  Factor one;
+  Factor root;  ///< For complex products, a square root of -1.
+  /// What a unit of this modulus's residue adds to the result: the real part, and the imaginary.
+  std::array<Digits, 2> weights;
+
+  /// For x under 2^24.
+  [[nodiscard]] HEDDLE_HD std::uint32_t reduce(std::uint32_t x) const { return x - high_product(x, reciprocal) * p; }
+  /// A byte congruent to x, which is under 2^31.
+  [[nodiscard]] HEDDLE_HD std::uint32_t shorten(std::uint32_t x) const {
+    return x - (high_product(x, wide_reciprocal) >> 7U) * wide;
+  }
+  /// re + j im and re - j im, where j is `root`. Products of these two kinds give both parts of a complex one.
+  [[nodiscard]] HEDDLE_HD std::uint32_t turned(Whole re, Whole im, bool backwards) const {
+    return reduce(backwards ? one(re) + (p << 13U) - root(im) : one(re) + root(im));
+  }
+};
+
+/// The moduli for T, which is f64 or its complex type. Their product has 110 or 111 bits.
+template <class T>
+struct System {
+  static constexpr int count = complex_number<T> ? 15 : 14;
+  static constexpr int planes = complex_number<T> ? 2 * count : count;
+
+  std::array<Modulus, count> moduli;
+  Digits product;
+  double reciprocal;
+  double most_squares;  ///< Of a scaled line. By Cauchy and Schwarz, no sum then reaches half the product.
+
+  /// The integer that has the residues residue(0), residue(1) and so on, with about one rounding.
+  template <class Residue>
+  [[nodiscard]] HEDDLE_HD double rebuild(int part, Residue residue) const {
+    constexpr auto base = static_cast<double>(std::int64_t{1} << digit_bits);
+    double digits[3] = {};
+    HEDDLE_UNROLL
+    for (int index = 0; index < count; ++index) {
+      const auto r = static_cast<double>(residue(index));
+      HEDDLE_UNROLL
+      for (int d = 0; d < 3; ++d) digits[d] = fma(r, moduli[index].weights[part][d], digits[d]);
+    }
+    const double wraps = rint(fma(digits[2], base, digits[1]) * (base * reciprocal));
+    HEDDLE_UNROLL
+    for (int d = 0; d < 3; ++d) digits[d] = fma(-wraps, product[d], digits[d]);
+    // With the carry, a result that FP64 can hold comes out exactly.
+    const double carry = rint(digits[0] * (1 / base));
+    return fma(fma(digits[2], base, digits[1] + carry), base, fma(-carry, base, digits[0]));
+  }
+};
+
+template <class T>
+const System<T>& system_for();
+
+/// What a pass over a line finds.
+struct Survey {
+  double sum = 0;  ///< Of the parts' magnitudes.
+  double squares = 0;
+
+  HEDDLE_HD void add(double x) {
+    sum += std::fabs(x);
+    squares = fma(x, x, squares);
+  }
+  HEDDLE_HD void add(Complex<double> x) {
+    add(x.re);
+    add(x.im);
+  }
+};
+
+/// What the later steps need to know of a line.
+struct alignas(16) Line {
+  double unscale;
+  /// An element of C is accepted if the product of its lines' magnitudes reaches the sum of their demands. A line of
+  /// zeros demands -Inf, and one that cannot be scaled NaN.
+  float demand;
+};
+
+class Scaling {
+ public:
+  HEDDLE_HD Scaling(Survey survey, Index k, double most_squares) {
+    // Within this range no square that matters has underflowed, and no scale leaves the normal range.
+    if (!(survey.squares >= 0x1p-800 && survey.squares <= 0x1p800)) {
+      line_ = {0, survey.sum == 0 ? -std::numeric_limits<float>::infinity() : std::numeric_limits<float>::quiet_NaN()};
+      return;
+    }
+    const int shift = ilogb(most_squares / survey.squares) >> 1;
+    const auto terms = static_cast<double>(k);
+    scale_ = scalbn(1.0, shift);
+    per_unit_ = units_in_mean * terms / survey.sum;
+    // Rounding costs a sum at most half of its two scaled lines' sums, and that must stay under k u |A||B|.
+    constexpr double margin = 1.01;
+    line_ = {scalbn(1.0, -shift),
+             static_cast<float>(margin * 0x1p52 * units_in_mean * units_in_mean * terms / (survey.sum * scale_))};
+  }
+
+  [[nodiscard]] HEDDLE_HD Line line() const { return line_; }
+  [[nodiscard]] HEDDLE_HD Whole whole(double x) const { return Whole::of(x * scale_); }
+
+  /// A lower bound on |x| that fits a byte, in eighths of the line's mean.
+  [[nodiscard]] HEDDLE_HD std::uint32_t magnitude(double x) const {
+    return static_cast<std::uint32_t>(fmin(std::fabs(x) * per_unit_, 255.0));
+  }
+  [[nodiscard]] HEDDLE_HD std::uint32_t magnitude(Complex<double> x) const {
+    return magnitude(fmax(std::fabs(x.re), std::fabs(x.im)));
+  }
+
+ private:
+  static constexpr double units_in_mean = 8;
+  double scale_ = 0;
+  double per_unit_ = 0;
+  Line line_{};
+};
+
+HEDDLE_HD bool accepts(std::uint32_t magnitudes, float demand_a, float demand_b) {
+  return static_cast<float>(magnitudes) >= demand_a + demand_b;
+}
+
+}  // namespace heddle::detail::modular

@@ -1,0 +1,177 @@
+// Runs every plan that Hopper offers for a product, and not only the one that would be chosen.
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <random>
+#include <set>
+
+#include "oracle/routines.hpp"
+#include "tune/bare_gpu.hpp"
+
+namespace heddle::detail::cuda {
+namespace {
+
+struct Form {
+  bool transposed = false;
+  bool conjugated = false;
+  Index pad = 0;
+  Index offset = 0;  // In the parts of a complex element.
+  bool by_pointers = false;
+  bool shared = false;  // By all the items.
+};
+
+// A batch of random matrices, with poison around and between them.
+class Matrices {
+ public:
+  Matrices(Type type, Index rows, Index cols, Index batch, Form form, std::uint64_t seed)
+      : form_(form),
+        stored_(dense(nullptr, type, form.transposed ? cols : rows, form.transposed ? rows : cols,
+                      (form.transposed ? cols : rows) + form.pad)),
+        start_(guard * size_of(type) + form.offset * size_of(real_type(type))),
+        host_(type, 2 * guard + batch * stored_.batch_stride) {
+    host_.poison();
+    oracle::Array random(type, stored_.rows * stored_.cols * batch);
+    random.randomise(seed);
+    const Index column = stored_.rows * size_of(type);
+    for (Index j = 0; j < stored_.cols * batch; ++j) {
+      std::memcpy(host_.data() + start_ + j * stored_.col_stride * size_of(type), random.data() + j * column, column);
+    }
+    device_ = BareGpu::copy_of(host_.data(), host_.bytes());
+    if (form.shared) stored_.batch_stride = 0;
+    std::vector<void*> items;
+    for (Index item = 0; item < batch; ++item) items.push_back(in(device_.get()).item(item).data);
+    pointers_ = BareGpu::copy_of(items.data(), items.size() * sizeof(void*));
+  }
+
+  [[nodiscard]] Operand on_gpu() const {
+    Operand x = in(device_.get());
+    if (form_.by_pointers) x.data = pointers_.get(), x.by_pointers = true, x.batch_stride = 0;
+    return x;
+  }
+
+  [[nodiscard]] Operand in(std::byte* memory) const {
+    Operand x = stored_;
+    x.data = memory + start_;
+    return (form_.transposed ? x.transposed() : x).conjugated_if(form_.conjugated);
+  }
+
+  [[nodiscard]] ConstMatrix view(oracle::Array& memory, Index item) const {
+    const Operand x = in(memory.data()).item(item);
+    return {x.data, x.type, x.rows, x.cols, stored_.col_stride, form_.transposed, x.conjugated};
+  }
+
+  oracle::Array& host() { return host_; }
+  void upload() { check(cudaMemcpy(device_.get(), host_.data(), host_.bytes(), cudaMemcpyDefault), "copying"); }
+
+  [[nodiscard]] oracle::Array download() const {
+    oracle::Array result(host_.type(), host_.size());
+    check(cudaMemcpy(result.data(), device_.get(), result.bytes(), cudaMemcpyDefault), "copying");
+    return result;
+  }
+
+ private:
+  static constexpr Index guard = 256;
+  Form form_;
+  Operand stored_;
+  Index start_;
+  oracle::Array host_;
+  BareGpu::Memory device_{nullptr, cudaFree};
+  BareGpu::Memory pointers_{nullptr, cudaFree};
+};
+
+class RandomProduct {
+ public:
+  RandomProduct(Type type, Math math, std::uint64_t seed) : random_(seed), type_(type), math_(math) {}
+
+  // Returns the plans that it ran.
+  std::vector<Plan> expect_every_plan_right(const BareGpu& gpu) {
+    const Coefficient alpha{.re = static_cast<double>(below(4)), .im = is_complex(type_) ? static_cast<double>(below(2)) : 0};
+    const Coefficient beta = constant(below(2) == 0 ? 0 : -2);
+    Matmul call{math_, alpha, a_.on_gpu(), b_.on_gpu(), beta, c_.on_gpu(), batch_};
+    const std::vector<Plan> plans = plans_for(call, gpu.target().chip);
+    const Band triangle = below(2) == 0 ? Band{.below = 0} : Band{.above = 0};
+    for (const Plan& plan : plans) {
+      SCOPED_TRACE(text(plan.name, " in ", plan.tile.rows, 'x', plan.tile.cols, " tiles, clusters of ", plan.cluster, " and ",
+                        plan.slices, " slices, on ", batch_, " of ", m_, 'x', n_, 'x', k_));
+      const auto result_for = [&](Band band) {
+        c_.upload();
+        call.c.band = band;
+        gpu.launch(call, plan);
+        gpu.wait();
+        return c_.download();
+      };
+      oracle::Array whole = result_for({});
+      for (Index item = 0; item < batch_; ++item) {
+        const oracle::Verdict verdict = oracle::check_gemm(
+            {alpha.re, alpha.im}, a_.view(a_.host(), item), b_.view(b_.host(), item), beta.re, c_.view(c_.host(), item),
+            c_.view(whole, item), 4e6, plan.name == "sm90.tf32" ? Math::tf32 : Math::automatic);
+        EXPECT_TRUE(verdict.passed()) << verdict.complaint();
+      }
+      EXPECT_TRUE(has_only(whole, whole, {})) << "padding or a guard zone was written";
+      if (plan.name == "cuda.small") continue;  // It is never offered a triangle.
+      EXPECT_TRUE(has_only(result_for(triangle), whole, triangle)) << "a triangle differs from the whole";
+    }
+    return plans;
+  }
+
+ private:
+  Index below(Index count) { return static_cast<Index>(random_() % count); }
+  Index edge(Index most) { return aligned_ ? round_up(1 + below(most), 16) : 1 + below(most); }
+
+  Form form(bool is_input) {
+    const Index loose = aligned_ ? 0 : below(2);
+    return {is_input && below(2) == 0, is_input && below(2) == 0, loose + 16 * below(2), loose * below(3),
+            batch_ > 1 && below(4) == 0, is_input && batch_ > 1 && below(4) == 0};
+  }
+
+  // Whether `result` is `whole` within the band, and otherwise as it began.
+  bool has_only(const oracle::Array& result, oracle::Array& whole, Band band) {
+    oracle::Array expected = c_.host().clone();
+    for (Index item = 0; item < batch_; ++item) {
+      for (Index j = 0; j < n_; ++j) {
+        const Index first = std::max<Index>(0, j - band.above);
+        const Index count = std::min(m_, j + band.below + 1) - first;
+        const auto column = [&](oracle::Array& x) { return c_.in(x.data()).item(item).block(first, j, count, 1).data; };
+        if (count > 0) std::memcpy(column(expected), column(whole), count * size_of(whole.type()));
+      }
+    }
+    return std::memcmp(expected.data(), result.data(), result.bytes()) == 0;
+  }
+
+  std::mt19937_64 random_;
+  Type type_;
+  Math math_;
+  bool aligned_ = below(2) == 0;
+  Index batch_ = below(3) == 0 ? 3 : 1;
+  Index m_ = edge(below(4) == 0 ? 40 : 600);
+  Index n_ = edge(below(4) == 0 ? 40 : 600);
+  Index k_ = edge(m_ * n_ < 4096 ? 40'000 : 900);
+  Matrices a_{type_, m_, k_, batch_, form(true), random_()};
+  Matrices b_{type_, k_, n_, batch_, form(true), random_()};
+  Matrices c_{type_ == Type::i8 ? Type::i32 : type_, m_, n_, batch_, form(false), random_()};
+};
+
+class EveryPlan : public testing::TestWithParam<Type> {};
+
+TEST_P(EveryPlan, IsRightOnRandomProducts) {
+  if (!BareGpu::is_hopper()) GTEST_SKIP() << "it needs a Hopper GPU";
+  const BareGpu gpu;
+  const auto kind_of = [](const Plan& plan) { return std::tuple(plan.name, plan.tile.rows, plan.tile.cols, plan.cluster); };
+  const Math math = GetParam() == Type::f32 ? Math::tf32 : Math::automatic;
+  std::set<decltype(kind_of({}))> seen;
+  for (std::uint64_t seed = 0; seed < 24 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(text("seed ", seed));
+    for (const Plan& plan : RandomProduct(GetParam(), math, seed).expect_every_plan_right(gpu)) seen.insert(kind_of(plan));
+  }
+  const Operand large = dense(nullptr, GetParam(), 4096, 4096);
+  for (const Plan& plan : plans_for({math, {}, large, large, {}, large}, gpu.target().chip)) {
+    EXPECT_TRUE(seen.contains(kind_of(plan))) << plan.name << " was never run";
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, EveryPlan, testing::Values(Type::f16, Type::bf16, Type::f32, Type::f64, Type::c32, Type::c64, Type::i8, Type::i32),
+                         [](const auto& given) { return std::string(name_of(given.param)); });
+
+}  // namespace
+}  // namespace heddle::detail::cuda

@@ -1,0 +1,153 @@
+// The arithmetic of the modular FP64 product, run on the CPU.
+
+#include "kernels/modular.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <vector>
+
+namespace heddle::detail::modular {
+namespace {
+
+using C = Complex<double>;
+__extension__ using Big = __int128;
+
+template <class T>
+Scaling scaling_of(const std::vector<T>& line) {
+  Survey survey;
+  for (const T& x : line) survey.add(x);
+  return {survey, std::ssize(line), system_for<T>().most_squares};
+}
+
+Big value_of(Whole x) { return (Big{x.high} << 32U) + x.low - Whole::bias; }
+
+// The sum of products of residues, as the tensor cores and their epilogue find it.
+template <class Residue>
+int residue_of_sum(const Modulus& modulus, std::size_t k, Residue residue) {
+  std::uint32_t sum = 0;
+  for (std::size_t l = 0; l < k; ++l) sum += residue(0, l) * residue(1, l);
+  return static_cast<int>(modulus.shorten(sum));
+}
+
+std::vector<double> random_line(std::mt19937_64& random, std::size_t k, double spread) {
+  std::uniform_real_distribution<double> uniform(-1, 1);
+  std::vector<double> line(k);
+  for (double& x : line) x = uniform(random) * std::exp2(spread * uniform(random));
+  return line;
+}
+
+TEST(Modular, RebuildsTheExactSumOfTheRoundedLines) {
+  std::mt19937_64 random(1);
+  const auto& system = system_for<f64>();
+  for (int trial = 0; trial < 600; ++trial) {
+    std::array lines{random_line(random, 300, trial % 50), random_line(random, 300, trial % 7)};
+    // A line times itself, or its negative, comes nearest to the limit of the moduli.
+    if (trial % 3 != 0) std::ranges::transform(lines[0], lines[1].begin(), [&](double x) { return trial % 3 == 1 ? x : -x; });
+    const std::array scalings{scaling_of(lines[0]), scaling_of(lines[1])};
+    const auto whole = [&](int side, std::size_t l) { return scalings[side].whole(lines[side][l]); };
+    Big exact = 0;
+    for (std::size_t l = 0; l < 300; ++l) exact += value_of(whole(0, l)) * value_of(whole(1, l));
+    const double found = system.rebuild(0, [&](int index) {
+      const Modulus& modulus = system.moduli[index];
+      return residue_of_sum(modulus, 300, [&](int side, std::size_t l) { return modulus.reduce(modulus.one(whole(side, l))); });
+    });
+    ASSERT_NEAR(found, static_cast<double>(exact), 0x1p-52 * std::abs(found)) << trial;
+  }
+}
+
+TEST(Modular, TwoProductsGiveBothPartsOfAComplexOne) {
+  std::mt19937_64 random(2);
+  const auto& system = system_for<C>();
+  for (int trial = 0; trial < 200; ++trial) {
+    std::array<std::vector<C>, 2> lines;
+    for (auto& line : lines) {
+      const std::vector<double> parts = random_line(random, 600, trial % 30);
+      for (std::size_t l = 0; l < 300; ++l) line.push_back({parts[2 * l], parts[2 * l + 1]});
+    }
+    const std::array scalings{scaling_of(lines[0]), scaling_of(lines[1])};
+    const auto re = [&](int side, std::size_t l) { return scalings[side].whole(lines[side][l].re); };
+    const auto im = [&](int side, std::size_t l) { return scalings[side].whole(lines[side][l].im); };
+    std::array<Big, 2> exact{};
+    for (std::size_t l = 0; l < 300; ++l) {
+      exact[0] += value_of(re(0, l)) * value_of(re(1, l)) - value_of(im(0, l)) * value_of(im(1, l));
+      exact[1] += value_of(re(0, l)) * value_of(im(1, l)) + value_of(im(0, l)) * value_of(re(1, l));
+    }
+    for (const int part : {0, 1}) {
+      const double found = system.rebuild(part, [&](int index) {
+        const Modulus& modulus = system.moduli[index];
+        const auto turned = [&](bool backwards) {
+          return residue_of_sum(modulus, 300, [&](int side, std::size_t l) { return modulus.turned(re(side, l), im(side, l), backwards); });
+        };
+        return part == 0 ? turned(false) + turned(true) : turned(false) - turned(true);
+      });
+      ASSERT_NEAR(found, static_cast<double>(exact[part]), 0x1p-52 * std::abs(found)) << trial;
+    }
+  }
+}
+
+TEST(Modular, ASumThatFp64HoldsComesOutExactly) {
+  std::mt19937_64 random(3);
+  const auto& system = system_for<f64>();
+  for (int shift = 0; shift <= 56; ++shift) {
+    for (int trial = 0; trial < 100; ++trial) {
+      const Big exact = Big{static_cast<std::int64_t>(random()) >> (10 + trial % 54)} * (Big{1} << shift);
+      const double found = system.rebuild(0, [&](int index) {
+        const Big p = system.moduli[index].p;
+        return static_cast<int>((exact % p + p) % p);
+      });
+      ASSERT_EQ(found, static_cast<double>(exact));
+    }
+  }
+}
+
+TEST(Modular, ReductionsHoldAtTheEndsOfTheirRanges) {
+  const auto expect_right = [](const Modulus& modulus) {
+    for (std::uint32_t back = 1; back < 1000; ++back) {
+      const std::uint32_t large = (1U << 31U) - back;
+      ASSERT_EQ(modulus.shorten(large), large % modulus.wide);
+      ASSERT_EQ(modulus.reduce(large % (1U << 24U)), large % (1U << 24U) % modulus.p);
+    }
+  };
+  std::ranges::for_each(system_for<f64>().moduli, expect_right);
+  std::ranges::for_each(system_for<C>().moduli, expect_right);
+  static_assert(255 + Index{255} * 255 * longest_run < Index{1} << 31);
+}
+
+TEST(Modular, WhatTheGuardAcceptsIsWithinTheBound) {
+  std::mt19937_64 random(4);
+  int accepted = 0;
+  constexpr int trials = 2000;
+  for (int trial = 0; trial < trials; ++trial) {
+    const auto k = static_cast<std::size_t>(min_k + trial);
+    const std::array lines{random_line(random, k, trial % 40), random_line(random, k, trial % 40)};
+    const std::array scalings{scaling_of(lines[0]), scaling_of(lines[1])};
+    long double loss = 0;
+    long double size = 0;
+    std::uint32_t magnitudes = 0;
+    for (std::size_t l = 0; l < k; ++l) {
+      // Each rounding is counted at its worst, and all with one sign.
+      loss += (scalings[0].line().unscale * std::abs(lines[1][l]) + scalings[1].line().unscale * std::abs(lines[0][l])) / 2;
+      size += std::abs(lines[0][l] * lines[1][l]);
+      magnitudes += scalings[0].magnitude(lines[0][l]) * scalings[1].magnitude(lines[1][l]);
+    }
+    const bool accepts_it = accepts(magnitudes, scalings[0].line().demand, scalings[1].line().demand);
+    accepted += accepts_it ? 1 : 0;
+    ASSERT_TRUE(!accepts_it || loss <= 0x1p-53L * k * size) << trial;
+    ASSERT_TRUE(accepts_it || trial % 40 > 2) << "ordinary data were refused in trial " << trial;
+  }
+  EXPECT_LT(accepted, trials);
+}
+
+TEST(Modular, TheGuardTakesZerosAndRefusesWhatItCannotScale) {
+  const auto demand = [](double first, double rest) {
+    std::vector<double> line(min_k, rest);
+    line[0] = first;
+    return scaling_of(line).line().demand;
+  };
+  EXPECT_TRUE(accepts(0, demand(0, 0), demand(1, 2)));
+  for (const double bad : {1e200, 1e-200, HUGE_VAL, std::nan("")}) EXPECT_FALSE(accepts(~0U, demand(bad, 0), demand(0, 0)));
+}
+
+}  // namespace
+}  // namespace heddle::detail::modular

@@ -1,0 +1,49 @@
+/// The first GPU without heddle's runtime, for programs that launch plans themselves.
+#pragma once
+
+#include <memory>
+
+#include "cuda/driver.hpp"
+#include "cuda/plan.hpp"
+
+namespace heddle::detail::cuda {
+
+class BareGpu {
+ public:
+  using Memory = std::unique_ptr<std::byte, cudaError_t (*)(void*)>;
+
+  static bool is_hopper() {
+    cudaDeviceProp chip{};
+    return cudaGetDeviceProperties(&chip, 0) == cudaSuccess && chip.major == 9;
+  }
+
+  BareGpu() {
+    target_.chip.sm = 90;
+    check(cudaDeviceGetAttribute(&target_.chip.multiprocessors, cudaDevAttrMultiProcessorCount, 0), "starting");
+    check(cudaStreamCreate(&target_.stream), "starting");
+    check(cudaDeviceGetDefaultMemPool(&target_.pool, 0), "starting");
+    std::uint64_t kept = UINT64_MAX;
+    check(cudaMemPoolSetAttribute(target_.pool, cudaMemPoolAttrReleaseThreshold, &kept), "starting");
+  }
+
+  [[nodiscard]] const Target& target() const { return target_; }
+
+  static Memory copy_of(const void* data, std::size_t bytes) {
+    void* memory = nullptr;
+    check(cudaMalloc(&memory, bytes), "allocating");
+    check(cudaMemcpy(memory, data, bytes, cudaMemcpyDefault), "copying");
+    return {static_cast<std::byte*>(memory), cudaFree};
+  }
+
+  void launch(const Matmul& call, const Plan& plan) const {
+    if (plan.takes_batches) return plan.launch(call, plan, target_);
+    for (Index item = 0; item < call.batch; ++item) plan.launch(call.item(item), plan, target_);
+  }
+
+  void wait() const { check(cudaStreamSynchronize(target_.stream), "running"); }
+
+ private:
+  Target target_;
+};
+
+}  // namespace heddle::detail::cuda
