@@ -60,7 +60,7 @@ if(HEDDLE_CUDA)
   heddle_cuda_target(heddle_general_kernels arch=compute_80,code=sm_80 arch=compute_90,code=sm_90
                      arch=compute_90,code=compute_90)
 
-  set(sm90 align clear direct modular modular_pack modular_rebuild planes slices split split_pack split_repair tiled/f64
+  set(sm90 align clear direct f64 modular modular_pack modular_rebuild planes slices split split_pack split_repair tiled/f64
            tiled/fma tiled/triple triangle)
   list(TRANSFORM sm90 REPLACE .+ cuda/sm90/\\0.cu)
   add_library(heddle_sm90_kernels OBJECT ${sm90})

@@ -49,7 +49,7 @@ std::byte* Workspace::require(Index bytes) {
 Index least_workspace(Type type, Index k) {
   // For each element of 256 lines of each operand: its copy or residues, and its share of the slices' sums. The extra
   // depth leaves room for padding, the residues of C and the guards' records.
-  const Index element_bytes = real_type(type) == Type::f64 ? 2 * size_of(type) : 8 * (is_complex(type) ? 2 : 1);
+  const Index element_bytes = type == Type::c32 ? 24 : std::max<Index>(8, 2 * size_of(type));
   return 2 * block_grain * element_bytes * (k + 256);
 }
 

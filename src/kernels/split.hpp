@@ -15,7 +15,7 @@
 namespace heddle::detail::split {
 
 /// Below this k, the promised bound leaves too little room for the split's own error.
-inline constexpr Index min_k = 256;
+inline constexpr Index min_k = 128;
 
 /// What packing learns about one line.
 struct alignas(16) Line {

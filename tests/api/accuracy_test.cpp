@@ -193,10 +193,17 @@ TEST_P(Accuracy, TriangularAndSparseOperands) {
 
 // One large term, then many that truncation inside a tensor core would drop.
 TEST_P(Accuracy, SmallTermsAfterALargeOne) {
-  for (const double small : {0x1.ffcp-24, 0x1.ffcp-25, 0x1.ffcp-26}) {
-    expect_bound(
-        Type::f32, [&](Index /*i*/, Index l) { return l == 0 ? 1 : small * 0x1p12; },
-        [](Index l, Index /*j*/) { return l == 0 ? 1 : 0x1p-12; }, {512, 512, 256});
+  // The least k of each emulation, where the bound is tightest.
+  for (const Index k : {32, 128}) {
+    for (const double small : {0x1.ffcp-24, 0x1.ffcp-25, 0x1.ffcp-26}) {
+      for (const Type type : {Type::f32, Type::c32}) {
+        Product product(handle(), {type, {512, 512, is_complex(type) ? k / 2 : k}});
+        product.a().fill([&](Index /*i*/, Index l) { return l == 0 ? 1 : small * 0x1p12; });
+        product.b().fill([](Index l, Index /*j*/) { return l == 0 ? 1 : 0x1p-12; });
+        product.run();
+        EXPECT_TRUE(product.is_right(1e5));
+      }
+    }
   }
 }
 

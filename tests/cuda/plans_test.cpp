@@ -105,7 +105,7 @@ class RandomProduct {
       for (Index item = 0; item < batch_; ++item) {
         const oracle::Verdict verdict = oracle::check_gemm(
             {alpha.re, alpha.im}, a_.view(a_.host(), item), b_.view(b_.host(), item), beta.re, c_.view(c_.host(), item),
-            c_.view(whole, item), 4e6, plan.name == "sm90.tf32" ? Math::tf32 : Math::automatic);
+            c_.view(whole, item), 1e6, plan.name == "sm90.tf32" ? Math::tf32 : Math::automatic);
         EXPECT_TRUE(verdict.passed()) << verdict.complaint();
       }
       EXPECT_TRUE(has_only(whole, whole, {})) << "padding or a guard zone was written";

@@ -35,17 +35,19 @@ TEST(CudaChoice, EmulationIsNeverOfferedOutsideItsPromise) {
   };
   using Names = std::set<std::string_view>;
   for (const Type type : {Type::f32, Type::c32}) EXPECT_EQ(offered(type, 4096, Math::ieee), Names{"sm90.fma"});
-  for (const Type type : {Type::f64, Type::c64}) EXPECT_EQ(offered(type, 4096, Math::ieee), Names{"sm90.f64"});
-  EXPECT_EQ(offered(Type::f32, 63, Math::automatic), Names{"sm90.fma"});
-  EXPECT_EQ(offered(Type::f32, 255, Math::automatic), (Names{"sm90.fma", "sm90.triple"}));
-  for (const Index k : {255, (1 << 20) + 1}) EXPECT_EQ(offered(Type::f64, k, Math::automatic), Names{"sm90.f64"});
+  const Names native{"sm90.f64", "sm90.mma"};
+  EXPECT_EQ(offered(Type::f64, 4096, Math::ieee), native);
+  EXPECT_EQ(offered(Type::c64, 4096, Math::ieee), Names{"sm90.mma"});
+  EXPECT_EQ(offered(Type::f32, 31, Math::automatic), Names{"sm90.fma"});
+  EXPECT_EQ(offered(Type::f32, 127, Math::automatic), (Names{"sm90.fma", "sm90.triple"}));
+  for (const Index k : {255, (1 << 20) + 1}) EXPECT_EQ(offered(Type::f64, k, Math::automatic), native);
 }
 
 TEST(CudaChoice, ShapeDecides) {
   const auto plan = [](Index m, Index n, Index k) { return choose(product(Type::f64, m, n, k), {90, 132}); };
   EXPECT_GT(plan(64, 64, 1'000'000).slices, 30);
   EXPECT_EQ(plan(100'000, 8, 1000).tile.cols, 16);
-  EXPECT_EQ(plan(16384, 16384, 256).name, "sm90.f64");
+  EXPECT_NE(plan(16384, 16384, 256).name, "sm90.modular");
 }
 
 TEST(CudaChoice, ConfinedCallsAvoidResiduesThatWouldNotFit) {

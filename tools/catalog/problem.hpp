@@ -19,6 +19,7 @@ struct Spec {
   Index batch = 1;
   std::uint64_t seed = 1;
   oracle::Signs signs = oracle::Signs::mixed;
+  Math math = Math::automatic;  ///< It sets the bound.
   bool steady = false;  ///< For timing: operands are chosen so that repeated calls keep the data's size.
 };
 

@@ -4,6 +4,7 @@
 #include "cuda/kernels.hpp"
 #include "cuda/sm90/align.hpp"
 #include "cuda/sm90/overlap.cuh"
+#include "cuda/sm90/slices.hpp"
 #include "cuda/workspace.hpp"
 #include "kernels/number.hpp"
 
@@ -81,31 +82,46 @@ void copy_operand(const Operand& to, const Operand& from, const Matmul& call, co
   const auto stored = [&](const Operand& x) { return to.col_stride == 1 ? x.transposed() : x; };
   grid.blocks = ceil_div(ceil_div(stored(from).rows * size, vector_bytes) * stored(from).cols, copy_threads);
   auto* kernel = size == 1 ? copy_columns<std::uint8_t> : copy_columns<std::uint16_t>;
-  launch_early(size == 4 ? copy_columns<std::uint32_t> : kernel, grid, target, stored(to), stored(from), call.alpha, grid.batch);
+  if (size > 2) kernel = size == 4 ? copy_columns<std::uint32_t> : copy_columns<std::uint64_t>;
+  launch_early(kernel, grid, target, stored(to), stored(from), call.alpha, grid.batch);
 }
 
-}  // namespace
-
-Aligned::Aligned(const Matmul& call, std::byte* workspace)
-    : call_(call), a_(place(call.a, workspace)), b_(place(call.b.transposed(), workspace)) {}
-
-Operand Aligned::place(const Operand& lines, std::byte* workspace) {
-  if (!needs_copy(lines, call_.batch)) return lines;
+// The operand itself, or the place for its copy.
+Operand aligned(const Operand& lines, Index batch, Carver& carver) {
+  if (!needs_copy(lines, batch)) return lines;
   const Index size = size_of(lines.type);
-  const bool k_major = size != 2 || lines.col_stride == 1;
+  const bool k_major = needs_k_major(lines.type) || lines.col_stride == 1;
   const Operand stored = k_major ? lines.transposed() : lines;
   // Columns that are long enough start on a cache line.
-  const Index ld = round_up(stored.rows * size, stored.rows * size >= row_bytes ? row_bytes : sector_bytes) / size;
-  Operand copy = dense(workspace != nullptr ? workspace + bytes_ : nullptr, lines.type, stored.rows, stored.cols, ld);
-  const Index items = items_of(lines, call_.batch);
-  bytes_ += round_up(copy.batch_stride * items * size, workspace_alignment);
+  const Index pitch = round_up(stored.rows * size, stored.rows * size >= row_bytes ? row_bytes : sector_bytes);
+  const Index items = items_of(lines, batch);
+  Operand copy = dense(carver.take<std::byte>(pitch * stored.cols * items), lines.type, stored.rows, stored.cols, pitch / size);
   if (items == 1) copy.batch_stride = 0;
   return k_major ? copy.transposed() : copy;
 }
 
-void Aligned::copy(const Target& target) const {
-  copy_operand(a_, call_.a, call_, target);
-  copy_operand(b_, call_.b.transposed(), call_, target);
+struct Layout {
+  Layout(const Matmul& call, std::byte* workspace)
+      : carver(workspace), a(aligned(call.a, call.batch, carver)), b(aligned(call.b.transposed(), call.batch, carver)) {}
+
+  Carver carver;
+  Operand a;
+  Operand b;
+};
+
+}  // namespace
+
+void run_aligned(const Matmul& call, const Plan& plan, const Target& target,
+                 const std::function<void(const Matmul&, const Operand&, const Operand&)>& launch) {
+  const auto bytes_for = [&](const Matmul& block) { return Layout(block, nullptr).carver.bytes() + Slices(block, plan.slices).bytes(); };
+  run_in_blocks(call, target, bytes_for, [&](const Matmul& block, std::byte* workspace) {
+    const Layout layout(block, workspace);
+    copy_operand(layout.a, block.a, block, target);
+    copy_operand(layout.b, block.b.transposed(), block, target);
+    Slices(block, plan.slices, workspace + layout.carver.bytes()).run(target, [&](const Matmul& product) {
+      launch(product, layout.a, layout.b);
+    });
+  });
 }
 
 }  // namespace heddle::detail::cuda::sm90

@@ -1,37 +1,24 @@
-/// A product's operands as wgmma can take them: where they lie, or else copied.
+/// Feeds the pipeline operands where they lie, copying one first only if it cannot take it so.
 #pragma once
 
-#include <cstddef>
+#include <functional>
 
+#include "cuda/plan.hpp"
 #include "cuda/sm90/tensor_map.hpp"
-#include "cuda/target.hpp"
 
 namespace heddle::detail::cuda::sm90 {
 
-/// Whether an operand, with a row for each line, must be copied. Only 16-bit ones may be other than k-major.
+/// wgmma takes i8 and TF32 operands only if they are k-major.
+constexpr bool needs_k_major(Type type) { return type == Type::i8 || type == Type::f32; }
+
+/// For an operand with a row for each line.
 inline bool needs_copy(const Operand& lines, Index batch) {
-  return !suits_tma(lines, batch) || (size_of(lines.type) != 2 && lines.col_stride != 1);
+  return !suits_tma(lines, batch) || (needs_k_major(lines.type) && lines.col_stride != 1);
 }
 
-class Aligned {
- public:
-  explicit Aligned(const Matmul& call, std::byte* workspace = nullptr);
-
-  [[nodiscard]] Index bytes() const { return bytes_; }
-  /// Makes the copies, unless alpha turns out to be 0.
-  void copy(const Target& target) const;
-
-  /// Each has a row for each line.
-  [[nodiscard]] const Operand& a() const { return a_; }
-  [[nodiscard]] const Operand& b() const { return b_; }
-
- private:
-  Operand place(const Operand& lines, std::byte* workspace);
-
-  const Matmul& call_;
-  Index bytes_ = 0;
-  Operand a_;
-  Operand b_;
-};
+/// Calls launch(product, a, b) for products that make up the call, in the plan's slices. `a` and `b` stand in for the
+/// product's own operands, and have a row for each line.
+void run_aligned(const Matmul& call, const Plan& plan, const Target& target,
+                 const std::function<void(const Matmul&, const Operand&, const Operand&)>& launch);
 
 }  // namespace heddle::detail::cuda::sm90

@@ -13,7 +13,8 @@ void launch_fma(const Matmul& call, const Plan& plan, const Target& target);
 void launch_f64(const Matmul& call, const Plan& plan, const Target& target);
 void launch_triple(const Matmul& call, const Plan& plan, const Target& target);
 
-/// On the pipeline: the types that wgmma has, FP32 from FP16 products, and FP64 and INT32 from byte products.
+/// On the pipeline: FP64, the types that wgmma has, FP32 from FP16 products, and FP64 and INT32 from byte products.
+void launch_wide_f64(const Matmul& call, const Plan& plan, const Target& target);
 void launch_direct(const Matmul& call, const Plan& plan, const Target& target);
 void launch_split(const Matmul& call, const Plan& plan, const Target& target);
 void launch_modular(const Matmul& call, const Plan& plan, const Target& target);

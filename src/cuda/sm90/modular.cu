@@ -19,6 +19,7 @@ class ByteConsumer {
   using Extra = Given;
   static constexpr int tile_rows = Residues::tile_rows;
   using Stages = Ring<tile_rows, 4>;
+  static constexpr int step_stages = 1;
   static constexpr int scratch_bytes = 0;
 
   __device__ ByteConsumer(const Job<Extra>& job, SharedAddress /*scratch*/) : job_(job) {}

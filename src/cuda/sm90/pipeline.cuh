@@ -2,8 +2,8 @@
 /// through a ring in shared memory, and two warpgroups of consumers do the arithmetic.
 ///
 /// The arithmetic is a Consumer class, with:
-///   Stages (a Ring), tile_rows, scratch_bytes, Extra (its own kernel parameters), and Output (void unless it writes C);
-///   a static source(extra, unit, step), which says where that step's panels lie;
+///   Stages (a Ring), tile_rows, step_stages, scratch_bytes, Extra (its own kernel parameters), and Output (void unless it writes C);
+///   a static source(extra, unit, stage), which says where that stage's panels lie;
 ///   a constructor from (job, scratch), which each consumer thread runs once;
 ///   tile(ring, unit), which takes the unit's stages and writes its result, or nothing of it that lies outside C;
 ///   finish().
@@ -19,9 +19,6 @@ namespace heddle::detail::cuda::sm90 {
 
 inline constexpr int pipeline_threads = consumer_threads + group_threads;
 inline constexpr int swizzle_period = 8 * row_bytes;
-
-/// This warp's number, in a form that the compiler knows to be the same across the warp.
-__device__ inline int warp_index() { return __shfl_sync(whole_warp, thread_index() / warp_threads, 0); }
 
 template <class Extra>
 struct Job {
@@ -74,8 +71,9 @@ __device__ void produce(const Job<typename Consumer::Extra>& job, typename Consu
       unit.j0 += rank * pipeline_cols;
       ring.announce(unit);
       const int a_line = unit.i0 * (Consumer::Stages::lines / Consumer::tile_rows);
-      for (int step = unit.first_step; step < unit.first_step + unit.steps; ++step) {
-        ring.fill(job.a, job.b, a_line, unit.j0, Consumer::source(job.extra, unit, step), rank);
+      const int end = (unit.first_step + unit.steps) * Consumer::step_stages;
+      for (int stage = unit.first_step * Consumer::step_stages; stage < end; ++stage) {
+        ring.fill(job.a, job.b, a_line, unit.j0, Consumer::source(job.extra, unit, stage), rank);
       }
     }
     __syncwarp();
@@ -157,7 +155,7 @@ __device__ __forceinline__ void sum_steps(Stages& ring, Sum (&sums)[Count], int 
   pin(sums);
 }
 
-/// Runs `call`, whose k takes `steps` stages, in the plan's clusters and slices.
+/// Runs `call`, whose k takes `steps` steps, in the plan's clusters and slices.
 template <class Consumer>
 void launch_pipeline(const Matmul& call, const Plan& plan, Index steps, const Feed& a, const Feed& b,
                      const typename Consumer::Extra& extra, const Target& target, const Marks& skipped = {}) {

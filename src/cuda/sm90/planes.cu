@@ -33,6 +33,7 @@ class PlanesConsumer {
   using Extra = PlanesExtra;
   static constexpr int tile_rows = 256;
   using Stages = Ring<tile_rows, 4>;
+  static constexpr int step_stages = 1;
   static constexpr int scratch_bytes = 0;
 
   static __device__ Source source(const Extra& extra, const Unit& /*unit*/, int step) {

@@ -9,6 +9,9 @@ namespace heddle::detail::cuda::sm90 {
 
 using SharedAddress = std::uint32_t;
 
+/// The threads of a warpgroup.
+inline constexpr int group_threads = 128;
+
 __device__ inline SharedAddress shared_address(const void* pointer) {
   return static_cast<SharedAddress>(__cvta_generic_to_shared(pointer));
 }
@@ -24,6 +27,13 @@ struct Barrier {
 
   __device__ void arrive_expecting(int byte_count) const {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address), "r"(byte_count) : "memory");
+  }
+
+  __device__ void arrive() const { asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address) : "memory"); }
+
+  /// Arrives when this thread's asynchronous copies have landed.
+  __device__ void arrive_after_copies() const {
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(address) : "memory");
   }
 
   /// Arrives at this barrier's twin in one block of the cluster.
@@ -46,9 +56,34 @@ struct Barrier {
   }
 };
 
+/// One thread's position in a ring of stages.
+template <int Stages>
+struct Turn {
+  int index = 0;
+  int parity = 0;
+
+  __device__ void advance() {
+    if (++index < Stages) return;
+    index = 0;
+    parity ^= 1;
+  }
+};
+
 __device__ inline void publish_barriers() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
 
 __device__ inline void sync_cluster() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
+
+/// Waits for the block's first `Threads` threads, wherever in the code each warp is, and tells whether any says yes.
+template <int Threads>
+__device__ bool meet(bool yes = false) {
+  int any;
+  asm volatile(
+      "{ .reg .pred any; setp.ne.b32 any, %1, 0; barrier.cta.red.or.pred any, %2, %3, any; selp.b32 %0, 1, 0, any; }"
+      : "=r"(any)
+      : "r"(int{yes}), "n"(Threads / group_threads), "n"(Threads)
+      : "memory");
+  return any != 0;
+}
 
 template <int Count>
 __device__ void lower_registers() {
@@ -109,6 +144,12 @@ __device__ inline void store_matrices(SharedAddress row, const std::uint32_t* pa
                "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
                : "memory");
 }
+
+__device__ inline void store_pair(SharedAddress to, const std::uint32_t* words) {
+  asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"r"(to), "r"(words[0]), "r"(words[1]) : "memory");
+}
+
+__device__ inline void prefetch_line(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
 __device__ inline void prefetch_map(const CUtensorMap& map) { asm volatile("prefetch.tensormap [%0];" ::"l"(&map)); }
 

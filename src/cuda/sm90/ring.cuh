@@ -8,7 +8,6 @@
 
 namespace heddle::detail::cuda::sm90 {
 
-inline constexpr int group_threads = 128;
 inline constexpr int consumer_threads = 2 * group_threads;
 inline constexpr int consumer_warps = consumer_threads / warp_threads;
 
@@ -19,21 +18,21 @@ inline constexpr int box_lines = 64;
 /// Where an operand's panels come from. A panel is some rows of A or columns of B, by row_bytes of k.
 ///
 /// It is a run of TMA boxes, whose rows hold row_bytes each. If the operand is k-major, a row is one line. If not, a
-/// row is one value of k for box_lines neighbouring lines. The swizzle moves the 16-byte chunk c of row r to c ^ r % 8.
+/// row is one value of k for neighbouring lines. The swizzle moves the 16-byte chunk c of row r to c ^ r % 8.
 struct Feed {
-  /// `x` has one row for each line. With one layer, every item shares it.
-  Feed(const Operand& x, Index layers)
-      : map(tensor_map(x.col_stride == 1 ? x.transposed() : x, layers, box_lines)),
-        k_major(x.col_stride == 1),
-        layered(layers > 1) {}
+  /// `x` has one row for each line. Items that are no distance apart share one layer.
+  Feed(const Operand& x, Index layers, int lines_in_box = box_lines)
+      : k_major(x.col_stride == 1),
+        layered(layers > 1 && x.batch_stride != 0),
+        map(tensor_map(k_major ? x.transposed() : x, layered ? layers : 1, lines_in_box, true)) {}
 
   [[nodiscard]] __device__ Corner corner(int line, int l, int layer) const {
     return {k_major ? l : line, k_major ? line : l, layered ? layer : 0};
   }
 
-  CUtensorMap map;
   bool k_major;
   bool layered;
+  CUtensorMap map;
 };
 
 /// Where in the feeds one stage's panels start.
@@ -45,7 +44,7 @@ struct Source {
 
 /// One thread's position in the ring, for panels of A with `Lines` lines. A stage is "full" when its bytes have landed,
 /// and "free" when every consumer warp of the cluster has finished with it.
-template <int Lines, int Stages>
+template <int Lines, int Stages, int BoxLines = box_lines>
 class Ring {
   static constexpr int a_bytes = Lines * row_bytes;
   static constexpr int stage_bytes = a_bytes + pipeline_cols * row_bytes;
@@ -79,35 +78,35 @@ class Ring {
   /// For the producer: says what the next stages are for. A unit of no steps ends the work.
   __device__ void announce(const Unit& unit) const {
     await_room();
-    control_.units[index_] = unit;
-    if (unit.steps == 0) full(index_).arrive_expecting(0);
+    control_.units[turn_.index] = unit;
+    if (unit.steps == 0) full(turn_.index).arrive_expecting(0);
   }
 
   /// For the producer: refills the next stage. The blocks of a cluster each fetch half of A's panel, for both.
   __device__ void fill(const Feed& a, const Feed& b, int a_line, int b_line, Source source, int rank) {
     await_room();
-    const Barrier landed = full(index_);
+    const Barrier landed = full(turn_.index);
     const Stage stage = advance();
     landed.arrive_expecting(stage_bytes);
 #pragma unroll
-    for (int line = 0; line < Lines; line += box_lines) {
+    for (int line = 0; line < Lines; line += BoxLines) {
       const Corner corner = a.corner(a_line + line, source.l, source.a_layer);
       if (cluster_ == 1) {
         load_box(stage.a + line * row_bytes, a.map, corner, landed);
-      } else if (line / box_lines % 2 == rank) {
+      } else if (line / BoxLines % 2 == rank) {
         load_box_for_pair(stage.a + line * row_bytes, a.map, corner, landed);
       }
     }
 #pragma unroll
-    for (int line = 0; line < pipeline_cols; line += box_lines) {
+    for (int line = 0; line < pipeline_cols; line += BoxLines) {
       load_box(stage.b + line * row_bytes, b.map, b.corner(b_line + line, source.l, source.b_layer), landed);
     }
   }
 
   /// For consumers: waits to hear of the next unit.
   [[nodiscard]] __device__ Unit next_unit() const {
-    full(index_).wait(parity_);
-    Unit unit = control_.units[index_];
+    full(turn_.index).wait(turn_.parity);
+    Unit unit = control_.units[turn_.index];
     // The compiler must know that a loop of products is the same across the warp.
     unit.steps = __shfl_sync(whole_warp, unit.steps, 0);
     return unit;
@@ -115,7 +114,7 @@ class Ring {
 
   /// For consumers: waits for the next stage.
   __device__ Stage take() {
-    full(index_).wait(parity_);
+    full(turn_.index).wait(turn_.parity);
     return advance();
   }
 
@@ -130,23 +129,19 @@ class Ring {
   [[nodiscard]] __device__ Barrier free(int stage) const { return {shared_address(&control_.free[stage])}; }
 
   // The phase before the first counts as ended.
-  __device__ void await_room() const { free(index_).wait(parity_ ^ 1); }
+  __device__ void await_room() const { free(turn_.index).wait(turn_.parity ^ 1); }
 
   __device__ Stage advance() {
-    const SharedAddress start = data_ + index_ * stage_bytes;
-    const Stage stage{start, start + a_bytes, free(index_)};
-    if (++index_ == Stages) {
-      index_ = 0;
-      parity_ ^= 1;
-    }
+    const SharedAddress start = data_ + turn_.index * stage_bytes;
+    const Stage stage{start, start + a_bytes, free(turn_.index)};
+    turn_.advance();
     return stage;
   }
 
   SharedAddress data_;
   Control& control_;
   int cluster_;
-  int index_ = 0;
-  int parity_ = 0;
+  Turn<Stages> turn_;
 };
 
 }  // namespace heddle::detail::cuda::sm90

@@ -12,7 +12,7 @@ constexpr int many_slices = 32;
 
 template <class T>
 __global__ __launch_bounds__(adding_threads) void add_slices(const __grid_constant__ Matmul call, Operand sums,
-                                                             int slices, int width) {
+                                                             int slices, int width, Refusals left_out) {
   using W = Wide<T>;
   __shared__ W shares[adding_threads];
   await_earlier_kernels();
@@ -22,7 +22,7 @@ __global__ __launch_bounds__(adding_threads) void add_slices(const __grid_consta
   const auto place = blockIdx.x * static_cast<unsigned>(width) + thread_index() % width;
   const Index i = place % static_cast<unsigned>(call.m());
   const Index j = place / static_cast<unsigned>(call.m());
-  const bool wanted = j < call.n() && call.c.band.holds(i, j);
+  const bool wanted = j < call.n() && call.c.band.holds(i, j) && (left_out.bits == nullptr || !left_out.has(i, j));
   for_each_item(call.batch, [&](Index item) {
     const W* first = &sums.at<W>(i, j) + item * slices * sums.batch_stride;
     W sum{};
@@ -55,11 +55,11 @@ Index Slices::bytes() const {
   return round_up(sums_.batch_stride * call_.batch * count_ * size_of(sums_.type), workspace_alignment);
 }
 
-void Slices::add_up(const Target& target) const {
+void Slices::add_up(const Refusals& left_out, const Target& target) const {
   const int width = count_ >= many_slices ? warp_threads : adding_threads;
   const Grid grid{ceil_div(call_.m() * call_.n(), width), adding_threads, 0, call_.batch};
   with_type(call_.c.type, [&]<class T>(T) {
-    if constexpr (sizeof(T) > 1) launch_early(add_slices<T>, grid, target, call_, sums_, count_, width);
+    if constexpr (sizeof(T) > 1) launch_early(add_slices<T>, grid, target, call_, sums_, count_, width, left_out);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "cuda/plan.hpp"
+#include "cuda/sm90/refusals.hpp"
 
 namespace heddle::detail::cuda::sm90 {
 
@@ -15,14 +16,14 @@ class Slices {
 
   /// Calls launch(product) for a product that gives `call`'s result, or else its slices, and then adds those.
   template <class Launch>
-  void run(const Target& target, Launch launch) const {
+  void run(const Target& target, Launch launch, const Refusals& left_out = {}) const {
     if (count_ == 1) return launch(call_);
     launch(Matmul{call_.math, call_.alpha.gate(1), call_.a, call_.b, {}, sums_, call_.batch});
-    add_up(target);
+    add_up(left_out, target);
   }
 
  private:
-  void add_up(const Target& target) const;
+  void add_up(const Refusals& left_out, const Target& target) const;
 
   const Matmul& call_;
   int count_;

@@ -2,6 +2,7 @@
 // kernels/split.hpp has the arithmetic.
 
 #include "cuda/sm90/pipeline.cuh"
+#include "cuda/sm90/slices.hpp"
 #include "cuda/sm90/split_steps.hpp"
 #include "cuda/sm90/strip.cuh"
 #include "cuda/workspace.hpp"
@@ -51,27 +52,29 @@ class SplitConsumer {
   using Extra = SplitExtra;
   using Stages = Ring<Lines, 14 * pipeline_cols / (Lines + pipeline_cols)>;
   static constexpr int tile_rows = Lines / parts;
+  static constexpr int step_stages = run_stages;
   static constexpr int scratch_bytes = 0;
 
-  static __device__ Source source(const Extra& /*extra*/, const Unit& /*unit*/, int step) {
-    return {step * 2 * split_group, 0, 0};
+  static __device__ Source source(const Extra& /*extra*/, const Unit& /*unit*/, int stage) {
+    return {stage * 2 * split_group, 0, 0};
   }
 
   __device__ SplitConsumer(const Job<Extra>& job, SharedAddress /*scratch*/) : call_(job.call), extra_(job.extra) {}
 
   __device__ __forceinline__ void tile(Stages& ring, const Unit& unit) const {
+    const Strip<T> strip{unit.i0, unit.j0 + warp_ * strip_cols};
+    if (!call_.beta.is(0)) strip.prefetch(call_.c, tile_rows);
     float sums[sum_count] = {};
     float run[sum_count];
-    for (int step = 0; step < unit.steps; step += run_stages) {
+    for (int step = 0; step < unit.steps; ++step) {
       sum_run(ring, run);
       // Tensor cores round toward zero, so a long sum inside them would drift. These adds round to nearest.
 #pragma unroll
       for (int e = 0; e < sum_count; ++e) sums[e] += run[e];
     }
-    const Strip<T> strip{unit.i0, unit.j0 + warp_ * strip_cols};
     T elements[sum_count / parts];
     const std::uint64_t refused = refuse(call_, extra_, strip, unscale(elements, sums, strip));
-    store_strip(call_.c, Blend<T>(call_.alpha, call_.beta), strip, elements, refused);
+    store_strip(call_.c.item(unit.output), Blend<T>(call_.alpha, call_.beta), strip, elements, refused);
   }
 
   __device__ void finish() const {}
@@ -166,7 +169,11 @@ void run_block(const Matmul& call, const Plan& plan, std::byte* workspace, const
   clear(workspace, layout.zeroed_bytes, target);
   pack_split(layout.a, layout.b, call.alpha, target);
   const SplitExtra extra{layout.a.lines, layout.b.lines, split::Guard(call.k() * (complex ? 2 : 1)), layout.refusals};
-  multiply(call, plan, layout.a.packed.cols / split_group / 2, {layout.a.packed, 1}, {layout.b.packed, 1}, extra, target, {});
+  // Each slice must cover its lines' whole loss, which is safe, if more than enough.
+  const auto launch = [&](const Matmul& product) {
+    multiply(product, plan, layout.a.packed.cols / 2 / split_run, {layout.a.packed, 1}, {layout.b.packed, 1}, extra, target, {});
+  };
+  Slices(call, plan.slices, workspace + layout.carver.bytes()).run(target, launch, layout.refusals);
   repair_refusals(call, layout.refusals, target);
 }
 
@@ -174,7 +181,7 @@ void run_block(const Matmul& call, const Plan& plan, std::byte* workspace, const
 
 void launch_split(const Matmul& call, const Plan& plan, const Target& target) {
   run_in_blocks(
-      call, target, [](const Matmul& block) { return Layout(block, nullptr).carver.bytes(); },
+      call, target, [&](const Matmul& block) { return Layout(block, nullptr).carver.bytes() + Slices(block, plan.slices).bytes(); },
       [&](const Matmul& block, std::byte* workspace) { run_block(block, plan, workspace, target); });
 }
 

@@ -13,30 +13,27 @@ constexpr int most_dots = 64;
 
 // Run by a whole warp.
 template <class T>
-__device__ void repair_element(const Matmul& call, const Blend<T>& blend, int i, int j) {
+__device__ void repair_element(const Matmul& call, int i, int j) {
   T sum{};
 #pragma unroll 8
   for (Index l = lane_index(); l < call.k(); l += warp_threads) {
     sum = multiply_add(conjugate_if(call.a.conjugated, call.a.at<T>(i, l)), conjugate_if(call.b.conjugated, call.b.at<T>(l, j)), sum);
   }
   for (int apart = 1; apart < warp_threads; apart *= 2) sum = sum + from_lane(sum, lane_index() ^ apart);
-  if (lane_index() == 0) blend.update(call.c, i, j, sum);
+  if (lane_index() == 0) Blend<T>(call.alpha, call.beta).update(call.c, i, j, sum);
 }
 
-template <class Core>
-__global__ __launch_bounds__(tiled_threads, Tiled<Core>::resident_blocks) void repair(const __grid_constant__ Matmul call,
-                                                                                      Work work, Refusals refusals) {
-  __shared__ int count;
-  __shared__ int2 places[most_dots];
-  await_earlier_kernels();
-  if (*refusals.any == 0) return;
-  const Blend<typename Core::Element> blend(call.alpha, call.beta);
-  for (auto index = static_cast<int>(blockIdx.x); index < work.count(); index += static_cast<int>(gridDim.x)) {
-    const Unit unit = work[index];
+// The refused elements of one tile.
+struct Tally {
+  int count;
+  int2 places[most_dots];
+
+  // Run by the consumers.
+  __device__ void take(const Matmul& call, const Refusals& refusals, Tile tile, const Unit& unit) {
     if (thread_index() == 0) count = 0;
-    __syncthreads();
-    constexpr int down = Core::rows / Refusals::word_rows;
-    for (int word = thread_index(); word < down * Core::cols; word += tiled_threads) {
+    meet<group_threads>();
+    const int down = tile.rows / Refusals::word_rows;
+    for (int word = thread_index(); word < down * tile.cols; word += group_threads) {
       const int i = unit.i0 + word % down * Refusals::word_rows;
       const int j = unit.j0 + word / down;
       std::uint32_t rows = i < call.m() && j < call.n() ? refusals.word(i, j) : 0;
@@ -45,24 +42,43 @@ __global__ __launch_bounds__(tiled_threads, Tiled<Core>::resident_blocks) void r
         places[slot] = {i + __ffs(static_cast<int>(rows)) - 1, j};
       }
     }
-    __syncthreads();
-    if (count > most_dots) {
-      const Tiled<Core> tile(call, unit, blend);
-      tile.stash(tile.sum());
-      tile.store([&](int i, int j) { return (refusals.word(i, j) >> i % Refusals::word_rows & 1U) != 0; });
-    } else {
-      for (int slot = thread_index() / warp_threads; slot < count; slot += tiled_threads / warp_threads) {
-        repair_element(call, blend, places[slot].x, places[slot].y);
-      }
-    }
-    __syncthreads();
+    meet<group_threads>();
   }
+};
+
+template <class Core>
+__global__ __launch_bounds__(tiled_threads, Core::resident_blocks) void repair(const __grid_constant__ Matmul call, Work work,
+                                                                               Refusals refusals) {
+  __shared__ Tally tally;
+  __shared__ typename Tiled<Core>::Barriers barriers;
+  await_earlier_kernels();
+  if (*refusals.any == 0) return;
+  Tiled<Core> tile(call, barriers);
+  const auto for_each_unit = [&](auto f) {
+    for (unsigned index = blockIdx.x; index < work.count(); index += gridDim.x) f(work[static_cast<int>(index)]);
+  };
+  const auto produce = [&](const Unit& unit) { tile.fetch(unit, meet<tiled_threads>()); };
+  const auto consume = [&](const Unit& unit) {
+    tally.take(call, refusals, {Core::rows, Core::cols}, unit);
+    const int count = tally.count;
+    if (meet<tiled_threads>(count > most_dots)) {
+      const Core core = tile.sum(unit, true);
+      meet<group_threads>();
+      tile.stash(core);
+      tile.store(unit, {call.alpha, call.beta}, [&](int i, int j) { return refusals.has(i, j); });
+      return;
+    }
+    for (int slot = thread_index() / warp_threads; slot < count; slot += group_threads / warp_threads) {
+      repair_element<typename Core::Element>(call, tally.places[slot].x, tally.places[slot].y);
+    }
+  };
+  take_role<Core>([&] { for_each_unit(produce); }, [&] { for_each_unit(consume); });
 }
 
 template <class Core>
 void launch_repair(const Matmul& call, const Refusals& refusals, const Target& target) {
   const Work work(call, {Core::rows, Core::cols}, ceil_div(call.k(), tiled_step));
-  const Index blocks = std::min(work.count(), target.chip.multiprocessors * Tiled<Core>::resident_blocks);
+  const Index blocks = std::min(work.count(), target.chip.multiprocessors * Core::resident_blocks);
   launch_early(repair<Core>, {blocks, tiled_threads, Tiled<Core>::shared_bytes}, target, call, work, refusals);
 }
 

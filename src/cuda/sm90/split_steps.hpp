@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "cuda/sm90/refusals.hpp"
 #include "cuda/target.hpp"
 #include "kernels/split.hpp"
 
@@ -19,16 +20,6 @@ struct SplitOperand {
   Operand source;      ///< With a row for each line.
   Operand packed;      ///< Likewise; f16, and k-major.
   split::Line* lines;  ///< Zeroed, and padded to whole tiles.
-};
-
-/// The elements of C that the guard refused. It starts zeroed.
-struct Refusals {
-  static constexpr int word_rows = 32;
-  std::uint32_t* any;
-  std::uint32_t* bits;  ///< A bit for each element, in column-major order. Each column takes whole words.
-  Index down;
-
-  [[nodiscard]] constexpr std::uint32_t& word(int i, int j) const { return bits[i / word_rows + j * down]; }
 };
 
 /// Scales, splits and surveys both operands, unless alpha turns out to be 0. They may be one.

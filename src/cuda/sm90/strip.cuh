@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "cuda/launch.cuh"
+#include "cuda/sm90/ptx.cuh"
 #include "kernels/blend.hpp"
 
 namespace heddle::detail::cuda::sm90 {
@@ -23,6 +24,14 @@ struct Strip {
   [[nodiscard]] __device__ int col(int e) const { return j0 + lane_index() / 4 + side(e) * 8; }
   static constexpr int row_step(int e) { return e / (2 * run) * 4 * run + e % run; }
   static constexpr int side(int e) { return e / run % 2; }
+
+  /// Starts the strip on its way to L2.
+  __device__ void prefetch(const Operand& c, int rows) const {
+    constexpr int line = 128 / sizeof(T);
+    const int j = j0 + lane_index() / 2;
+    const int end = j < c.cols ? std::min(i0 + rows, static_cast<int>(c.rows)) : 0;
+    for (int i = i0 + lane_index() % 2 * line; i < end; i += 2 * line) prefetch_line(&c.at<T>(i, j));
+  }
 
   /// Whether a strip of `count` elements for each thread lies inside C, and clear of any diagonal.
   [[nodiscard]] __device__ bool lies_within(const Operand& c, int count) const {
@@ -52,7 +61,7 @@ class StripStore {
 
  private:
   // A load cannot pass an earlier store, so C is read a batch at a time.
-  static constexpr int batch = std::min(Count, 16 * run);
+  static constexpr int batch = Count % (16 * run) == 0 ? 16 * run : 16;
 
   struct alignas(run * sizeof(T)) Run {
     T items[run];

@@ -16,7 +16,7 @@ constexpr Operand as_stored(const Operand& x) { return x.column_major() ? x : x.
 bool suits_tma(const Operand& x, Index batch);
 
 /// Describes `layers` column-major matrices to TMA, in swizzled boxes of row_bytes down and `box_cols` across. FP32
-/// elements are rounded to TF32 on the way.
-CUtensorMap tensor_map(const Operand& x, Index layers, int box_cols);
+/// elements are rounded to TF32 on the way, if it `rounds`.
+CUtensorMap tensor_map(const Operand& x, Index layers, int box_cols, bool rounds);
 
 }  // namespace heddle::detail::cuda::sm90

@@ -42,13 +42,12 @@ struct Triangle {
       const SharedAddress to = shared_address(&columns[j][i / team / run * team + i % team].items[i / team % run]);
       start_element_copy(to, &a.at<T>(place(i), place(j)), i < n);
     }
-    commit_copies();
     const int i = thread_index();
     const T own = i < n ? stored_element(a, &a.at<T>(place(i), place(i)), true) : one<T>();
     const T reciprocal = divide(one<T>(), own);
     const bool inverted = __syncthreads_and(solves && is_ordinary(reciprocal)) != 0;
     if (i < edge) diagonal[i] = inverted ? reciprocal : own;
-    wait_for_copies<0>();
+    wait_for_copies();
     __syncthreads();
     return inverted;
   }

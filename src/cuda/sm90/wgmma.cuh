@@ -58,9 +58,10 @@ __device__ void pin(Sum (&sums)[Count]) {
 #define HEDDLE_NAMES_64 HEDDLE_NAMES_32 ", " \
   "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
   "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define HEDDLE_NAMES_128 HEDDLE_NAMES_64 ", " \
+#define HEDDLE_NAMES_96 HEDDLE_NAMES_64 ", " \
   "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, " \
-  "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, " \
+  "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
+#define HEDDLE_NAMES_128 HEDDLE_NAMES_96 ", " \
   "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, " \
   "%112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
 #define HEDDLE_ONE_WGMMA(shape, sums, inputs, flag, rest, ...) \
@@ -73,6 +74,9 @@ __device__ void pin(Sum (&sums)[Count]) {
   } else if constexpr (Count == 64) { \
     HEDDLE_ONE_WGMMA("m64n128" types, HEDDLE_NAMES_64, "%64, %65", "%66", rest("%67, %68"), \
                      HEDDLE_32(c, 0), HEDDLE_32(c, 32)); \
+  } else if constexpr (Count == 96) { \
+    HEDDLE_ONE_WGMMA("m64n192" types, HEDDLE_NAMES_96, "%96, %97", "%98", rest("%99, %100"), \
+                     HEDDLE_32(c, 0), HEDDLE_32(c, 32), HEDDLE_32(c, 64)); \
   } else { \
     HEDDLE_ONE_WGMMA("m64n256" types, HEDDLE_NAMES_128, "%128, %129", "%130", rest("%131, %132"), \
                      HEDDLE_32(c, 0), HEDDLE_32(c, 32), HEDDLE_32(c, 64), HEDDLE_32(c, 96)); \
@@ -104,6 +108,7 @@ __device__ __forceinline__ void start_product(Sum (&d)[Count], std::uint64_t lef
 #undef HEDDLE_32
 #undef HEDDLE_NAMES_32
 #undef HEDDLE_NAMES_64
+#undef HEDDLE_NAMES_96
 #undef HEDDLE_NAMES_128
 #undef HEDDLE_ONE_WGMMA
 #undef HEDDLE_WGMMA

@@ -82,6 +82,9 @@ class Timer {
 
 // Checks the case now, and sets it up when asked.
 std::function<Trials()> prepare(const Case& c, const Handle& handle, const std::string& peer) {
+  if (peer == "cublas-emulated" && (!c.is_product() || c.loop || c.spec || (c.type != Type::f64 && c.type != Type::c64))) {
+    throw std::invalid_argument("--vs cublas-emulated is for a lone gemm in f64 or c64");
+  }
   if (c.memory != "device") return prepare_on_host(c, handle, peer);
   if (!c.placement.empty() || peer == "resident" || peer == "alone") {
     throw std::invalid_argument("--placement, --vs resident and --vs alone need --memory pageable, pinned or shared");
@@ -91,7 +94,7 @@ std::function<Trials()> prepare(const Case& c, const Handle& handle, const std::
   validate(handle, c);
   const Device device = handle.stream().device();
   std::vector<Contender> contenders{heddle_contender(c, device, handle.math())};
-  if (peer == "cublas") contenders.push_back(cublas_contender(c, device));
+  if (peer.starts_with("cublas")) contenders.push_back(cublas_contender(c, device, peer == "cublas-emulated"));
   if (peer == "host") contenders.push_back(host_contender(c));
   if (peer == "memcpy") contenders.push_back(memcpy_contender(c, device));
   return [contenders, threads = c.threads] {
@@ -140,8 +143,10 @@ bool bench(Options options) {
 
   // A bad case is refused before any is run.
   std::vector<std::pair<Case, std::function<Trials()>>> contests;
-  for (const Case& c : options.cases.empty() ? cases_of(options) : cases_from_file(options)) {
+  for (Case& c : options.cases.empty() ? cases_of(options) : cases_from_file(options)) {
     try {
+      c.math = name_of(handle_for(c).math());
+      if (c.spec) c.spec->math = math_named(c.math);
       contests.emplace_back(c, prepare(c, handle_for(c), options.peer));
     } catch (const std::exception& error) {
       if (c.line == 0) throw;
@@ -162,6 +167,8 @@ bool bench(Options options) {
     throw;
   }
   print_report(results, options.format);
+
+  if (!options.cases.empty()) print_summary(results, options.format == "table" ? stdout : stderr);
 
   std::fflush(stdout);
   bool all_right = true;

@@ -18,6 +18,9 @@ struct Loop {
   bool by_rocblas = false;
 };
 
+/// What is done to a product's random operands, to make the guards refuse them.
+enum class Spoiling { none, graded, nan };
+
 /// One call to measure. Vector routines use n, incx, incy and alpha alone.
 struct Case {
   std::string routine;
@@ -35,6 +38,7 @@ struct Case {
   double alpha = 1;
   double beta = 0;
   oracle::Signs signs = oracle::Signs::mixed;
+  Spoiling spoiling = Spoiling::none;
   int threads = 1;
   std::optional<Loop> loop;
   std::string memory = "device";
@@ -46,6 +50,7 @@ struct Case {
   std::optional<catalog::Spec> spec;
 
   [[nodiscard]] bool counts_operations() const { return spec ? spec->entry->level == 3 : is_product(); }
+  [[nodiscard]] Math math_mode() const { return math.empty() ? Math::automatic : math_named(math); }
   [[nodiscard]] bool is_product() const { return routine == "gemm"; }
   [[nodiscard]] Type output_type() const { return is_product() && type == Type::i8 ? Type::i32 : type; }
 };

@@ -21,7 +21,7 @@ struct Contender {
 Contender heddle_contender(const Case& c, Device device, Math math);
 
 /// The peers throw if they cannot run the case.
-Contender cublas_contender(const Case& c, Device device);
+Contender cublas_contender(const Case& c, Device device, bool emulated = false);
 /// The host BLAS called directly. For 16-bit products that is its sgemm, and for integers a plain triple loop.
 Contender host_contender(const Case& c);
 /// A plain copy of n elements on the device: the ceiling for vector routines.

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <heddle/memory.hpp>
 #include <memory>
 
 #include "bench/contender.hpp"
@@ -13,12 +14,21 @@ int operation_of(char trans) { return static_cast<int>(std::string_view("NTC").f
 
 using Call = std::function<int(void* handle, const BlasArguments&, const Arrays&)>;
 
-Call gemm_call(const Case& c) {
+// The values of cublasComputeType_t and cublasEmulationStrategy_t.
+constexpr int compute_tf32 = 77;
+constexpr int compute_64f_emulated = 79;
+constexpr int emulate_eagerly = 2;
+// Its emulation would otherwise allocate in every call.
+constexpr std::size_t emulation_workspace = std::size_t{16} << 30U;
+
+Call gemm_call(const Case& c, bool emulated) {
   if (c.type == Type::i32) throw std::invalid_argument("cuBLAS has no gemm for i32");
   auto* gemm = cublas()
                    .find<int(void*, int, int, int, int, int, const void*, const void*, int, int, const void*, int, int,
                              const void*, void*, int, int, int, int)>("cublasGemmEx");
-  const CublasCodes in = codes_of(c.type);
+  CublasCodes in = codes_of(c.type);
+  if (emulated) in.compute = compute_64f_emulated;
+  if (c.type == Type::f32 && c.math == "tf32") in.compute = compute_tf32;
   const CublasCodes out = codes_of(c.output_type());
   return [=](void* handle, const BlasArguments& x, const Arrays& p) {
     return gemm(handle, operation_of(c.transa), operation_of(c.transb), x.m, x.n, x.k, x.alpha(), p.first, in.data,
@@ -44,12 +54,18 @@ Call vector_call(const Case& c) {
 
 }  // namespace
 
-Contender cublas_contender(const Case& c, Device device) {
+Contender cublas_contender(const Case& c, Device device, bool emulated) {
   require_gpu_for_cublas(device);
-  const Call call = c.is_product() ? gemm_call(c) : vector_call(c);
+  const Call call = c.is_product() ? gemm_call(c, emulated) : vector_call(c);
   const auto arguments = std::make_shared<const BlasArguments>(c);
   return {device, c, [=](const Stream& stream) -> Caller {
-            return [=, session = std::make_shared<const Session>(stream)](const Arrays& arrays) {
+            const auto workspace = std::make_shared<Buffer<std::byte>>(device, emulated ? emulation_workspace : 0);
+            const auto session = std::make_shared<const Session>(stream);
+            if (emulated) {
+              check_cublas(cublas().find<int(void*, int)>("cublasSetEmulationStrategy")(session->handle(), emulate_eagerly));
+              check_cublas(cublas().find<int(void*, void*, std::size_t)>("cublasSetWorkspace_v2")(session->handle(), workspace->data(), workspace->bytes()));
+            }
+            return [call, arguments, session, workspace](const Arrays& arrays) {
               check_cublas(call(session->handle(), *arguments, arrays));
               return session->name();
             };

@@ -156,7 +156,7 @@ class LoopTrial final : public Trial {
       const oracle::Verdict one = oracle::check_gemm(
           alpha, view(a, 0, call.m, k, case_.transa), view(operands_->pool(1), 1, k, call.n, case_.transb), beta,
           view(operands_->pool(2), 2, call.m, call.n, 'N'), view(result, 2, call.m, call.n, 'N'),
-          check_budget / static_cast<double>(count));
+          check_budget / static_cast<double>(count), case_.math_mode());
 #pragma omp critical(heddle_loop_verdict)
       verdict.merge(one);
     }

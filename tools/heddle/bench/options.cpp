@@ -59,7 +59,7 @@ void add_call_options(CLI::App& command, Options& o) {
       ->check(CLI::IsMember({"device", "pageable", "pinned", "shared"}));
   list("--placement", o.placements, "Where a call on host memory runs")
       ->check(CLI::IsMember({"auto", "cpu", "gpu", "both"}));
-  list("--data", o.data, "Random operands of both signs, or positive")->check(CLI::IsMember({"signed", "positive"}));
+  list("--data", o.data, "Random operands of both signs, or positive; or for gemm, hostile ones")->check(CLI::IsMember({"signed", "positive", "graded", "nan"}));
 }
 
 void add_loop_options(CLI::App& command, Options& o) {
@@ -76,6 +76,8 @@ void add_loop_options(CLI::App& command, Options& o) {
       ->allow_extra_args(false)
       ->check(CLI::IsMember({"native", "rocblas"}));
 }
+
+bool is_hostile(const std::string& data) { return data == "graded" || data == "nan"; }
 
 bool is_loop_only(const std::string& routine) { return routine == "scal-copy" || routine == "handle"; }
 
@@ -119,11 +121,12 @@ Case case_of(const Options& o, Type type, Index size, char transa, char transb) 
   return c;
 }
 
-void add_cases(std::vector<Case>& cases, const Options& o, Type type, oracle::Signs signs, Index size) {
+void add_cases(std::vector<Case>& cases, const Options& o, Type type, const std::string& data, Index size) {
   for (const std::string& transa : o.transa) {
     for (const std::string& transb : o.transb) {
       cases.push_back(case_of(o, type, size, transa[0], transb[0]));
-      cases.back().signs = signs;
+      if (data == "positive") cases.back().signs = oracle::Signs::positive;
+      if (is_hostile(data)) cases.back().spoiling = data == "nan" ? Spoiling::nan : Spoiling::graded;
     }
   }
 }
@@ -136,7 +139,7 @@ std::vector<Case> calls_of(const Options& o) {
   for (const std::string& type : o.types) {
     for (const std::string& data : o.data) {
       for (const Index size : o.sizes.empty() ? std::vector{default_size} : o.sizes) {
-        add_cases(cases, o, type_named(type), data == "signed" ? oracle::Signs::mixed : oracle::Signs::positive, size);
+        add_cases(cases, o, type_named(type), data, size);
       }
     }
   }
@@ -161,7 +164,7 @@ void add_options(CLI::App& command, Options& o) {
       ->check(CLI::Range(1, most_threads));
   command.add_flag("--verify", o.verify, "Check the result in higher precision");
   command.add_option("--vs", o.peer, "A peer to time in the same run")
-      ->check(CLI::IsMember({"cublas", "host", "memcpy", "resident", "alone"}));
+      ->check(CLI::IsMember({"cublas", "cublas-emulated", "host", "memcpy", "resident", "alone"}));
   command.add_option("--rounds", o.rounds, "Turns that heddle and the peer each get; by default 2")
       ->check(CLI::Range(1, 10000));
   command
@@ -174,6 +177,11 @@ void add_options(CLI::App& command, Options& o) {
 }
 
 std::vector<Case> cases_of(const Options& o) {
+  const auto has_range = [](const std::string& type) { return size_of(type_named(type)) > 2 && type_named(type) != Type::i32; };
+  if (std::ranges::any_of(o.data, is_hostile) && (o.routine != "gemm" || loops_of(o).front() || !std::ranges::all_of(o.types, has_range) ||
+       o.memories != std::vector<std::string>{"device"})) {
+    throw std::invalid_argument("--data graded and nan are for a lone gemm on device memory, in f32, f64, c32 or c64");
+  }
   std::vector<Case> cases = calls_of(o);
   const auto vary = [&](auto member, const auto& values) {
     std::vector<Case> all;

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <map>
 #include <nlohmann/json.hpp>
 
 namespace heddle::command {
@@ -20,7 +22,9 @@ const char* unit_of(const Case& c) {
   return is_integer(c.type) ? "GOP/s" : "GFLOP/s";
 }
 
-const char* data_of(const Case& c) { return c.signs == oracle::Signs::mixed ? "signed" : "positive"; }
+const char* data_of(const Case& c) {
+  if (c.spoiling != Spoiling::none) return c.spoiling == Spoiling::nan ? "nan" : "graded";
+  return c.signs == oracle::Signs::mixed ? "signed" : "positive"; }
 
 std::optional<double> ratio_of(const Result& r) {
   if (!r.peer || r.peer->rate == 0) return std::nullopt;
@@ -173,6 +177,19 @@ std::string title_of(const Case& c) {
   if (c.routine == "handle") return c.routine + loop;
   return fmt::format("{} {} {}{}{}{}", c.routine, name_of(c.type), letters, letters.empty() ? "" : " ",
                      fmt::join(sizes, "x"), loop);
+}
+
+void print_summary(const std::vector<Result>& results, std::FILE* to) {
+  std::map<Type, std::vector<double>> ratios;
+  for (const Result& result : results) {
+    if (const std::optional<double> ratio = ratio_of(result)) ratios[result.task.type].push_back(*ratio);
+  }
+  for (const auto& [type, all] : ratios) {
+    double logarithms = 0;
+    for (const double ratio : all) logarithms += std::log(ratio);
+    fmt::print(to, "{}: {} ratios from {:.2f}x to {:.2f}x, with a geometric mean of {:.2f}x\n", name_of(type), all.size(),
+               std::ranges::min(all), std::ranges::max(all), std::exp(logarithms / static_cast<double>(all.size())));
+  }
 }
 
 void print_report(const std::vector<Result>& results, const std::string& format) {

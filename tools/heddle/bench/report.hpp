@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,9 @@ struct Result {
 
 /// `format` is "table", "csv" or "json".
 void print_report(const std::vector<Result>& results, const std::string& format);
+
+/// For each type, the range and the geometric mean of the ratios to the peer.
+void print_summary(const std::vector<Result>& results, std::FILE* to);
 
 /// Such as "gemm f32 NT 64x64x64".
 std::string title_of(const Case& c);

@@ -65,7 +65,7 @@ constexpr std::array<Routine, 4> routines{{
      },
      [](const Case& c, const Arrays& p, const void* before) {
        return oracle::check_gemm(rounded(c, c.alpha), a_of(c, p.first), b_of(c, p.second), rounded(c, c.beta),
-                                 c_of(c, before), c_of(c, p.output), check_budget);
+                                 c_of(c, before), c_of(c, p.output), check_budget, c.math_mode());
      }},
     {"scal", [](const Case& c) { return Lengths{.output = length_of(c.n, c.incx)}; }, bytes_moved<2>,
      [](const Handle& h, const Case& c, const Arrays& p) { scal(h, c.alpha, x_of(c, p.output)); },

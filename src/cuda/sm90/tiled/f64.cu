@@ -9,19 +9,14 @@ namespace {
 struct Native {
   using Piece = double;
 
+  static constexpr int runs = 1;
+
   static __device__ double prepare(double x) { return x; }
-  static __device__ double negated(double x) { return with_sign_flipped(x, true); }
 
-  static __device__ __forceinline__ void add(double (&d)[4], const double (&a)[4], const double (&b)[2],
-                                             const double (&next_a)[4], const double (&next_b)[2]) {
-    multiply(d, a, b);
-    multiply(d, next_a, next_b);
-  }
-
-  static __device__ __forceinline__ void multiply(double (&d)[4], const double (&a)[4], const double (&b)[2]) {
+  static __device__ __forceinline__ void add(double (&d)[4], const double (&a)[runs][4], const double (&b)[runs][2]) {
     asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
         : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
-        : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+        : "d"(a[0][0]), "d"(a[0][1]), "d"(a[0][2]), "d"(a[0][3]), "d"(b[0][0]), "d"(b[0][1]));
   }
 };
 

@@ -10,7 +10,7 @@ template <class T, int Rows, int Cols>
 class FmaCore {
   using W = Wide<T>;
   static constexpr int threads_down = Rows == 16 ? 4 : Rows == 32 ? 8 : 16;
-  static constexpr int threads_across = tiled_threads / threads_down;
+  static constexpr int threads_across = group_threads / threads_down;
   static constexpr int own_rows = Rows / threads_down;
   static constexpr int own_cols = Cols / threads_across;
   // A warp is a near-square of threads, so that it reads few distinct values.
@@ -21,25 +21,19 @@ class FmaCore {
   static constexpr int rows = Rows;
   static constexpr int cols = Cols;
   static constexpr int depth = (Rows > 64 ? 64 : 128) / sizeof(T);
-  static constexpr int most_registers = own_rows * own_cols * sizeof(T) / 4 >= 64 ? 255 : 128;
+  static constexpr int resident_blocks = Rows * Cols * sizeof(T) >= 32768 ? 2 : 4;
   using PanelA = TiledPanel<T, Rows, depth, true>;
   using PanelB = TiledPanel<T, Cols, depth, true>;
 
-  __device__ FmaCore(const Lines<T>& /*a*/, const Lines<T>& /*b*/, bool conjugates_b) : conjugates_b_(conjugates_b) {}
+  __device__ explicit FmaCore(bool conjugates_b) : conjugates_b_(conjugates_b) {}
 
-  __device__ __forceinline__ void accumulate(const T* a, const T* b) {
-#pragma unroll 8
-    for (int l = 0; l < depth; ++l) {
-      W left[own_rows];
-      W right[own_cols];
-      load<threads_down>(left, a + l * PanelA::k_stride, down_);
-      load<threads_across>(right, b + l * PanelB::k_stride, across_);
+  template <bool AKMajor, bool BKMajor>
+  __device__ __forceinline__ void accumulate(const T* a, const T* b, int k_left) {
+    constexpr int burst = 8;
+#pragma unroll 1
+    for (int left = std::min(k_left, int{depth}); left > 0; left -= burst) {
 #pragma unroll
-      for (int j = 0; j < own_cols; ++j) {
-        const W factor = conjugate_if(conjugates_b_, right[j]);
-#pragma unroll
-        for (int i = 0; i < own_rows; ++i) sums_[j][i] = multiply_add(left[i], factor, sums_[j][i]);
-      }
+      for (int l = 0; l < burst; ++l, a += PanelA::k_stride, b += PanelB::k_stride) add_products(a, b);
     }
   }
 
@@ -54,6 +48,19 @@ class FmaCore {
   }
 
  private:
+  __device__ __forceinline__ void add_products(const T* a, const T* b) {
+    W left[own_rows];
+    W right[own_cols];
+    load<threads_down>(left, a, down_);
+    load<threads_across>(right, b, across_);
+#pragma unroll
+    for (int j = 0; j < own_cols; ++j) {
+      const W factor = conjugate_if(conjugates_b_, right[j]);
+#pragma unroll
+      for (int i = 0; i < own_rows; ++i) sums_[j][i] = multiply_add(left[i], factor, sums_[j][i]);
+    }
+  }
+
   template <int Own>
   static constexpr int run = std::min<int>(Own, vector_bytes / sizeof(T));
 
@@ -77,8 +84,10 @@ class FmaCore {
   }
 
   static constexpr int warps_down = threads_down / lanes_down;
-  int down_ = lane_index() % lanes_down + thread_index() / warp_threads % warps_down * lanes_down;
-  int across_ = lane_index() / lanes_down + thread_index() / warp_threads / warps_down * (warp_threads / lanes_down);
+  // Shared memory serves two lanes for the price of one if they differ in just one of their two lowest bits.
+  int down_ = lane_index() / 2 % lanes_down + thread_index() / warp_threads % warps_down * lanes_down;
+  int across_ = lane_index() % 2 + lane_index() / 2 / lanes_down * 2 +
+                thread_index() / warp_threads / warps_down * (warp_threads / lanes_down);
   bool conjugates_b_;
   W sums_[own_cols][own_rows] = {};
 };

@@ -9,34 +9,48 @@
 
 namespace heddle::detail::cuda::sm90 {
 
-/// With a Plain core, the tile is computed again by that if any thread doubts its sums.
+/// If Plain is another core, the tile is computed again by that when any thread doubts its sums.
 template <class Core, class Plain>
-__global__ __launch_bounds__(tiled_threads, Tiled<Core>::resident_blocks) void tiled(const __grid_constant__ Matmul call,
-                                                                                     Work work, Marks only) {
+__global__ __launch_bounds__(tiled_threads, Core::resident_blocks) void tiled(const __grid_constant__ Matmul call, Work work,
+                                                                              Marks only) {
+  constexpr bool may_doubt = !std::is_same_v<Core, Plain>;
+  __shared__ typename Tiled<Core>::Barriers barriers;
+  __shared__ typename Tiled<Plain>::Barriers more_barriers;
+  Tiled<Core> tile(call, barriers);
+  Tiled<Plain> again(call, more_barriers);
   const Unit unit = work[static_cast<int>(blockIdx.x)];
+  __syncthreads();
   await_earlier_kernels();
-  const Blend<typename Core::Element> blend(call.alpha, call.beta);
-  if (blend.idle() || !call.c.band.meets(unit.i0, unit.j0, Core::rows, Core::cols)) return;
+  if (!call.c.band.meets(unit.i0, unit.j0, Core::rows, Core::cols)) return;
   if (only.bytes != nullptr && only.at(unit.i0, unit.j0) == 0) return;
+  const bool reads_operands = !resolved(call.alpha).is(0);
+  if (!reads_operands && resolved(call.beta).is(1)) return;
 
-  const Tiled<Core> tile(call, unit, blend);
-  tile.prefetch();
-  const Core core = tile.sum();
-  if constexpr (std::is_void_v<Plain>) {
-    tile.stash(core);
-  } else if (__syncthreads_or(core.arithmetic().doubts(core)) == 0) {
-    tile.stash(core);
-  } else {
-    const Tiled<Plain> again(call, unit, blend);
-    again.stash(again.sum());
-  }
-  tile.store([](int /*i*/, int /*j*/) { return true; });
+  const auto produce = [&] {
+    tile.fetch(unit, reads_operands);
+    if (may_doubt && meet<tiled_threads>()) again.fetch(unit, true);
+  };
+  take_role<Core>(produce, [&] {
+    if (!call.beta.is(0)) tile.prefetch(unit);
+    const Core core = tile.sum(unit, reads_operands);
+    if constexpr (!may_doubt) {
+      meet<group_threads>();
+      tile.stash(core);
+    } else if (!meet<tiled_threads>(core.arithmetic().doubts(core))) {
+      tile.stash(core);
+    } else {
+      const Plain plain = again.sum(unit, true);
+      meet<group_threads>();
+      again.stash(plain);
+    }
+    tile.store(unit, {call.alpha, call.beta});
+  });
 }
 
-template <class Core, class Plain = void>
+template <class Core, class Plain = Core>
 void launch_tiles(const Matmul& call, int slices, const Marks& only, const Target& target) {
   constexpr int shared_bytes =
-      std::max(Tiled<Core>::shared_bytes, Tiled<std::conditional_t<std::is_void_v<Plain>, Core, Plain>>::shared_bytes);
+      std::max(Tiled<Core>::shared_bytes, Tiled<Plain>::shared_bytes);
   const Work work(call, {Core::rows, Core::cols}, ceil_div(call.k(), tiled_step), slices);
   launch_early(tiled<Core, Plain>, {work.count(), tiled_threads, shared_bytes}, target, call, work, only);
 }
@@ -47,7 +61,7 @@ struct TiledKernel {
   void (*launch)(const Matmul&, int slices, const Marks&, const Target&);
 };
 
-template <class Core, class Plain = void>
+template <class Core, class Plain = Core>
 inline constexpr TiledKernel tiled_kernel{{Core::rows, Core::cols}, launch_tiles<Core, Plain>};
 
 /// Runs the plan by the one of `kernels` that has its tile.

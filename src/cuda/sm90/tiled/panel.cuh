@@ -7,8 +7,6 @@
 
 namespace heddle::detail::cuda::sm90 {
 
-inline constexpr int tiled_threads = 128;
-
 /// Gives zeros if not `wanted`, and then reads nothing.
 template <int Bytes>
 __device__ __forceinline__ void start_copy(SharedAddress to, const void* from, bool wanted) {
@@ -35,13 +33,10 @@ __device__ __forceinline__ void start_element_copy(SharedAddress to, const T* fr
   }
 }
 
-__device__ inline void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+__device__ inline void wait_for_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
 
-/// Waits for all but this thread's latest `Pending` groups of copies.
-template <int Pending>
-__device__ void wait_for_copies() {
-  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
-}
+/// Of an operand with a row for each line.
+constexpr bool is_k_major(const Operand& x) { return x.row_stride != 1 || x.col_stride == 1; }
 
 /// Some rows of A or columns of B, from some value of k on.
 template <class T>
@@ -53,7 +48,7 @@ struct Lines {
 
   /// `x` has a row for each line.
   static __device__ Lines of(const Operand& x, int line0, Index l0) {
-    const bool k_major = x.row_stride != 1 || x.col_stride == 1;
+    const bool k_major = is_k_major(x);
     return {static_cast<const T*>(x.data) + line0 * x.row_stride + l0 * x.col_stride,
             k_major ? x.row_stride : x.col_stride, static_cast<int>(x.rows) - line0, k_major};
   }
@@ -68,12 +63,14 @@ struct Lines {
 template <class T, int Count, int Depth, bool ByLines>
 class TiledPanel {
   static constexpr int size = sizeof(T);
+  static constexpr int parts = size / alignof(T);
   static constexpr int vector = vector_bytes / size;
 
  public:
+  static constexpr bool by_lines = ByLines;
   /// Between values of k if the lines are adjacent, and otherwise between lines.
-  static constexpr int k_stride = Count + (ByLines ? 16 : 32) / size;
-  static constexpr int line_stride = Depth + 4;
+  static constexpr int k_stride = Count + (ByLines ? 16 : 32 * parts) / size;
+  static constexpr int line_stride = Depth + 4 / parts;
   static constexpr int elements = std::max(Depth * k_stride, ByLines ? 0 : Count * line_stride);
 
   /// Starts to copy the next panel, with zeros past the last `k_left` values.
@@ -100,16 +97,20 @@ class TiledPanel {
   template <int Length, int Runs, bool InVectors, int Along, int ElementStride, int RunStride>
   static __device__ __forceinline__ void copy(SharedAddress to, const Lines<T>& x, int length, int runs) {
     constexpr int width = InVectors ? vector : 1;
-    constexpr int abreast = tiled_threads / Along;
-    const int e0 = static_cast<int>(threadIdx.x % Along) * width;
-    const int run0 = static_cast<int>(threadIdx.x / Along);
+    constexpr int abreast = group_threads / Along;
+    // Hidden from the compiler, which would otherwise keep every layout's offsets across the loop, and spill them.
+    unsigned thread = threadIdx.x % group_threads;
+    Index ld = x.ld;
+    asm volatile("" : "+r"(thread), "+l"(ld));
+    const int e0 = static_cast<int>(thread % Along) * width;
+    const int run0 = static_cast<int>(thread / Along);
     if (abreast > Runs && run0 >= Runs) return;
-    const T* from = x.first + e0 + run0 * x.ld;
+    const T* from = x.first + e0 + run0 * ld;
     to += (e0 * ElementStride + run0 * RunStride) * size;
     length -= e0;
     runs -= run0;
 #pragma unroll
-    for (int run = 0; run < Runs; run += abreast, from += abreast * x.ld) {
+    for (int run = 0; run < Runs; run += abreast, from += abreast * ld) {
 #pragma unroll
       for (int e = 0; e < Length; e += Along * width) {
         const SharedAddress place = to + (e * ElementStride + run * RunStride) * size;

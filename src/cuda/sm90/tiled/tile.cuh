@@ -1,5 +1,6 @@
-/// One tile of a product, computed by one block. Operands come through a ring of stages in shared memory, and the sums
-/// leave through the same memory. Several blocks share a multiprocessor, and hide each other's waits.
+/// One tile of a product, computed by one block. A warpgroup of producers copies operands into a ring of stages in
+/// shared memory. One of consumers sums them, and sends the sums out through the same memory. Several blocks share a
+/// multiprocessor, so that one's start and finish hide behind another's arithmetic.
 ///
 /// The arithmetic is a Core: FmaCore or MmaCore.
 #pragma once
@@ -13,6 +14,22 @@ namespace heddle::detail::cuda::sm90 {
 /// Slices of k are whole steps of this many values, whatever the core.
 inline constexpr int tiled_step = 32;
 
+inline constexpr int tiled_threads = 2 * group_threads;
+
+/// Runs produce() or consume(), with the block's registers shared out to suit.
+template <class Core, class Produce, class Consume>
+__device__ __forceinline__ void take_role(Produce produce, Consume consume) {
+  constexpr int producer_registers = 32;
+  constexpr int mean_registers = 65536 / (tiled_threads * Core::resident_blocks) / 8 * 8;
+  if (warp_index() >= group_threads / warp_threads) {
+    lower_registers<producer_registers>();
+    produce();
+  } else {
+    raise_registers<2 * mean_registers - producer_registers>();
+    consume();
+  }
+}
+
 template <class Core>
 class Tiled {
   using T = typename Core::Element;
@@ -23,84 +40,106 @@ class Tiled {
 
  public:
   static constexpr int shared_bytes = sizeof(T) * std::max(stages * stage_elements, sums_ld * Core::cols);
-  static constexpr int resident_blocks = 65536 / (tiled_threads * Core::most_registers);
 
-  __device__ Tiled(const Matmul& call, const Unit& unit, const Blend<T>& blend)
-      : call_(call), unit_(unit), blend_(blend) {}
+  struct Barriers {
+    std::uint64_t full[stages];
+    std::uint64_t free[stages];
+  };
 
-  __device__ __forceinline__ Core sum() const {
+  /// The block must meet between this and its first tile.
+  __device__ Tiled(const Matmul& call, Barriers& barriers) : call_(call), barriers_(barriers) {
+    if (thread_index() >= stages) return;
+    full(thread_index()).init(group_threads);
+    free(thread_index()).init(group_threads / warp_threads);
+  }
+
+  /// For producers.
+  __device__ __forceinline__ void fetch(const Unit& unit, bool reads_operands) {
     // An array of pointers to operands that are not needed may be null.
-    const bool reads = blend_.reads_operands();
-    const Index l0 = Index{unit_.first_step} * tiled_step;
-    auto a = Lines<T>::of(reads ? call_.a.item(unit_.item) : call_.a, unit_.i0, l0);
-    auto b = Lines<T>::of((reads ? call_.b.item(unit_.item) : call_.b).transposed(), unit_.j0, l0);
-    const int k = reads ? static_cast<int>(std::min(call_.k() - l0, Index{unit_.steps} * tiled_step)) : 0;
-
-    Core core(a, b, call_.a.conjugated != call_.b.conjugated);
-    int filled = 0;
+    if (!reads_operands) return;
+    const Index l0 = Index{unit.first_step} * tiled_step;
+    auto a = Lines<T>::of(call_.a.item(unit.item), unit.i0, l0);
+    auto b = Lines<T>::of(call_.b.item(unit.item).transposed(), unit.j0, l0);
 #pragma unroll 1
-    for (int l = 0; l < k + (stages - 1) * Core::depth; l += Core::depth) {
-      wait_for_copies<stages - 2>();
-      __syncthreads();
-      if (l < k) {
-        const SharedAddress to = shared_address(memory() + filled * stage_elements);
-        Core::PanelA::fetch(to, a, k - l);
-        Core::PanelB::fetch(to + Core::PanelA::elements * sizeof(T), b, k - l);
-      }
-      commit_copies();
-      filled = filled + 1 == stages ? 0 : filled + 1;
-      const T* oldest = memory() + filled * stage_elements;
-      if (l >= (stages - 1) * Core::depth) core.accumulate(oldest, oldest + Core::PanelA::elements);
+    for (int left = depth_of(unit); left > 0; left -= Core::depth, turn_.advance()) {
+      // The phase before the first counts as ended.
+      free(turn_.index).wait(turn_.parity ^ 1);
+      Core::PanelA::fetch(shared_address(stage()), a, left);
+      Core::PanelB::fetch(shared_address(stage() + Core::PanelA::elements), b, left);
+      full(turn_.index).arrive_after_copies();
     }
-    __syncthreads();
+    wait_for_copies();
+  }
+
+  /// For consumers, as are the rest.
+  __device__ __forceinline__ Core sum(const Unit& unit, bool reads_operands) {
+    Core core(call_.a.conjugated != call_.b.conjugated);
+    const int depth = reads_operands ? depth_of(unit) : 0;
+    const bool b_k_major = is_k_major(call_.b.transposed());
+    if constexpr (Core::PanelA::by_lines) {
+      accumulate<false, false>(core, depth);
+    } else if (is_k_major(call_.a)) {
+      b_k_major ? accumulate<true, true>(core, depth) : accumulate<true, false>(core, depth);
+    } else {
+      b_k_major ? accumulate<false, true>(core, depth) : accumulate<false, false>(core, depth);
+    }
     return core;
   }
 
-  /// Starts C on its way to L2, if it will be read.
-  __device__ void prefetch() const {
+  /// Starts the tile of C on its way to L2.
+  __device__ void prefetch(const Unit& unit) const {
     constexpr int line = 128 / sizeof(T);
     constexpr int down = ceil_div(Core::rows, line);
-    if (!blend_.reads_output()) return;
-    const Operand c = call_.c.item(unit_.output);
-    for (int e = thread_index(); e < down * Core::cols; e += tiled_threads) {
-      const int i = unit_.i0 + e % down * line;
-      const int j = unit_.j0 + e / down;
-      if (i < c.rows && j < c.cols) asm volatile("prefetch.global.L2 [%0];" ::"l"(&c.at<T>(i, j)));
+    const Operand c = call_.c.item(unit.output);
+    for (int e = thread_index(); e < down * Core::cols; e += group_threads) {
+      const int i = unit.i0 + e % down * line;
+      const int j = unit.j0 + e / down;
+      if (i < c.rows && j < c.cols) prefetch_line(&c.at<T>(i, j));
     }
   }
 
-  /// Puts the sums where `store` finds them.
+  /// Puts the sums where `store` finds them. Every consumer must have finished its sum.
   __device__ __forceinline__ void stash(const Core& core) const {
-    core.visit([&](int i, int j, W sum) { sums()[i + j * sums_ld] = conjugate_if(call_.a.conjugated, sum); });
-    __syncthreads();
+    core.visit([&](int i, int j, W sum) { sum_at(i, j) = conjugate_if(call_.a.conjugated, sum); });
+    meet<group_threads>();
   }
 
-  /// Blends into C the elements for which wanted(i, j) holds.
+  /// Blends the tile into C.
+  __device__ __forceinline__ void store(const Unit& unit, const Blend<T>& blend) const {
+    const int height = std::min(static_cast<int>(call_.m()) - unit.i0, int{Core::rows});
+    const int width = std::min(static_cast<int>(call_.n()) - unit.j0, int{Core::cols});
+    const Operand c = call_.c.item(unit.output).block(unit.i0, unit.j0, height, width);
+    const bool aligned = (reinterpret_cast<std::uintptr_t>(c.data) | (c.col_stride | height) * sizeof(T)) % vector_bytes == 0;
+    if (!aligned || !c.band.covers(-1, 0, height + 2, width)) return store(unit, blend, [](int /*i*/, int /*j*/) { return true; });
+    blend.reads_output() ? store_vectors<true>(c, blend, height, width) : store_vectors<false>(c, blend, height, width);
+  }
+
+  /// The same, for the elements for which wanted(i, j) holds.
   template <class Wanted>
-  __device__ __forceinline__ void store(Wanted wanted) const {
-    constexpr int abreast = tiled_threads / Core::rows;
+  __device__ __forceinline__ void store(const Unit& unit, const Blend<T>& blend, Wanted wanted) const {
+    constexpr int abreast = group_threads / Core::rows;
     // A load cannot pass an earlier store, so C is read a batch at a time.
     constexpr int batch = std::min<int>(Core::cols / abreast, sizeof(T) > 8 ? 8 : 16);
-    const Operand c = call_.c.item(unit_.output).block(unit_.i0, unit_.j0, 0, 0);
+    const Operand c = call_.c.item(unit.output).block(unit.i0, unit.j0, 0, 0);
     const int i = thread_index() % Core::rows;
-    if (unit_.i0 + i >= call_.m()) return;
+    if (unit.i0 + i >= call_.m()) return;
     const auto in_tile = [](Index j) { return static_cast<int>(std::max<Index>(-1, std::min<Index>(j, Core::cols))); };
     const int first = in_tile(i - c.band.below);
-    const int end = in_tile(std::min(call_.n() - unit_.j0, i + c.band.above + 1));
+    const int end = in_tile(std::min(call_.n() - unit.j0, i + c.band.above + 1));
     const bool hermitian = complex_number<T> && c.structure == Structure::hermitian;
     const int diagonal = hermitian ? in_tile(i - c.diagonal()) : -1;
-    const bool reads = blend_.reads_output();
+    const bool reads = blend.reads_output();
 #pragma unroll 1
     for (int j0 = thread_index() / Core::rows; j0 < end; j0 += batch * abreast) {
       T* row = &c.at<T>(i, j0);
-      const auto writes = [&](int j) { return j >= first && j < end && wanted(unit_.i0 + i, unit_.j0 + j); };
+      const auto writes = [&](int j) { return j >= first && j < end && wanted(unit.i0 + i, unit.j0 + j); };
       T old[batch];
 #pragma unroll
       for (int e = 0; e < batch; ++e) old[e] = reads && writes(j0 + e * abreast) ? row[e * abreast * c.col_stride] : T{};
 #pragma unroll
       for (int e = 0; e < batch; ++e) {
         const int j = j0 + e * abreast;
-        blend_.update(old[e], sums()[i + j * sums_ld], j == diagonal);
+        blend.update(old[e], sum_at(i, j), j == diagonal);
         if (writes(j)) row[e * abreast * c.col_stride] = old[e];
       }
     }
@@ -111,11 +150,67 @@ class Tiled {
     extern __shared__ uint4 tiled_memory[];
     return reinterpret_cast<T*>(tiled_memory);
   }
-  static __device__ W* sums() { return reinterpret_cast<W*>(memory()); }
+
+  // A run of sums is stored by one instruction, which ties them to neighbouring registers, as A's elements are tied.
+  // Exchanging neighbours puts each sum in the other register bank from its element of A, which is 5% quicker.
+  static constexpr int exchange = sizeof(T) == 4 ? 1 : 0;
+  static __device__ W& sum_at(int i, int j) { return reinterpret_cast<W*>(memory())[(i ^ exchange) + j * sums_ld]; }
+
+  template <class Item>
+  struct alignas(vector_bytes) Vector {
+    static constexpr int count = vector_bytes / sizeof(T);
+    Item items[count];
+  };
+
+  // `c` starts at the tile, of which `height` by `width` is wanted.
+  template <bool Reads>
+  static __device__ __forceinline__ void store_vectors(const Operand& c, const Blend<T>& blend, int height, int width) {
+    constexpr int count = Vector<T>::count;
+    constexpr int abreast = group_threads * count / Core::rows;
+    constexpr int batch = std::min(Core::cols / abreast, 8);
+    const int i = thread_index() * count % Core::rows;
+#pragma unroll 1
+    for (int j0 = thread_index() * count / Core::rows; i < height && j0 < width; j0 += batch * abreast) {
+      const auto vector = [&](int e) -> Vector<T>& {
+        return reinterpret_cast<Vector<T>&>(static_cast<T*>(c.data)[i + (j0 + e * abreast) * c.col_stride]);
+      };
+      Vector<T> values[batch];
+#pragma unroll
+      for (int e = 0; Reads && e < batch; ++e) values[e] = j0 + e * abreast < width ? vector(e) : Vector<T>{};
+#pragma unroll
+      for (int e = 0; e < batch; ++e) {
+        const auto sums = reinterpret_cast<const Vector<W>&>(sum_at(i ^ exchange, j0 + e * abreast));
+#pragma unroll
+        for (int at = 0; at < count; ++at) {
+          T& value = values[e].items[at];
+          value = Reads ? blend(sums.items[at ^ exchange], value) : blend(sums.items[at ^ exchange]);
+        }
+        if (j0 + e * abreast < width) vector(e) = values[e];
+      }
+    }
+  }
+  [[nodiscard]] __device__ T* stage() const { return memory() + turn_.index * stage_elements; }
+  [[nodiscard]] __device__ Barrier full(int index) const { return {shared_address(&barriers_.full[index])}; }
+  [[nodiscard]] __device__ Barrier free(int index) const { return {shared_address(&barriers_.free[index])}; }
+
+  [[nodiscard]] __device__ int depth_of(const Unit& unit) const {
+    return std::min(static_cast<int>(call_.k()) - unit.first_step * tiled_step, unit.steps * tiled_step);
+  }
+
+  template <bool AKMajor, bool BKMajor>
+  __device__ __forceinline__ void accumulate(Core& core, int depth) {
+#pragma unroll 1
+    for (; depth > 0; depth -= Core::depth, turn_.advance()) {
+      full(turn_.index).wait(turn_.parity);
+      core.template accumulate<AKMajor, BKMajor>(stage(), stage() + Core::PanelA::elements, depth);
+      __syncwarp();
+      if (lane_index() == 0) free(turn_.index).arrive();
+    }
+  }
 
   const Matmul& call_;
-  const Unit& unit_;
-  const Blend<T>& blend_;
+  Barriers& barriers_;
+  Turn<stages> turn_;
 };
 
 }  // namespace heddle::detail::cuda::sm90

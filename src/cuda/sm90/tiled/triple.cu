@@ -10,6 +10,8 @@ namespace {
 
 class Triple {
  public:
+  static constexpr int runs = 2;
+
   struct Piece {
     float high;
     float low;
@@ -22,18 +24,16 @@ class Triple {
     return {high, x - high};
   }
 
-  static __device__ Piece negated(Piece x) { return {-x.high, -x.low}; }
-
-  static __device__ __forceinline__ void add(float (&sums)[4], const Piece (&a)[4], const Piece (&b)[2],
-                                             const Piece (&next_a)[4], const Piece (&next_b)[2]) {
-    // Tensor cores round toward zero, so each run starts from 0, with its small products first.
+  static __device__ __forceinline__ void add(float (&sums)[4], const Piece (&a)[runs][4], const Piece (&b)[runs][2]) {
+    // Tensor cores round toward zero, so each short sum starts from 0, with its small products first.
     float run[4] = {};
-    multiply<&Piece::low, &Piece::high>(run, a, b);
-    multiply<&Piece::high, &Piece::low>(run, a, b);
-    multiply<&Piece::low, &Piece::high>(run, next_a, next_b);
-    multiply<&Piece::high, &Piece::low>(run, next_a, next_b);
-    multiply<&Piece::high, &Piece::high>(run, a, b);
-    multiply<&Piece::high, &Piece::high>(run, next_a, next_b);
+#pragma unroll
+    for (int r = 0; r < runs; ++r) {
+      multiply<&Piece::low, &Piece::high>(run, a[r], b[r]);
+      multiply<&Piece::high, &Piece::low>(run, a[r], b[r]);
+    }
+#pragma unroll
+    for (int r = 0; r < runs; ++r) multiply<&Piece::high, &Piece::high>(run, a[r], b[r]);
 #pragma unroll
     for (int e = 0; e < 4; ++e) sums[e] += run[e];
   }
@@ -41,9 +41,9 @@ class Triple {
   /// Whether a low part could be subnormal, or a sum shows an Inf, a NaN or an overflow.
   template <class Core>
   [[nodiscard]] __device__ __forceinline__ bool doubts(const Core& core) const {
-    bool trusted = least_ >= rank_of(0x1p-103F);
-    core.visit([&](int /*i*/, int /*j*/, auto sum) { trusted = trusted && sum_of_parts(sum) < 0x1p127F; });
-    return !trusted;
+    float total = 0;
+    core.visit([&](int /*i*/, int /*j*/, auto sum) { total += sum_of_parts(sum); });
+    return least_ < rank_of(0x1p-103F) || !(total < 0x1p127F);
   }
 
  private:
@@ -69,11 +69,8 @@ constexpr TiledKernel by = tiled_kernel<MmaCore<T, Triple, Rows, Cols>, FmaCore<
 
 void launch_triple(const Matmul& call, const Plan& plan, const Target& target) {
   using C = Complex<float>;
-  if (call.a.type == Type::f32) {
-    launch_tiled({by<f32, 128, 64>, by<f32, 64, 64>, by<f32, 32, 32>, by<f32, 64, 16>, by<f32, 16, 64>}, call, plan, target);
-  } else {
-    launch_tiled({by<C, 64, 64>, by<C, 32, 32>}, call, plan, target);
-  }
+  if (call.a.type == Type::c32) return launch_tiled({by<C, 64, 64>, by<C, 32, 32>}, call, plan, target);
+  launch_tiled({by<f32, 128, 64>, by<f32, 64, 64>, by<f32, 32, 32>}, call, plan, target);
 }
 
 }  // namespace heddle::detail::cuda::sm90
