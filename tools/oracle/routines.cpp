@@ -58,13 +58,14 @@ std::vector<Index> sample(Index count, Index step) {
 class Rows {
  public:
   Rows(const ConstMatrix& a, const std::vector<Index>& rows, Index k)
-      : k_(k), re_(rows.size() * k), im_(is_complex(a.type) ? re_.size() : 0), modulus_(im_.size()) {
+      : k_(k), re_(rows.size() * k), im_(is_complex(a.type) ? re_.size() : 0), modulus_(im_.size()), specials_(rows.size()) {
     const Index count = std::ssize(rows);
 #pragma omp parallel for if (static_cast<double>(count * k) > worth_threads)
     for (Index r = 0; r < count; ++r) {
       for (Index l = 0; l < k; ++l) {
         const Exact x = element(a, rows[r], l);
         re_[r * k + l] = static_cast<double>(x.real());
+        if (!std::isfinite(x.real()) || !std::isfinite(x.imag())) specials_[r].push_back(l);
         if (im_.empty()) continue;
         im_[r * k + l] = static_cast<double>(x.imag());
         modulus_[r * k + l] = std::abs(x);
@@ -74,6 +75,7 @@ class Rows {
 
   // The dot product of one row with one of `other`'s.
   [[nodiscard]] Expected dot(Type type, Index row, const Rows& other, Index other_row) const {
+    if (!specials_[row].empty() || !other.specials_[other_row].empty()) return special_dot(type, row, other, other_row);
     Index x = row * k_;
     Index y = other_row * k_;
     const Index end = x + k_;
@@ -101,10 +103,22 @@ class Rows {
   }
 
  private:
+  [[nodiscard]] Exact at(Index row, Index l) const { return {re_[row * k_ + l], im_.empty() ? 0 : im_[row * k_ + l]}; }
+
+  // Finite terms cannot change a sum that has an Inf or a NaN, and long double is very slow on one.
+  [[nodiscard]] Expected special_dot(Type type, Index row, const Rows& other, Index other_row) const {
+    Exact sum = 0;
+    for (const auto* places : {&specials_[row], &other.specials_[other_row]}) {
+      for (const Index l : *places) sum = multiply_add(type, at(row, l), other.at(other_row, l), sum);
+    }
+    return {sum};
+  }
+
   Index k_;
   std::vector<double> re_;
   std::vector<double> im_;
   std::vector<Real> modulus_;
+  std::vector<std::vector<Index>> specials_;  // For each row, where it is not finite.
 };
 
 // after = alpha x + y, for a y that may be absent.

@@ -1,93 +1,212 @@
-/// Sends a warp's strip of sums to memory as TMA boxes, through a little shared memory. What registers can hold waits
-/// there, and goes while the tensor cores start on the next tile.
+/// Takes a warp's strip of sums to C a box at a time, through two buffers in shared memory. What registers can hold
+/// waits there, and goes while the tensor cores start on the next tile.
+///
+/// A box has a row of row_bytes for each column of the strip, swizzled as TMA's are.
 #pragma once
 
+#include <array>
 #include <bit>
 
+#include "cuda/sm90/copies.cuh"
 #include "cuda/sm90/ring.cuh"
 #include "cuda/sm90/strip.cuh"
 
 namespace heddle::detail::cuda::sm90 {
 
+struct BoxMap {
+  CUtensorMap map;
+  bool exists;  ///< If not, C is a triangle or is misaligned, and goes element by element.
+};
+
+/// One box of C, and its buffer. Whole warps call its members.
+template <class T>
+class Box {
+ public:
+  static constexpr int rows = row_bytes / sizeof(T);
+  static constexpr int bytes = strip_cols * row_bytes;
+  /// A thread's share, in the order of its sums.
+  using Words = std::uint32_t[bytes / 4 / warp_threads];
+
+  __device__ Box(const Operand& c, const BoxMap& map, Corner place, SharedAddress buffer)
+      : c_(c), map_(map), place_(place), buffer_(buffer) {}
+
+  /// Starts to bring what C holds into the buffer, as one group of copies.
+  __device__ __forceinline__ void request() const {
+    constexpr int chunks = row_bytes / vector_bytes;
+    constexpr int count = vector_bytes / sizeof(T);
+    if (map_.exists) {
+      const int i = lane_index() % chunks * count;
+      const T* from = &c_.at<T>(place_.x + i, place_.y) + place_.layer * c_.batch_stride;
+#pragma unroll
+      for (int turn = 0; turn < strip_cols * chunks / warp_threads; ++turn) {
+        const int j = turn * (warp_threads / chunks) + lane_index() / chunks;
+        start_copy<vector_bytes>(address(i, j), from + j * c_.col_stride, place_.x + i < c_.rows && place_.y + j < c_.cols);
+      }
+    } else {
+      for_rows([&](int i, const T* row, int first, int end) {
+        T values[strip_cols];
+#pragma unroll
+        for (int j = 0; j < strip_cols; ++j, row += c_.col_stride) values[j] = j >= first && j < end ? *row : T{};
+#pragma unroll
+        for (int j = 0; j < strip_cols; ++j) element(i, j) = values[j];
+      });
+    }
+    commit_copies();
+  }
+
+  /// Moves this thread's share out of the buffer, or into it.
+  template <bool Reads>
+  __device__ __forceinline__ void exchange(Words& words) const {
+    const int lane = lane_index();
+#pragma unroll
+    for (int w = 0; w < bytes / 4 / warp_threads; w += sizeof(T) == 2 ? 4 : 2) {
+      if constexpr (sizeof(T) == 2) {
+        const SharedAddress row = address(4 * w + lane / 16 * 8, lane % 16);
+        Reads ? load_matrices(&words[w], row) : store_matrices(row, &words[w]);
+      } else {
+        const SharedAddress pair = address(Strip<T>::row_step(w) + lane % 4 * 2, lane / 4 + Strip<T>::side(w) * 8);
+        Reads ? load_pair(&words[w], pair) : store_pair(pair, &words[w]);
+      }
+    }
+  }
+
+  /// Starts to write the buffer to C.
+  __device__ __forceinline__ void send() const {
+    fence_for_copy_engine();
+    __syncwarp();
+    if (map_.exists) {
+      if (lane_index() == 0) store_box(map_.map, place_, buffer_);
+      return;
+    }
+    for_rows([&](int i, T* row, int first, int end) {
+#pragma unroll 4
+      for (int j = std::max(first, 0); j < end; ++j) row[j * c_.col_stride] = element(i, j);
+    });
+  }
+
+ private:
+  [[nodiscard]] __device__ SharedAddress address(int i, int j) const {
+    return buffer_ + j * row_bytes + (i * sizeof(T) ^ j % 8 * vector_bytes);
+  }
+  [[nodiscard]] __device__ T& element(int i, int j) const { return *static_cast<T*>(__cvta_shared_to_generic(address(i, j))); }
+
+  // Calls f(i, the row's start in C, its first stored column, the end of those) for this lane's rows.
+  template <class F>
+  __device__ __forceinline__ void for_rows(F f) const {
+    const Operand c = c_.item(place_.layer).block(place_.x, place_.y, 0, 0);
+    const auto in_box = [](Index j) { return static_cast<int>(std::max<Index>(0, std::min<Index>(j, strip_cols))); };
+#pragma unroll 1
+    for (int i = lane_index(); i < rows && place_.x + i < c_.rows; i += warp_threads) {
+      f(i, &c.at<T>(i, 0), in_box(i - c.band.below), in_box(std::min(c_.cols - place_.y, i + c.band.above + 1)));
+    }
+  }
+
+  const Operand& c_;
+  const BoxMap& map_;
+  Corner place_;
+  SharedAddress buffer_;
+};
+
 template <class T, int Rows>
 class BoxSender {
-  static constexpr int box_rows = row_bytes / sizeof(T);
-  static constexpr int box_bytes = strip_cols * row_bytes;
-  static constexpr int box_words = box_bytes / 4 / warp_threads;
-  static constexpr int boxes = Rows / box_rows;
+  using Words = typename Box<T>::Words;
+  static constexpr int box_words = sizeof(Words) / 4;
+  static constexpr int boxes = Rows / Box<T>::rows;
   static constexpr int held_boxes = std::min(boxes, 4);
   static constexpr int buffers = 2;
 
  public:
-  static constexpr int scratch_bytes = consumer_warps * buffers * box_bytes;
+  static constexpr int scratch_bytes = consumer_warps * buffers * Box<T>::bytes;
 
-  __device__ BoxSender(const CUtensorMap& map, SharedAddress scratch)
-      : map_(map), buffer_(scratch + warp_index() * buffers * box_bytes) {}
+  __device__ BoxSender(const Matmul& call, const BoxMap& map, SharedAddress scratch)
+      : c_(call.c), map_(map), blend_(call.alpha, call.beta), buffers_(scratch + warp_index() * buffers * Box<T>::bytes) {}
 
-  /// Takes alpha times the sums. The previous strip must have been flushed.
-  __device__ __forceinline__ void take(const Wide<T> (&sums)[Rows / 2], Wide<T> alpha, Corner place) {
+  /// Sends what is held of the previous strip.
+  __device__ __forceinline__ void flush() {
+    if (held_at_.x < 0) return;
 #pragma unroll
-    for (int box = 0; box < boxes; ++box) {
-      const int slot = std::max(0, box - (boxes - held_boxes));
+    for (int index = boxes - held_boxes; index < boxes; ++index) {
+      index == boxes - held_boxes ? await_buffers<0>() : await_buffers<1>();
+      send(box(held_at_, index), held_[index - (boxes - held_boxes)]);
+    }
+    held_at_.x = -1;
+  }
+
+  /// Comes between flush and take, while the strip's last products run.
+  __device__ __forceinline__ void prepare(Corner place) const {
+    await_buffers<0>();
+#pragma unroll 1
+    for (int index = 0; blend_.reads_output() && index < std::min(boxes, int{buffers}); ++index) box(place, index).request();
+  }
+
+  __device__ __forceinline__ void take(const Wide<T> (&sums)[Rows / 2], Corner place) {
 #pragma unroll
-      for (int w = 0; w < box_words; ++w) held_[slot][w] = word_of(sums, box * box_words + w, alpha);
-      if (box >= boxes - held_boxes) continue;
-      send(held_[0], place);
-      place.x += box_rows;
+    for (int index = 0; index < boxes; ++index) {
+      const bool is_held = index >= boxes - held_boxes;
+      Words& words = held_[is_held ? index - (boxes - held_boxes) : 0];
+      const Wide<T>* own = &sums[index * Box<T>::rows / 2];
+      if (blend_.reads_output()) {
+        index + 1 < boxes ? wait_for_copies<1>() : wait_for_copies<0>();
+        __syncwarp();
+        box(place, index).template exchange<true>(words);
+        blend_into<true>(words, own);
+      } else {
+        blend_into<false>(words, own);
+      }
+      if (!is_held) {
+        await_buffers<1>();
+        send(box(place, index), words);
+      }
+      if (index + buffers < boxes && blend_.reads_output()) {
+        await_buffers<0>();
+        box(place, index + buffers).request();
+      }
     }
     held_at_ = place;
   }
 
-  /// For a strip that goes another way. It tells the compiler that no registers are held.
-  __device__ __forceinline__ void take_nothing() {
-#pragma unroll
-    for (int e = 0; e < held_boxes * box_words; ++e) held_[e / box_words][e % box_words] = 0;
-  }
-
-  __device__ __forceinline__ void flush() {
-    if (held_at_.x < 0) return;
-#pragma unroll
-    for (int box = 0; box < held_boxes; ++box, held_at_.x += box_rows) send(held_[box], held_at_);
-    held_at_.x = -1;
-  }
-
  private:
-  static __device__ __forceinline__ std::uint32_t word_of(const Wide<T> (&sums)[Rows / 2], int index, Wide<T> alpha) {
-    std::uint32_t word;
-    if constexpr (std::is_same_v<T, f16>) {
-      asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(word) : "f"(alpha * sums[2 * index]), "f"(alpha * sums[2 * index + 1]));
-    } else if constexpr (std::is_same_v<T, bf16>) {
-      asm("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(word) : "f"(alpha * sums[2 * index]), "f"(alpha * sums[2 * index + 1]));
-    } else {
-      word = std::bit_cast<std::uint32_t>(alpha * sums[index]);
-    }
-    return word;
+  [[nodiscard]] __device__ Box<T> box(Corner strip, int index) const {
+    return {c_, map_, {strip.x + index * Box<T>::rows, strip.y, strip.layer}, buffers_ + index % buffers * Box<T>::bytes};
   }
 
-  __device__ __forceinline__ void send(const std::uint32_t (&words)[box_words], Corner place) {
-    const int lane = lane_index();
-    if (lane == 0) wait_for_box_stores<buffers - 1>();
+  // Waits until all but the latest `Busy` boxes have left their buffers.
+  template <int Busy>
+  static __device__ __forceinline__ void await_buffers() {
+    if (lane_index() == 0) wait_for_box_stores<Busy>();
     __syncwarp();
-    const auto address = [&](int col, int chunk) { return buffer_ + col * row_bytes + (chunk ^ col % 8) * 16; };
+  }
+
+  static __device__ __forceinline__ void send(const Box<T>& box, Words& words) {
+    box.template exchange<false>(words);
+    box.send();
+  }
+
+  template <bool Reads>
+  __device__ __forceinline__ void blend_into(Words& words, const Wide<T>* sums) const {
+    constexpr int count = 4 / sizeof(T);
 #pragma unroll
-    for (int w = 0; w < box_words; w += sizeof(T) == 2 ? 4 : 2) {
-      if constexpr (sizeof(T) == 2) {
-        store_matrices(address(lane % 16, w / 2 + lane / 16), &words[w]);
+    for (int w = 0; w < box_words; ++w) {
+      const auto old = std::bit_cast<std::array<T, count>>(Reads ? words[w] : 0);
+      const auto result = [&](int at) {
+        const Wide<T> sum = sums[w * count + at];
+        return Reads ? multiply_add(blend_.alpha, sum, blend_.beta * widen(old[at])) : blend_.alpha * sum;
+      };
+      if constexpr (std::is_same_v<T, f16>) {
+        asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(words[w]) : "f"(result(0)), "f"(result(1)));
+      } else if constexpr (std::is_same_v<T, bf16>) {
+        asm("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(words[w]) : "f"(result(0)), "f"(result(1)));
       } else {
-        store_pair(address(lane / 4 + w % 4 * 4, w / 4 * 2 + lane % 4 / 2) + lane % 2 * 8, &words[w]);
+        words[w] = std::bit_cast<std::uint32_t>(result(0));
       }
     }
-    fence_for_copy_engine();
-    __syncwarp();
-    if (lane == 0) store_box(map_, place, buffer_);
-    buffer_ += stride_;
-    stride_ = -stride_;
   }
 
-  const CUtensorMap& map_;
-  SharedAddress buffer_;
-  int stride_ = box_bytes;
-  std::uint32_t held_[held_boxes][box_words] = {};
+  const Operand& c_;
+  const BoxMap& map_;
+  Blend<T> blend_;
+  SharedAddress buffers_;
+  Words held_[held_boxes] = {};
   Corner held_at_{-1, 0, 0};
 };
 

@@ -9,18 +9,13 @@
 namespace heddle::detail::cuda::sm90 {
 namespace {
 
-struct DirectExtra {
-  CUtensorMap c;
-  bool has_map;  // False unless C is a general matrix that TMA can address.
-};
-
 template <class T, class Out, int Rows>
 class DirectConsumer {
   static constexpr int sum_count = Rows / 2;
 
  public:
   using Output = Out;
-  using Extra = DirectExtra;
+  using Extra = BoxMap;
   using Stages = Ring<Rows, 12 * pipeline_cols / (Rows + pipeline_cols)>;
   static constexpr int tile_rows = Rows;
   static constexpr int step_stages = 1;
@@ -31,28 +26,15 @@ class DirectConsumer {
   }
 
   __device__ DirectConsumer(const Job<Extra>& job, SharedAddress scratch)
-      : job_(job), blend_(job.call.alpha, job.call.beta), sender_(job.extra.c, scratch) {}
+      : job_(job), sender_(job.call, job.extra, scratch) {}
 
   __device__ __forceinline__ void tile(Stages& ring, const Unit& unit) {
     Wide<Out> sums[sum_count];
     const Strip<Out> strip{unit.i0, unit.j0 + warp_index() * strip_cols};
-    if (blend_.reads_output()) strip.prefetch(job_.call.c.item(unit.output), Rows);
-    const auto meanwhile = [&] { sender_.flush(); };
-    if (!half_number<T> || (job_.a.k_major && job_.b.k_major)) {
-      sum_steps<T>(ring, sums, unit.steps, false, meanwhile);
-    } else if constexpr (half_number<T>) {
-      if (job_.a.k_major) {
-        sum_steps<T, true, false>(ring, sums, unit.steps, false, meanwhile);
-      } else if (job_.b.k_major) {
-        sum_steps<T, false, true>(ring, sums, unit.steps, false, meanwhile);
-      } else {
-        sum_steps<T, false, false>(ring, sums, unit.steps, false, meanwhile);
-      }
-    }
-
-    if (job_.extra.has_map && !blend_.reads_output()) return sender_.take(sums, blend_.alpha, {strip.i0, strip.j0, unit.output});
-    sender_.take_nothing();
-    if (strip.j0 < job_.call.n()) store_strip(job_.call.c.item(unit.output), blend_, strip, sums);
+    if (!job_.call.beta.is(0)) strip.prefetch(job_.call.c.item(unit.output), Rows);
+    const Corner place{strip.i0, strip.j0, unit.output};
+    sum_steps<T>(ring, sums, unit.steps, false, {job_.a.k_major, job_.b.k_major}, [&] { sender_.flush(); }, [&] { sender_.prepare(place); });
+    sender_.take(sums, place);
   }
 
   __device__ void finish() {
@@ -62,7 +44,6 @@ class DirectConsumer {
 
  private:
   const Job<Extra>& job_;
-  Blend<Out> blend_;
   BoxSender<Out, Rows> sender_;
 };
 
@@ -71,7 +52,7 @@ void launch_product(const Matmul& call, const Plan& plan, const Feed& a, const F
   const Index outputs = call.batch * plan.slices;
   const bool has_map = call.c.band.covers(0, 0, call.m(), call.n()) && suits_tma(call.c, outputs) &&
                        call.m() * size_of(call.c.type) % vector_bytes == 0;
-  const DirectExtra extra{has_map ? tensor_map(call.c, outputs, strip_cols, false) : CUtensorMap{}, has_map};
+  const BoxMap extra{has_map ? tensor_map(call.c, outputs, strip_cols, false) : CUtensorMap{}, has_map};
   const Index steps = ceil_div(call.k() * size_of(call.a.type), row_bytes);
   with_product_types(call.a.type, call.c.type, [&]<class T, class Out>(T, Out) {
     if constexpr (half_number<T> || std::is_same_v<T, i8> || std::is_same_v<T, f32>) {

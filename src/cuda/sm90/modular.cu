@@ -49,7 +49,7 @@ struct GuardConsumer : ByteConsumer<GuardExtra> {
 
   __device__ __forceinline__ void tile(Stages& ring, const Unit& unit) const {
     std::uint32_t sums[sum_count];
-    sum_steps<std::uint8_t>(ring, sums, unit.steps, false, [] {});
+    sum_steps<std::uint8_t>(ring, sums, unit.steps, false);
     const Extra& extra = job().extra;
     const Strip<f64> strip{unit.i0, unit.j0 + warp_index() * strip_cols};
     const auto demand = [](const modular::Line* lines, int line, Index count) { return __ldg(&lines[std::min(line, static_cast<int>(count) - 1)].demand); };
@@ -92,7 +92,7 @@ struct ResidueConsumer : ByteConsumer<ResidueExtra> {
     std::uint32_t sums[sum_count];
     int step = 0;
     do {
-      sum_steps<std::uint8_t>(ring, sums, std::min(unit.steps - step, int{run_steps}), step > 0, [] {});
+      sum_steps<std::uint8_t>(ring, sums, std::min(unit.steps - step, int{run_steps}), step > 0);
 #pragma unroll
       for (std::uint32_t& sum : sums) sum = modulus.shorten(sum);
       pin(sums);

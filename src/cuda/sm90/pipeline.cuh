@@ -125,24 +125,47 @@ __global__ __launch_bounds__(pipeline_threads, 1) void pipeline(
   }
 }
 
-/// For a consumer: sums the products of the next `steps` stages, from 0 or onto the sums if `add`. meanwhile() runs
-/// while the tensor cores are on the first.
-template <class T, bool AKMajor = true, bool BKMajor = true, class Stages, class Sum, int Count, class Meanwhile>
-__device__ __forceinline__ void sum_steps(Stages& ring, Sum (&sums)[Count], int steps, bool add, Meanwhile meanwhile) {
+/// Whether each operand is k-major.
+struct Layouts {
+  bool a = true;
+  bool b = true;
+};
+
+template <class T, bool AKMajor, bool BKMajor, class Sum, int Count>
+__device__ __forceinline__ void start_stage(Sum (&sums)[Count], SharedAddress a, SharedAddress b, bool add) {
+  begin_products();
+#pragma unroll
+  for (int slice = 0; slice < row_bytes / wgmma_bytes; ++slice) {
+    start_product<T, BKMajor, AKMajor>(sums, describe<BKMajor>(b, slice), describe<AKMajor>(a, slice), add || slice > 0);
+  }
+  commit_products();
+}
+
+struct Nothing {
+  __device__ void operator()() const {}
+};
+
+/// For a consumer: sums the products of the next `steps` stages, from 0 or onto the sums if `add`. While the
+/// tensor cores are on the first it calls early(), and on the last late().
+template <class T, class Stages, class Sum, int Count, class Early = Nothing, class Late = Nothing>
+__device__ __forceinline__ void sum_steps(Stages& ring, Sum (&sums)[Count], int steps, bool add, Layouts layouts = {}, Early early = {}, Late late = {}) {
   const int own_b = warp_index() / 4 * box_lines * row_bytes;
   const auto start_step = [&](bool onto) {
     const auto stage = ring.take();
-    begin_products();
-#pragma unroll
-    for (int slice = 0; slice < row_bytes / wgmma_bytes; ++slice) {
-      start_product<T, BKMajor, AKMajor>(sums, describe<BKMajor>(stage.b + own_b, slice),
-                                         describe<AKMajor>(stage.a, slice), onto || slice > 0);
+    const SharedAddress b = stage.b + own_b;
+    if (!half_number<T> || (layouts.a && layouts.b)) {
+      start_stage<T, true, true>(sums, stage.a, b, onto);
+    } else if constexpr (half_number<T>) {
+      if (layouts.a) {
+        start_stage<T, true, false>(sums, stage.a, b, onto);
+      } else {
+        layouts.b ? start_stage<T, false, true>(sums, stage.a, b, onto) : start_stage<T, false, false>(sums, stage.a, b, onto);
+      }
     }
-    commit_products();
     return stage;
   };
   auto previous = start_step(add);
-  meanwhile();
+  early();
 #pragma unroll 1
   for (int step = 1; step < steps; ++step) {
     const auto stage = start_step(true);
@@ -150,6 +173,7 @@ __device__ __forceinline__ void sum_steps(Stages& ring, Sum (&sums)[Count], int 
     ring.release(previous);
     previous = stage;
   }
+  late();
   wait_for_products<0>();
   ring.release(previous);
   pin(sums);

@@ -55,7 +55,7 @@ class PlanesConsumer {
 #pragma unroll
       for (std::uint32_t& sum : sums) sum <<= 8U;
       pin(sums);
-      sum_steps<std::uint8_t>(ring, sums, alike * job_.extra.steps, true, [] {});
+      sum_steps<std::uint8_t>(ring, sums, alike * job_.extra.steps, true);
     }
     store_strip(job_.call.c, Blend<i32>(job_.call.alpha, job_.call.beta), {unit.i0, unit.j0 + warp_index() * strip_cols}, sums);
   }

@@ -145,6 +145,17 @@ __device__ inline void store_matrices(SharedAddress row, const std::uint32_t* pa
                : "memory");
 }
 
+__device__ inline void load_matrices(std::uint32_t* pairs, SharedAddress row) {
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
+               : "r"(row)
+               : "memory");
+}
+
+__device__ inline void load_pair(std::uint32_t* words, SharedAddress from) {
+  asm volatile("ld.shared.v2.b32 {%0, %1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "r"(from) : "memory");
+}
+
 __device__ inline void store_pair(SharedAddress to, const std::uint32_t* words) {
   asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"r"(to), "r"(words[0]), "r"(words[1]) : "memory");
 }

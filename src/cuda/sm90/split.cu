@@ -143,9 +143,10 @@ struct Layout {
     const Index parts = is_complex(call.a.type) ? 2 : 1;
     const Index words = ceil_div(call.m(), Refusals::word_rows);
     refusals = {carver.take<std::uint32_t>(1), carver.take<std::uint32_t>(words * call.n()), words};
+    records = {workspace, carver.bytes()};
     auto* rows = carver.take<split::Line>(round_up(call.m(), block_grain));
     auto* cols = carver.take<split::Line>(round_up(call.n(), block_grain));
-    zeroed_bytes = carver.bytes();
+    records.bytes = carver.bytes();
     const Index length = 2 * round_up(parts * call.k(), split_run);
     const auto packed = [&](Index lines) { return dense(carver.take<f16>(lines * length), Type::f16, length, lines).transposed(); };
     a = {call.a, packed(parts * call.m()), rows};
@@ -153,7 +154,7 @@ struct Layout {
   }
 
   Carver carver;
-  Index zeroed_bytes;
+  Records records{};
   Refusals refusals{};
   SplitOperand a;
   SplitOperand b;
@@ -166,8 +167,7 @@ void run_block(const Matmul& call, const Plan& plan, std::byte* workspace, const
   auto* multiply = plan.tile.rows == 128 ? launch_pipeline<SplitConsumer<f32, 128>> : launch_pipeline<SplitConsumer<f32, 64>>;
   if (complex) multiply = launch_pipeline<SplitConsumer<C, 128>>;
 
-  clear(workspace, layout.zeroed_bytes, target);
-  pack_split(layout.a, layout.b, call.alpha, target);
+  pack_split(layout.a, layout.b, call.alpha, layout.records, target);
   const SplitExtra extra{layout.a.lines, layout.b.lines, split::Guard(call.k() * (complex ? 2 : 1)), layout.refusals};
   // Each slice must cover its lines' whole loss, which is safe, if more than enough.
   const auto launch = [&](const Matmul& product) {

@@ -1,9 +1,9 @@
 // Multiplies or solves by a triangle that fits in shared memory. A team of eight lanes holds two columns of B in
 // registers, each lane every eighth row, and passes each finished row round by a shuffle.
 
+#include "cuda/sm90/copies.cuh"
 #include "cuda/sm90/methods.hpp"
 #include "cuda/sm90/overlap.cuh"
-#include "cuda/sm90/tiled/panel.cuh"
 #include "kernels/triangle.hpp"
 
 namespace heddle::detail::cuda::sm90 {
@@ -47,7 +47,7 @@ struct Triangle {
     const T reciprocal = divide(one<T>(), own);
     const bool inverted = __syncthreads_and(solves && is_ordinary(reciprocal)) != 0;
     if (i < edge) diagonal[i] = inverted ? reciprocal : own;
-    wait_for_copies();
+    finish_copies();
     __syncthreads();
     return inverted;
   }

@@ -68,7 +68,7 @@ class Tiled {
       Core::PanelB::fetch(shared_address(stage() + Core::PanelA::elements), b, left);
       full(turn_.index).arrive_after_copies();
     }
-    wait_for_copies();
+    finish_copies();
   }
 
   /// For consumers, as are the rest.
@@ -109,9 +109,11 @@ class Tiled {
     const int height = std::min(static_cast<int>(call_.m()) - unit.i0, int{Core::rows});
     const int width = std::min(static_cast<int>(call_.n()) - unit.j0, int{Core::cols});
     const Operand c = call_.c.item(unit.output).block(unit.i0, unit.j0, height, width);
-    const bool aligned = (reinterpret_cast<std::uintptr_t>(c.data) | (c.col_stride | height) * sizeof(T)) % vector_bytes == 0;
-    if (!aligned || !c.band.covers(-1, 0, height + 2, width)) return store(unit, blend, [](int /*i*/, int /*j*/) { return true; });
-    blend.reads_output() ? store_vectors<true>(c, blend, height, width) : store_vectors<false>(c, blend, height, width);
+    const std::uintptr_t offsets = reinterpret_cast<std::uintptr_t>(c.data) | (c.col_stride | height) * sizeof(T);
+    if (offsets % sizeof(T) != 0 || !c.band.covers(-1, 0, height + 2, width)) {
+      return store(unit, blend, [](int /*i*/, int /*j*/) { return true; });
+    }
+    offsets % vector_bytes == 0 ? store_runs<vector_bytes / sizeof(T)>(c, blend) : store_runs<1>(c, blend);
   }
 
   /// The same, for the elements for which wanted(i, j) holds.
@@ -119,7 +121,7 @@ class Tiled {
   __device__ __forceinline__ void store(const Unit& unit, const Blend<T>& blend, Wanted wanted) const {
     constexpr int abreast = group_threads / Core::rows;
     // A load cannot pass an earlier store, so C is read a batch at a time.
-    constexpr int batch = std::min<int>(Core::cols / abreast, sizeof(T) > 8 ? 8 : 16);
+    constexpr int batch = 4;
     const Operand c = call_.c.item(unit.output).block(unit.i0, unit.j0, 0, 0);
     const int i = thread_index() % Core::rows;
     if (unit.i0 + i >= call_.m()) return;
@@ -156,39 +158,35 @@ class Tiled {
   static constexpr int exchange = sizeof(T) == 4 ? 1 : 0;
   static __device__ W& sum_at(int i, int j) { return reinterpret_cast<W*>(memory())[(i ^ exchange) + j * sums_ld]; }
 
-  template <class Item>
-  struct alignas(vector_bytes) Vector {
-    static constexpr int count = vector_bytes / sizeof(T);
-    Item items[count];
-  };
-
-  // `c` starts at the tile, of which `height` by `width` is wanted.
-  template <bool Reads>
-  static __device__ __forceinline__ void store_vectors(const Operand& c, const Blend<T>& blend, int height, int width) {
-    constexpr int count = Vector<T>::count;
-    constexpr int abreast = group_threads * count / Core::rows;
+  // `c` is the part of the tile that is wanted. Each thread takes `Count` adjacent elements at a time.
+  template <int Count>
+  static __device__ __forceinline__ void store_runs(const Operand& c, const Blend<T>& blend) {
+    struct alignas(Count * sizeof(T)) Run {
+      T items[Count];
+    };
+    constexpr int abreast = group_threads * Count / Core::rows;
     constexpr int batch = std::min(Core::cols / abreast, 8);
-    const int i = thread_index() * count % Core::rows;
+    constexpr int within = Count > 1 ? exchange : 0;
+    const int i = thread_index() * Count % Core::rows;
+    const int width = i < c.rows ? static_cast<int>(c.cols) : 0;
+    const bool reads = blend.reads_output();
 #pragma unroll 1
-    for (int j0 = thread_index() * count / Core::rows; i < height && j0 < width; j0 += batch * abreast) {
-      const auto vector = [&](int e) -> Vector<T>& {
-        return reinterpret_cast<Vector<T>&>(static_cast<T*>(c.data)[i + (j0 + e * abreast) * c.col_stride]);
-      };
-      Vector<T> values[batch];
+    for (int j0 = thread_index() * Count / Core::rows; j0 < width; j0 += batch * abreast) {
+      T* first = static_cast<T*>(c.data) + i + j0 * c.col_stride;
+      const auto run = [&](int e) -> Run& { return reinterpret_cast<Run&>(first[e * abreast * c.col_stride]); };
+      Run values[batch];
 #pragma unroll
-      for (int e = 0; Reads && e < batch; ++e) values[e] = j0 + e * abreast < width ? vector(e) : Vector<T>{};
+      for (int e = 0; e < batch; ++e) values[e] = reads && j0 + e * abreast < width ? run(e) : Run{};
 #pragma unroll
       for (int e = 0; e < batch; ++e) {
-        const auto sums = reinterpret_cast<const Vector<W>&>(sum_at(i ^ exchange, j0 + e * abreast));
+        const Run sums = reinterpret_cast<const Run&>(sum_at(i ^ within, j0 + e * abreast));
 #pragma unroll
-        for (int at = 0; at < count; ++at) {
-          T& value = values[e].items[at];
-          value = Reads ? blend(sums.items[at ^ exchange], value) : blend(sums.items[at ^ exchange]);
-        }
-        if (j0 + e * abreast < width) vector(e) = values[e];
+        for (int at = 0; at < Count; ++at) blend.update(values[e].items[at], widen(sums.items[at ^ within]));
+        if (j0 + e * abreast < width) run(e) = values[e];
       }
     }
   }
+
   [[nodiscard]] __device__ T* stage() const { return memory() + turn_.index * stage_elements; }
   [[nodiscard]] __device__ Barrier full(int index) const { return {shared_address(&barriers_.full[index])}; }
   [[nodiscard]] __device__ Barrier free(int index) const { return {shared_address(&barriers_.free[index])}; }
