@@ -20,6 +20,7 @@ add_executable(
   api/sizes_test.cpp
   api/tasks_test.cpp
   api/threads_test.cpp
+  api/triangles_test.cpp
   api/values_test.cpp
   faces/contract_test.cpp
   faces/netlib_test.cpp

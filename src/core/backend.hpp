@@ -52,6 +52,8 @@ class Executor : public Fixed {
   virtual void reserve_for_products(Type type, Index k) = 0;
   /// The largest triangle that a TriangleBlock may have: a power of two.
   [[nodiscard]] virtual Index triangle_edge(Type /*type*/) const { return TriangleBlock::common_edge; }
+  /// Whether it is quick at this product, whose A or B is triangular. See Matmul.
+  [[nodiscard]] virtual bool takes_staircase(const Matmul& /*call*/) const { return false; }
   /// Makes all scratch and workspace come from this device memory. It is called first.
   virtual void confine(std::byte* /*memory*/, Index /*bytes*/) {}
 };

@@ -106,6 +106,9 @@ struct VectorSolve {
 };
 
 /// C = alpha A B + beta C over C's band, with A and B general and C column-major. If k is 0, alpha is 0.
+///
+/// If the device takes_staircase, beta is 1 and A or B is triangular. Its diagonal blocks then count as zero, and are
+/// not read. They have the device's triangle_edge.
 struct Matmul {
   Math math = Math::automatic;
   Coefficient alpha;
@@ -118,6 +121,7 @@ struct Matmul {
   [[nodiscard]] constexpr Index m() const { return c.rows; }
   [[nodiscard]] constexpr Index n() const { return c.cols; }
   [[nodiscard]] constexpr Index k() const { return a.cols; }
+  [[nodiscard]] constexpr bool has_staircase() const { return a.is_triangular() || b.is_triangular(); }
   /// The number of multiply-adds in one item.
   [[nodiscard]] constexpr double volume() const {
     return static_cast<double>(m()) * static_cast<double>(n()) * static_cast<double>(k());

@@ -63,6 +63,7 @@ struct Operand {
   [[nodiscard]] constexpr bool mirrored() const {
     return structure == Structure::symmetric || structure == Structure::hermitian;
   }
+  [[nodiscard]] constexpr bool is_triangular() const { return structure == Structure::triangular; }
   /// Whether it is general, and in full storage.
   [[nodiscard]] constexpr bool is_plain() const {
     return structure == Structure::general && band.below > Band::unbounded / 2;

@@ -8,6 +8,7 @@
 #include "cuda/kernels.hpp"
 #include "cuda/result_slot.hpp"
 #include "cuda/sm90/methods.hpp"
+#include "cuda/sm90/variants.hpp"
 
 namespace heddle::detail::cuda {
 
@@ -90,14 +91,14 @@ Index CudaExecutor::triangle_edge(Type type) const {
   return target_.chip.sm == 90 ? sm90::triangle_edge(type) : Executor::triangle_edge(type);
 }
 
+bool CudaExecutor::takes_staircase(const Matmul& call) const {
+  return target_.chip.sm == 90 && !sm90::plans_for({call, target_.chip, 0}).empty();
+}
+
 std::string_view CudaExecutor::multiply(const Matmul& call) {
   const Plan plan = choose(call, target_.chip, arena_.next != nullptr ? std::max<Index>(arena_.bytes, 1) : 0);
-  if (plan.takes_batches) {
-    plan.launch(call, plan, target_);
-    return plan.name;
-  }
-  if (call.batch > 1) reserve_for_products(call.a.type, call.k());
-  for (Index item = 0; item < call.batch; ++item) plan.launch(call.item(item), plan, target_);
+  if (!plan.takes_batches && call.batch > 1) reserve_for_products(call.a.type, call.k());
+  cuda::run(call, plan, target_);
   return plan.name;
 }
 

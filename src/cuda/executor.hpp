@@ -14,6 +14,7 @@ class CudaExecutor final : public Executor {
   [[nodiscard]] void* scratch(Index bytes) override { return scratch_.require(bytes); }
   void reserve_for_products(Type type, Index k) override;
   [[nodiscard]] Index triangle_edge(Type type) const override;
+  [[nodiscard]] bool takes_staircase(const Matmul& call) const override;
 
   void confine(std::byte* memory, Index bytes) override { arena_ = {memory, bytes}; }
 

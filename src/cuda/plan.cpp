@@ -1,5 +1,8 @@
 #include "cuda/plan.hpp"
 
+#include <array>
+#include <optional>
+
 #include "core/process.hpp"
 #include "core/shrink.hpp"
 #include "cuda/kernels.hpp"
@@ -25,20 +28,53 @@ bool is_preferred(std::string_view kernel) {
   return names.size() > 2 && names.find(text(',', kernel, ',')) != std::string::npos;
 }
 
+// The plan where Hopper's kernels are not for the call, or do not take it.
+const Plan& plain_plan(const Matmul& call) { return has_small_items(call.a, call.b, call.c) ? small : general; }
+
+bool is_for_hopper(const Matmul& call, const Chip& chip) {
+  return chip.sm == 90 && (!has_small_items(call.a, call.b, call.c) || is_worth_tiles(call));
+}
+
+// Weighing the plans takes as long as a launch, and programs repeat their shapes.
+const std::optional<Plan>& quickest(const sm90::Outline& product) {
+  struct Known {
+    sm90::Outline product;
+    std::optional<Plan> plan;
+  };
+  static thread_local std::array<Known, 31> recent;
+  Known& known = recent[static_cast<std::size_t>(product.m + 3 * product.n + 7 * product.k) % recent.size()];
+  if (known.product == product) return known.plan;
+  const std::vector<Plan> plans = sm90::plans_for(product);
+  const auto best = std::ranges::min_element(plans, {}, [](const Plan& plan) { return std::pair(!is_preferred(plan.name), plan.seconds); });
+  known = {product, best != plans.end() ? std::optional(*best) : std::nullopt};
+  return known.plan;
+}
+
 }  // namespace
 
-std::vector<Plan> plans_for(const Matmul& call, const Chip& chip, Index room) {
-  const bool is_small = has_small_items(call.a, call.b, call.c);
-  if (is_small && !is_worth_tiles(call)) return {small};
+std::vector<Plan> plans_for(const Matmul& call, const Chip& chip) {
   std::vector<Plan> plans;
-  if (chip.sm == 90) plans = sm90::plans_for(call, chip, room);
-  if (plans.empty()) plans.push_back(is_small ? small : general);
+  if (is_for_hopper(call, chip)) plans = sm90::plans_for({call, chip, 0});
+  if (plans.empty()) plans.push_back(plain_plan(call));
   return plans;
 }
 
 Plan choose(const Matmul& call, const Chip& chip, Index room) {
-  const auto rank = [](const Plan& plan) { return std::pair(!is_preferred(plan.name), plan.seconds); };
-  return std::ranges::min(plans_for(call, chip, room), {}, rank);
+  return is_for_hopper(call, chip) ? quickest({call, chip, room}).value_or(plain_plan(call)) : plain_plan(call);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+void run(const Matmul& call, const Plan& plan, const Target& target) {
+  if (plan.is_partial()) {
+    // The rest goes first, so that nothing has been written if it finds no workspace.
+    const Matmul rest = call.block(plan.rows, plan.cols, call.m() - plan.rows, call.n() - plan.cols);
+    run(rest, choose(rest, target.chip, 1), target);
+    plan.launch(call.block(0, 0, plan.rows > 0 ? plan.rows : call.m(), plan.cols > 0 ? plan.cols : call.n()), plan, target);
+  } else if (plan.takes_batches) {
+    plan.launch(call, plan, target);
+  } else {
+    for (Index item = 0; item < call.batch; ++item) plan.launch(call.item(item), plan, target);
+  }
 }
 
 }  // namespace heddle::detail::cuda

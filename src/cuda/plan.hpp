@@ -27,6 +27,12 @@ struct Plan {
   int cluster = 1;     ///< Blocks side by side that share their panel of A.
   int slices = 1;      ///< Parts of k that are summed apart, and then added in order.
   double seconds = 0;  ///< An estimate.
+  /// If one is set, the plan is for only that many of C's first rows or columns, whose tiles load the GPU evenly. It then
+  /// needs no workspace. The rest of C is a product with a plan of its own.
+  Index rows = 0;
+  Index cols = 0;
+
+  [[nodiscard]] bool is_partial() const { return rows + cols > 0; }
 };
 
 /// The one of `kernels` that has this tile.
@@ -37,11 +43,14 @@ const Kernel& with_tile(std::initializer_list<Kernel> kernels, Tile tile) {
   return *found;
 }
 
-/// Every plan that keeps the call's promises, for workspace of at most `room` bytes, or of any size if that is 0.
-std::vector<Plan> plans_for(const Matmul& call, const Chip& chip, Index room = 0);
+/// Every plan that keeps the call's promises.
+std::vector<Plan> plans_for(const Matmul& call, const Chip& chip);
 
-/// The quickest of them, or of those that HEDDLE_KERNEL names. Free memory and other threads play no part, so results repeat.
+/// The quickest of them, or of those that HEDDLE_KERNEL names. Free memory and other threads play no part, so results
+/// repeat. `room` is the workspace that the call is confined to, if it is.
 Plan choose(const Matmul& call, const Chip& chip, Index room = 0);
+
+void run(const Matmul& call, const Plan& plan, const Target& target);
 
 void launch_general_matmul(const Matmul& call, const Plan& plan, const Target& target);
 

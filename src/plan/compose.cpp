@@ -72,7 +72,7 @@ class Halving {
   bool solves_ = call_.kind == Level3::solve;
 };
 
-// The same pieces as Halving's, for a multiply. Given a copy of the input they are independent, so all the pieces of
+// The same pieces as Halving's, for a multiply. With the input kept apart they are independent, so all the pieces of
 // one size go as one batch.
 std::string_view multiply_by_levels(Executor& device, const Level3& call, const Operand& input) {
   const Index n = call.c.rows;
@@ -90,7 +90,7 @@ std::string_view multiply_by_levels(Executor& device, const Level3& call, const 
   };
   const auto rectangles = [&](Halves h, Index step, Index count) {
     const Matmul update{call.math,
-                        call.alpha.gate(1),
+                        call.alpha,
                         repeated(call.a.plain(), h.target, h.source, step, step),
                         repeated(input, h.source, all, step, 0),
                         constant(1),
@@ -102,6 +102,8 @@ std::string_view multiply_by_levels(Executor& device, const Level3& call, const 
   const Index edge = device.triangle_edge(call.c.type);
   triangles({0, edge}, n / edge);
   triangles({n - n % edge, n % edge}, 1);
+  const Matmul rest_at_once = Matmul{call.math, call.alpha, call.a, input, constant(1), call.c}.upright();
+  if (device.takes_staircase(rest_at_once)) return device.run(rest_at_once);
   std::string_view kernel;
   for (Index size = edge; size < n; size *= 2) {
     const Index rest = n % (2 * size);
@@ -131,20 +133,20 @@ std::string_view apply_triangle(Executor& device, const Level3& call) {
   const Index edge = device.triangle_edge(call.c.type);
   if (n > edge) device.reserve_for_products(call.c.type, n);
   const auto upright = [&](const Operand& x) { return call.c.flipped ? x.transposed() : x; };
-  const auto scale_into = [&](const Operand& to) {
-    if (call.alpha.is(1) && to.data == call.b.data) return;
-    device.run(Combine{.beta = call.alpha, .b = upright(call.b), .c = to, .batch = call.batch});
-  };
-  const bool single = call.batch == 1 && !call.a.by_pointers && !call.c.by_pointers;
-  if (call.kind == Level3::solve || !single || n < min_pieces_for_levels * edge) {
-    scale_into(upright(call.c));
-    return Halving(device, call).run(0, n);
+  const bool in_place = call.c.data == call.b.data;
+  const bool single = call.batch == 1 && !call.a.by_pointers && !call.b.by_pointers && !call.c.by_pointers;
+  const bool by_levels = call.kind == Level3::multiply && single && n >= min_pieces_for_levels * edge;
+  Operand input = call.b;
+  if (by_levels && in_place) {
+    Operand copy = full_copy(upright(call.c), nullptr);
+    copy.data = device.scratch(copy.batch_stride * size_of(copy.type));
+    device.run(Combine{.beta = call.alpha.gate(1), .b = upright(call.b), .c = copy});
+    input = upright(copy);
   }
-  Operand input = full_copy(upright(call.c), nullptr);
-  input.data = device.scratch(input.batch_stride * size_of(input.type));
-  scale_into(input);
-  scale_into(upright(call.c));
-  return multiply_by_levels(device, call, upright(input));
+  if (!in_place || !call.alpha.is(1)) {
+    device.run(Combine{.beta = call.alpha, .b = upright(call.b), .c = upright(call.c), .batch = call.batch});
+  }
+  return by_levels ? multiply_by_levels(device, call, input) : Halving(device, call).run(0, n);
 }
 
 }  // namespace

@@ -89,7 +89,7 @@ class RandomProduct {
     const Coefficient alpha{.re = static_cast<double>(below(4)), .im = is_complex(type_) ? static_cast<double>(below(2)) : 0};
     const Coefficient beta = constant(below(2) == 0 ? 0 : -2);
     Matmul call{math_, alpha, a_.on_gpu(), b_.on_gpu(), beta, c_.on_gpu(), batch_};
-    const std::vector<Plan> plans = plans_for(call, gpu.target().chip);
+    const std::vector<Plan> plans = plans_for(call, chip_);
     const Band triangle = below(2) == 0 ? Band{.below = 0} : Band{.above = 0};
     for (const Plan& plan : plans) {
       SCOPED_TRACE(text(plan.name, " in ", plan.tile.rows, 'x', plan.tile.cols, " tiles, clusters of ", plan.cluster, " and ",
@@ -97,7 +97,7 @@ class RandomProduct {
       const auto result_for = [&](Band band) {
         c_.upload();
         call.c.band = band;
-        gpu.launch(call, plan);
+        run(call, plan, gpu.target());
         gpu.wait();
         return c_.download();
       };
@@ -109,7 +109,7 @@ class RandomProduct {
         EXPECT_TRUE(verdict.passed()) << verdict.complaint();
       }
       EXPECT_TRUE(has_only(whole, whole, {})) << "padding or a guard zone was written";
-      if (plan.name == "cuda.small") continue;  // It is never offered a triangle.
+      if (plan.name == "cuda.small" || plan.is_partial()) continue;  // Neither is ever offered a triangle.
       EXPECT_TRUE(has_only(result_for(triangle), whole, triangle)) << "a triangle differs from the whole";
     }
     return plans;
@@ -142,6 +142,8 @@ class RandomProduct {
   std::mt19937_64 random_;
   Type type_;
   Math math_;
+  // Plans for a smaller GPU include those that only far larger products get on this one.
+  Chip chip_{90, below(2) == 0 ? 132 : 6};
   bool aligned_ = below(2) == 0;
   Index batch_ = below(3) == 0 ? 3 : 1;
   Index m_ = edge(below(4) == 0 ? 40 : 600);
@@ -158,12 +160,17 @@ TEST_P(EveryPlan, IsRightOnRandomProducts) {
   if (!BareGpu::is_hopper()) GTEST_SKIP() << "it needs a Hopper GPU";
   const BareGpu gpu;
   const auto kind_of = [](const Plan& plan) { return std::tuple(plan.name, plan.tile.rows, plan.tile.cols, plan.cluster); };
+  bool any_partial = false;
   const Math math = GetParam() == Type::f32 ? Math::tf32 : Math::automatic;
   std::set<decltype(kind_of({}))> seen;
   for (std::uint64_t seed = 0; seed < 24 && !HasFailure(); ++seed) {
     SCOPED_TRACE(text("seed ", seed));
-    for (const Plan& plan : RandomProduct(GetParam(), math, seed).expect_every_plan_right(gpu)) seen.insert(kind_of(plan));
+    for (const Plan& plan : RandomProduct(GetParam(), math, seed).expect_every_plan_right(gpu)) {
+      seen.insert(kind_of(plan));
+      any_partial = any_partial || plan.is_partial();
+    }
   }
+  EXPECT_TRUE(any_partial);
   const Operand large = dense(nullptr, GetParam(), 4096, 4096);
   for (const Plan& plan : plans_for({math, {}, large, large, {}, large}, gpu.target().chip)) {
     EXPECT_TRUE(seen.contains(kind_of(plan))) << plan.name << " was never run";

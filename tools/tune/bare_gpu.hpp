@@ -35,11 +35,6 @@ class BareGpu {
     return {static_cast<std::byte*>(memory), cudaFree};
   }
 
-  void launch(const Matmul& call, const Plan& plan) const {
-    if (plan.takes_batches) return plan.launch(call, plan, target_);
-    for (Index item = 0; item < call.batch; ++item) plan.launch(call.item(item), plan, target_);
-  }
-
   void wait() const { check(cudaStreamSynchronize(target_.stream), "running"); }
 
  private:

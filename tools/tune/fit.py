@@ -81,7 +81,8 @@ def fit(path: str) -> None:
     kernels = dict(re.findall(r'Method (\w+)\{\s*"(.*?)"', source))
     times = collections.defaultdict(list)
     for fields in map(str.split, pathlib.Path(path).read_text().splitlines()):
-        times[(fields[8], fields[0].replace("bf16", "f16"), *fields[9:12])].append(fields)
+        if fields[12] != "0":  # A plan for part of C has no costs of its own.
+            times[(fields[8], fields[0].replace("bf16", "f16"), *fields[9:12])].append(fields)
 
     def refit(row: re.Match[str]) -> str:
         x = np.array([features(row, each) for each in times[(kernels[row[1]], *row.group(2, 3, 4, 5))]])

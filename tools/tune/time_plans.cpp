@@ -63,8 +63,8 @@ void time_plans() {
       if (plan.seconds > 2.5 * best) continue;
       std::cout << type_name << ' ' << math << ' ' << transposes << ' ' << m << ' ' << n << ' ' << k << ' ' << batch << ' '
                 << beta << ' ' << plan.name << ' ' << plan.tile.rows << ' ' << plan.tile.cols << ' ' << plan.cluster << ' '
-                << plan.slices << ' ' << 1e6 * plan.seconds << ' '
-                << microseconds_for(gpu, [&] { gpu.launch(call, plan); }) << '\n';
+                << (plan.is_partial() ? 0 : plan.slices) << ' ' << 1e6 * plan.seconds << ' '
+                << microseconds_for(gpu, [&] { run(call, plan, gpu.target()); }) << '\n';
     }
   }
 }

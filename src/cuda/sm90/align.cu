@@ -27,63 +27,82 @@ __device__ uint4 gather(const Word* source, Index wanted) {
   return std::bit_cast<uint4>(words);
 }
 
-// Both are column-major. Each thread fills one vector.
+// One operand's copy. `from` is column-major.
+struct Copy {
+  Operand to;
+  Operand from;
+  bool turns = false;  // Whether `to` is row-major.
+  Index items = 0;
+  Index blocks = 0;
+};
+
+// Each thread fills one vector.
 template <class Word>
-__global__ __launch_bounds__(copy_threads) void copy_columns(const __grid_constant__ Operand to,
-                                                             const __grid_constant__ Operand from, Coefficient alpha,
-                                                             Index items) {
+__device__ void copy_columns(const Operand& to, const Operand& from, Index block) {
   constexpr Index count = vector_bytes / sizeof(Word);
-  await_earlier_kernels();
-  if (resolved(alpha).is(0)) return;
   const Index down = ceil_div(from.rows, count);
-  const Index i = grid_thread_index() % down * count;
-  const Index j = grid_thread_index() / down;
-  if (j >= from.cols) return;
-  for_each_item(items, [&](Index item) {
-    reinterpret_cast<uint4&>(to.item(item).at<Word>(i, j)) = gather(&from.item(item).at<Word>(i, j), from.rows - i);
-  });
+  const Index i = (block * copy_threads + thread_index()) % down * count;
+  const Index j = (block * copy_threads + thread_index()) / down;
+  if (j < from.cols) reinterpret_cast<uint4&>(to.at<Word>(i, j)) = gather(&from.at<Word>(i, j), from.rows - i);
 }
 
-// `from` is column-major, and `to` row-major. Each thread fills one sector of a row, and a block some whole cache lines.
+// Each thread fills one sector of a row, and a block some whole cache lines.
 template <class Word>
-__global__ __launch_bounds__(copy_threads) void turn(const __grid_constant__ Operand to,
-                                                     const __grid_constant__ Operand from, Coefficient alpha, Index items) {
+__device__ void turn(const Operand& to, const Operand& from, unsigned block) {
   constexpr int count = sector_bytes / sizeof(Word);
-  await_earlier_kernels();
-  if (resolved(alpha).is(0)) return;
   const auto down = static_cast<unsigned>(ceil_div(from.rows, turned_lines));
-  const Index i = Index{blockIdx.x % down} * turned_lines + thread_index() % turned_lines;
-  const Index j = (Index{blockIdx.x / down} * (copy_threads / turned_lines) + thread_index() / turned_lines) * count;
+  const Index i = Index{block % down} * turned_lines + thread_index() % turned_lines;
+  const Index j = (Index{block / down} * (copy_threads / turned_lines) + thread_index() / turned_lines) * count;
   if (i >= from.rows || j >= from.cols) return;
   const auto wanted = static_cast<int>(std::min<Index>(from.cols - j, count));
-  for_each_item(items, [&](Index item) {
-    const Word* source = &from.item(item).at<Word>(i, j);
-    std::uint32_t words[sector_bytes / 4] = {};
+  const Word* source = &from.at<Word>(i, j);
+  std::uint32_t words[sector_bytes / 4] = {};
 #pragma unroll
-    for (int e = 0; e < count; ++e, source += from.col_stride) {
-      words[e * sizeof(Word) / 4] |= std::uint32_t{e < wanted ? *source : Word{}} << e * sizeof(Word) % 4 * 8;
-    }
-    auto* sector = reinterpret_cast<uint4*>(&to.item(item).at<Word>(i, j));
-    sector[0] = {words[0], words[1], words[2], words[3]};
-    sector[1] = {words[4], words[5], words[6], words[7]};
-  });
+  for (int e = 0; e < count; ++e, source += from.col_stride) {
+    words[e * sizeof(Word) / 4] |= std::uint32_t{e < wanted ? *source : Word{}} << e * sizeof(Word) % 4 * 8;
+  }
+  auto* sector = reinterpret_cast<uint4*>(&to.at<Word>(i, j));
+  sector[0] = {words[0], words[1], words[2], words[3]};
+  sector[1] = {words[4], words[5], words[6], words[7]};
+}
+
+template <class Word>
+__global__ __launch_bounds__(copy_threads) void copy_both(const __grid_constant__ Copy a, const __grid_constant__ Copy b, Coefficient alpha) {
+  await_earlier_kernels();
+  if (resolved(alpha).is(0)) return;
+  const auto run = [](const Copy& copy, unsigned block) {
+    for_each_item(copy.items, [&](Index item) {
+      if constexpr (sizeof(Word) == 1 || sizeof(Word) == 4) {
+        if (copy.turns) return turn<Word>(copy.to.item(item), copy.from.item(item), block);
+      }
+      copy_columns<Word>(copy.to.item(item), copy.from.item(item), block);
+    });
+  };
+  blockIdx.x < a.blocks ? run(a, blockIdx.x) : run(b, static_cast<unsigned>(blockIdx.x - a.blocks));
 }
 
 Index items_of(const Operand& x, Index batch) { return x.by_pointers || x.batch_stride != 0 ? batch : 1; }
 
-void copy_operand(const Operand& to, const Operand& from, const Matmul& call, const Target& target) {
-  if (!needs_copy(from, call.batch)) return;
+// Both have a row for each line.
+Copy copy_of(const Operand& to, const Operand& from, Index batch) {
+  if (!needs_copy(from, batch)) return {};
   const Index size = size_of(from.type);
-  Grid grid{0, copy_threads, 0, items_of(from, call.batch)};
+  const Index items = items_of(from, batch);
   if (to.col_stride == 1 && from.col_stride != 1) {
-    grid.blocks = ceil_div(from.rows, turned_lines) * ceil_div(from.cols * size, sector_bytes * copy_threads / turned_lines);
-    return launch_early(size == 1 ? turn<std::uint8_t> : turn<std::uint32_t>, grid, target, to, from, call.alpha, grid.batch);
+    const Index across = ceil_div(from.cols * size, sector_bytes * copy_threads / turned_lines);
+    return {to, from, true, items, ceil_div(from.rows, turned_lines) * across};
   }
   const auto stored = [&](const Operand& x) { return to.col_stride == 1 ? x.transposed() : x; };
-  grid.blocks = ceil_div(ceil_div(stored(from).rows * size, vector_bytes) * stored(from).cols, copy_threads);
-  auto* kernel = size == 1 ? copy_columns<std::uint8_t> : copy_columns<std::uint16_t>;
-  if (size > 2) kernel = size == 4 ? copy_columns<std::uint32_t> : copy_columns<std::uint64_t>;
-  launch_early(kernel, grid, target, stored(to), stored(from), call.alpha, grid.batch);
+  const Index vectors = ceil_div(stored(from).rows * size, vector_bytes) * stored(from).cols;
+  return {stored(to), stored(from), false, items, ceil_div(vectors, copy_threads)};
+}
+
+void make_copies(const Copy& a, const Copy& b, const Matmul& call, const Target& target) {
+  if (a.blocks + b.blocks == 0) return;
+  const Index size = size_of(call.a.type);
+  auto* kernel = size == 1 ? copy_both<std::uint8_t> : copy_both<std::uint16_t>;
+  if (size > 2) kernel = size == 4 ? copy_both<std::uint32_t> : copy_both<std::uint64_t>;
+  launch_early(kernel, {a.blocks + b.blocks, copy_threads, 0, std::max(a.items, b.items)}, target, a, b, call.alpha);
 }
 
 // The operand itself, or the place for its copy.
@@ -116,8 +135,7 @@ void run_aligned(const Matmul& call, const Plan& plan, const Target& target,
   const auto bytes_for = [&](const Matmul& block) { return Layout(block, nullptr).carver.bytes() + Slices(block, plan.slices).bytes(); };
   run_in_blocks(call, target, bytes_for, [&](const Matmul& block, std::byte* workspace) {
     const Layout layout(block, workspace);
-    copy_operand(layout.a, block.a, block, target);
-    copy_operand(layout.b, block.b.transposed(), block, target);
+    make_copies(copy_of(layout.a, block.a, block.batch), copy_of(layout.b, block.b.transposed(), block.batch), block, target);
     Slices(block, plan.slices, workspace + layout.carver.bytes()).run(target, [&](const Matmul& product) {
       launch(product, layout.a, layout.b);
     });

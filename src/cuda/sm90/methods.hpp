@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "cuda/plan.hpp"
+#include "cuda/sm90/work.hpp"
 
 namespace heddle::detail::cuda::sm90 {
 
@@ -36,7 +36,7 @@ void launch_marked_f64(const Matmul& call, const Marks& marks, const Target& tar
 void clear(void* workspace, Index bytes, const Target& target);
 
 /// The largest triangle that one kernel takes.
-constexpr int triangle_edge(Type type) { return type == Type::c64 ? 64 : 128; }
+constexpr int triangle_edge(Type type) { return type == Type::c64 ? stair / 2 : stair; }
 void run(const TriangleBlock& call, const Target& target);
 
 }  // namespace heddle::detail::cuda::sm90

@@ -9,6 +9,8 @@
 ///   finish().
 #pragma once
 
+#include <bit>
+
 #include "cuda/sm90/methods.hpp"
 #include "cuda/sm90/overlap.cuh"
 #include "cuda/sm90/ring.cuh"
@@ -28,13 +30,14 @@ struct Job {
   Matmul call;
   Work work;  ///< Its tiles are those of whole clusters.
   Marks skipped;
+  int step_depth;  ///< The values of k in a step, which are a power of two.
 
   [[nodiscard]] constexpr int cluster() const { return work.tile().cols / pipeline_cols; }
 
   /// For a whole warp: the index of the wanted unit that comes `skip` after the first from `index` on. Dealing out only
   /// the wanted units keeps the blocks' shares equal.
   [[nodiscard]] __device__ int find(int index, int skip) const {
-    if (skipped.bytes == nullptr && call.c.band.covers(0, 0, call.m(), call.n())) return index + skip;
+    if (skipped.bytes == nullptr && !call.has_staircase() && call.c.band.covers(0, 0, call.m(), call.n())) return index + skip;
     for (; index < work.count(); index += warp_threads) {
       const unsigned wanted = __ballot_sync(whole_warp, index + lane_index() < work.count() && wants(index + lane_index()));
       if (skip < __popc(wanted)) return index + static_cast<int>(__fns(wanted, 0, skip + 1));
@@ -43,9 +46,15 @@ struct Job {
     return index;
   }
 
+  [[nodiscard]] __device__ Unit unit_at(int index) const {
+    Unit unit = work[index];
+    narrow_to_staircase(unit, call, step_depth);
+    return unit;
+  }
+
   [[nodiscard]] __device__ bool wants(int index) const {
-    const Unit unit = work[index];
-    return call.c.band.meets(unit.i0, unit.j0, work.tile().rows, work.tile().cols) &&
+    const Unit unit = unit_at(index);
+    return unit.steps > 0 && call.c.band.meets(unit.i0, unit.j0, work.tile().rows, work.tile().cols) &&
            (skipped.bytes == nullptr || skipped.at(unit.i0, unit.j0) == 0);
   }
 };
@@ -67,7 +76,7 @@ __device__ void produce(const Job<typename Consumer::Extra>& job, typename Consu
   for (int index = 0; (index = job.find(index, skip)) < job.work.count(); ++index) {
     skip = static_cast<int>(gridDim.x) / cluster - 1;
     if (lane_index() == 0) {
-      Unit unit = job.work[index];
+      Unit unit = job.unit_at(index);
       unit.j0 += rank * pipeline_cols;
       ring.announce(unit);
       const int a_line = unit.i0 * (Consumer::Stages::lines / Consumer::tile_rows);
@@ -189,7 +198,7 @@ void launch_pipeline(const Matmul& call, const Plan& plan, Index steps, const Fe
                   .threads = pipeline_threads,
                   .shared_bytes = swizzle_period + Consumer::Stages::data_bytes + Consumer::scratch_bytes,
                   .cluster = plan.cluster};
-  launch_early(pipeline<Consumer>, grid, target, Job<typename Consumer::Extra>{a, b, extra, call, work, skipped});
+  launch_early(pipeline<Consumer>, grid, target, Job<typename Consumer::Extra>{a, b, extra, call, work, skipped, static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(call.k(), steps))))});
 }
 
 }  // namespace heddle::detail::cuda::sm90

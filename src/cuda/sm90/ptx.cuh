@@ -120,10 +120,12 @@ __device__ inline void load_box_for_pair(SharedAddress to, const CUtensorMap& ma
       : "memory");
 }
 
+/// The box is the first to leave L2, so that it does not push out the operands.
 __device__ inline void store_box(const CUtensorMap& map, Corner to, SharedAddress from) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n"
-      "cp.async.bulk.commit_group;"
+      "{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;\n"
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], [%4], policy;\n"
+      "cp.async.bulk.commit_group; }"
       :
       : "l"(&map), "r"(to.x), "r"(to.y), "r"(to.layer), "r"(from)
       : "memory");

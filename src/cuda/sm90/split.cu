@@ -143,18 +143,17 @@ struct Layout {
     const Index parts = is_complex(call.a.type) ? 2 : 1;
     const Index words = ceil_div(call.m(), Refusals::word_rows);
     refusals = {carver.take<std::uint32_t>(1), carver.take<std::uint32_t>(words * call.n()), words};
-    records = {workspace, carver.bytes()};
     auto* rows = carver.take<split::Line>(round_up(call.m(), block_grain));
     auto* cols = carver.take<split::Line>(round_up(call.n(), block_grain));
-    records.bytes = carver.bytes();
+    zeroed_bytes = carver.bytes();
     const Index length = 2 * round_up(parts * call.k(), split_run);
     const auto packed = [&](Index lines) { return dense(carver.take<f16>(lines * length), Type::f16, length, lines).transposed(); };
     a = {call.a, packed(parts * call.m()), rows};
-    b = parts == 1 && call.a.lies_as(call.b.transposed()) ? a : SplitOperand{call.b.transposed(), packed(call.n()), cols};
+    b = parts == 1 && !call.has_staircase() && call.a.lies_as(call.b.transposed()) ? a : SplitOperand{call.b.transposed(), packed(call.n()), cols};
   }
 
   Carver carver;
-  Records records{};
+  Index zeroed_bytes;
   Refusals refusals{};
   SplitOperand a;
   SplitOperand b;
@@ -167,8 +166,11 @@ void run_block(const Matmul& call, const Plan& plan, std::byte* workspace, const
   auto* multiply = plan.tile.rows == 128 ? launch_pipeline<SplitConsumer<f32, 128>> : launch_pipeline<SplitConsumer<f32, 64>>;
   if (complex) multiply = launch_pipeline<SplitConsumer<C, 128>>;
 
-  pack_split(layout.a, layout.b, call.alpha, layout.records, target);
-  const SplitExtra extra{layout.a.lines, layout.b.lines, split::Guard(call.k() * (complex ? 2 : 1)), layout.refusals};
+  clear(workspace, layout.zeroed_bytes, target);
+  // A staircase's sums may have as few terms as one step.
+  const split::Guard guard((call.has_staircase() ? stair : call.k()) * (complex ? 2 : 1));
+  pack_split(layout.a, layout.b, call.alpha, guard, target);
+  const SplitExtra extra{layout.a.lines, layout.b.lines, guard, layout.refusals};
   // Each slice must cover its lines' whole loss, which is safe, if more than enough.
   const auto launch = [&](const Matmul& product) {
     multiply(product, plan, layout.a.packed.cols / 2 / split_run, {layout.a.packed, 1}, {layout.b.packed, 1}, extra, target, {});

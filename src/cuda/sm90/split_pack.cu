@@ -1,14 +1,10 @@
-// Two passes over the FP32 operands: one finds each line's scale, and one writes the halves. Unless the lines are long,
-// a cluster of blocks makes both passes in one kernel, and the second finds its data in the cache.
-
-#include <cooperative_groups.h>
+// Two passes over the FP32 operands: one finds each line's scale, and one writes the halves.
 
 #include <bit>
 
-#include "cuda/kernels.hpp"
-#include "cuda/sm90/methods.hpp"
 #include "cuda/sm90/overlap.cuh"
 #include "cuda/sm90/split_steps.hpp"
+#include "cuda/sm90/work.hpp"
 
 namespace heddle::detail::cuda::sm90 {
 namespace {
@@ -46,27 +42,19 @@ class Patch {
   static constexpr int parts = complex_number<T> ? 2 : 1;
 
  public:
-  /// The patch that is number `down` among the lines and number `along` in k.
-  __device__ Patch(const SplitOperand& of, unsigned down, unsigned along, float (&values)[edge][edge + 1])
-      : operand(of), line(Index{down} * edge + thread_index() / threads_per_line), l0(Index{along} * edge), values_(values) {
-    operand.source.row_stride != 1 ? load<true>(Index{down} * edge) : load<false>(Index{down} * edge);
-  }
-
-  /// The patch that is number `index` of all.
-  static __device__ Patch at(const PackArguments& arguments, unsigned index, float (&values)[edge][edge + 1]) {
+  __device__ Patch(const PackArguments& arguments, unsigned index, float (&values)[edge][edge + 1])
+      : operand(arguments.operands[index < arguments.patches_of(0) ? 0 : 1]), values_(values) {
     const int which = index < arguments.patches_of(0) ? 0 : 1;
     index -= which * arguments.patches_of(0);
     // Neighbouring blocks take neighbouring memory.
-    const bool k_major = arguments.operands[which].source.row_stride != 1;
+    const bool k_major = operand.source.row_stride != 1;
     const unsigned fastest = k_major ? arguments.patches_along_k : arguments.patches_down[which];
-    return {arguments.operands[which], k_major ? index / fastest : index % fastest, k_major ? index % fastest : index / fastest, values};
-  }
-
-  [[nodiscard]] __device__ std::uint32_t own_peak() const {
-    std::uint32_t peak = 0;
-#pragma unroll
-    for (int e = 0; e < per_thread; ++e) peak = std::max(peak, split::magnitude_bits(value(e)));
-    return peak;
+    const Index line0 = Index{k_major ? index / fastest : index % fastest} * edge;
+    line = line0 + thread_index() / threads_per_line;
+    l0 = Index{k_major ? index % fastest : index / fastest} * edge;
+    const Staircase stairs(operand.source);
+    counts = l0 / parts >= stairs.first(static_cast<int>(line0)) && l0 / parts < stairs.end(static_cast<int>(line0));
+    if (counts) k_major ? load<true>(line0) : load<false>(line0);
   }
 
   /// Where in the patch this thread's value number `e` lies along k.
@@ -76,6 +64,7 @@ class Patch {
   [[nodiscard]] __device__ float value(int e) const { return values_[thread_index() / threads_per_line][offset(e)]; }
 
   const SplitOperand& operand;
+  bool counts;  ///< If not, it lies outside a staircase, and is neither read nor written.
   Index line;
   Index l0;  ///< It counts a complex element twice.
 
@@ -107,17 +96,33 @@ class Patch {
   float (&values_)[edge][edge + 1];
 };
 
-__device__ std::uint32_t peak_of_line(std::uint32_t own) {
+template <class T>
+__global__ __launch_bounds__(pack_threads) void find_peaks(const __grid_constant__ PackArguments arguments) {
+  await_earlier_kernels();
+  if (resolved(arguments.alpha).is(0)) return;
+  __shared__ float values[edge][edge + 1];
+  const Patch<T> patch(arguments, blockIdx.x, values);
+  if (!patch.counts) return;
+  std::uint32_t peak = 0;
 #pragma unroll
-  for (int apart = 1; apart < threads_per_line; apart *= 2) own = std::max(own, __shfl_xor_sync(whole_warp, own, apart));
-  return own;
+  for (int e = 0; e < per_thread; ++e) peak = std::max(peak, split::magnitude_bits(patch.value(e)));
+#pragma unroll
+  for (int apart = 1; apart < threads_per_line; apart *= 2) {
+    peak = std::max(peak, __shfl_xor_sync(whole_warp, peak, apart));
+  }
+  if (thread_index() % threads_per_line == 0) atomicMax(&patch.operand.lines[patch.line].peak, peak);
 }
 
 template <class T>
-__device__ __forceinline__ void write_patch(const Patch<T>& patch, std::uint32_t peak, const split::Guard& guard) {
-  if (patch.line >= patch.operand.source.rows) return;
+__global__ __launch_bounds__(pack_threads) void write_halves(const __grid_constant__ PackArguments arguments) {
+  await_earlier_kernels();
+  if (resolved(arguments.alpha).is(0)) return;
+  __shared__ float values[edge][edge + 1];
+  // Backwards, since what the first pass read last is still in L2.
+  const Patch<T> patch(arguments, gridDim.x - 1 - blockIdx.x, values);
+  if (!patch.counts || patch.line >= patch.operand.source.rows) return;
   split::Line& line = patch.operand.lines[patch.line];
-  const int shift = split::shift_for(peak);
+  const int shift = split::shift_for(line.peak);
 
   std::uint32_t faint = 0;
   int last_faint = 0;
@@ -132,7 +137,7 @@ __device__ __forceinline__ void write_patch(const Patch<T>& patch, std::uint32_t
       const split::Halves halves = split::halves_of(scaled);
       high.items[e] = halves.high;
       low.items[e] = halves.low;
-      if (guard.is_faint(x, scaled)) {
+      if (arguments.guard.is_faint(x, scaled)) {
         ++faint;
         last_faint = e0 + e;
       }
@@ -156,87 +161,15 @@ __device__ __forceinline__ void write_patch(const Patch<T>& patch, std::uint32_t
   }
 }
 
-template <class T>
-__global__ __launch_bounds__(pack_threads) void find_peaks(const __grid_constant__ PackArguments arguments) {
-  __shared__ float values[edge][edge + 1];
-  await_earlier_kernels();
-  if (resolved(arguments.alpha).is(0)) return;
-  const auto patch = Patch<T>::at(arguments, blockIdx.x, values);
-  const std::uint32_t peak = peak_of_line(patch.own_peak());
-  if (thread_index() % threads_per_line == 0) atomicMax(&patch.operand.lines[patch.line].peak, peak);
-}
-
-template <class T>
-__global__ __launch_bounds__(pack_threads) void write_halves(const __grid_constant__ PackArguments arguments) {
-  __shared__ float values[edge][edge + 1];
-  await_earlier_kernels();
-  if (resolved(arguments.alpha).is(0)) return;
-  // Backwards, since what the first pass read last is still in L2.
-  const auto patch = Patch<T>::at(arguments, gridDim.x - 1 - blockIdx.x, values);
-  write_patch(patch, patch.operand.lines[patch.line].peak, arguments.guard);
-}
-
-// The blocks of a cluster take turns along the same lines.
-template <class T>
-__global__ __launch_bounds__(pack_threads) void pack_at_once(const __grid_constant__ PackArguments arguments, uint4* refusals, Index vectors) {
-  __shared__ float values[edge][edge + 1];
-  __shared__ std::uint32_t peaks[edge];
-  await_earlier_kernels();
-  for (Index index = grid_thread_index(); index < vectors; index += grid_threads()) refusals[index] = {};
-  if (resolved(arguments.alpha).is(0)) return;
-  const auto cluster = cooperative_groups::this_cluster();
-  const unsigned blocks = cluster.num_blocks();
-  const unsigned group = blockIdx.x / blocks;
-  const bool is_b = group >= arguments.patches_down[0];
-  const SplitOperand& operand = arguments.operands[is_b ? 1 : 0];
-  const unsigned down = is_b ? group - arguments.patches_down[0] : group;
-  const int own_line = thread_index() / threads_per_line;
-  const bool leads = thread_index() % threads_per_line == 0;
-  split::Line& line = operand.lines[down * edge + own_line];
-
-  std::uint32_t peak = 0;
-  for (unsigned along = cluster.block_rank(); along < arguments.patches_along_k; along += blocks) {
-    peak = std::max(peak, Patch<T>(operand, down, along, values).own_peak());
-    __syncthreads();
-  }
-  peak = peak_of_line(peak);
-  if (leads) peaks[own_line] = peak;
-  if (leads && cluster.block_rank() == 0) line = {};
-  cluster.sync();
-  for (unsigned other = thread_index() % threads_per_line; other < blocks; other += threads_per_line) {
-    peak = std::max(peak, *cluster.map_shared_rank(&peaks[own_line], static_cast<int>(other)));
-  }
-  peak = peak_of_line(peak);
-  cluster.barrier_arrive();
-  if (leads && cluster.block_rank() == 0) line.peak = peak;
-  for (unsigned along = cluster.block_rank(); along < arguments.patches_along_k; along += blocks) {
-    write_patch(Patch<T>(operand, down, along, values), peak, arguments.guard);
-    __syncthreads();
-  }
-  // A block must outlive the others' reads of its peaks.
-  cluster.barrier_wait();
-}
-
 unsigned patches_in(Index length) { return static_cast<unsigned>(ceil_div(length, edge)); }
 
 }  // namespace
 
-void pack_split(const SplitOperand& a, const SplitOperand& b, const Coefficient& alpha, const Records& records, const Target& target) {
+void pack_split(const SplitOperand& a, const SplitOperand& b, const Coefficient& alpha, const split::Guard& guard, const Target& target) {
   const bool complex = is_complex(a.source.type);
   const Index k = a.source.cols * (complex ? 2 : 1);
   const PackArguments arguments{
-      {a, b}, alpha, split::Guard(k), patches_in(k), {patches_in(a.source.rows), a.lines == b.lines ? 0 : patches_in(b.source.rows)}};
-  // Tuned on an H100: a block's patches must be few, unless there are enough blocks to hide each other's waits.
-  constexpr unsigned most_blocks = 8;
-  const Index groups = Index{arguments.patches_down[0]} + arguments.patches_down[1];
-  const unsigned most_turns = groups * most_blocks >= 2 * target.chip.multiprocessors ? 6 : 3;
-  if (const Index turns = ceil_div(arguments.patches_along_k, most_blocks); turns <= most_turns) {
-    const auto blocks = static_cast<int>(ceil_div(arguments.patches_along_k, turns));
-    return launch_early(complex ? pack_at_once<Complex<float>> : pack_at_once<f32>,
-                        {.blocks = groups * blocks, .threads = pack_threads, .cluster = blocks}, target, arguments,
-                        reinterpret_cast<uint4*>(records.start), records.refusal_bytes / vector_bytes);
-  }
-  clear(records.start, records.bytes, target);
+      {a, b}, alpha, guard, patches_in(k), {patches_in(a.source.rows), a.lines == b.lines ? 0 : patches_in(b.source.rows)}};
   const Grid grid{Index{arguments.patches_of(0)} + arguments.patches_of(1), pack_threads};
   launch_early(complex ? find_peaks<Complex<float>> : find_peaks<f32>, grid, target, arguments);
   launch_early(complex ? write_halves<Complex<float>> : write_halves<f32>, grid, target, arguments);

@@ -13,10 +13,11 @@ constexpr int most_dots = 64;
 
 // Run by a whole warp.
 template <class T>
-__device__ void repair_element(const Matmul& call, int i, int j) {
+__device__ void repair_element(const Matmul& call, const Unit& unit, int i, int j) {
+  const int end = std::min(static_cast<int>(call.k()), (unit.first_step + unit.steps) * tiled_step);
   T sum{};
 #pragma unroll 8
-  for (Index l = lane_index(); l < call.k(); l += warp_threads) {
+  for (int l = unit.first_step * tiled_step + lane_index(); l < end; l += warp_threads) {
     sum = multiply_add(conjugate_if(call.a.conjugated, call.a.at<T>(i, l)), conjugate_if(call.b.conjugated, call.b.at<T>(l, j)), sum);
   }
   for (int apart = 1; apart < warp_threads; apart *= 2) sum = sum + from_lane(sum, lane_index() ^ apart);
@@ -55,7 +56,11 @@ __global__ __launch_bounds__(tiled_threads, Core::resident_blocks) void repair(c
   if (*refusals.any == 0) return;
   Tiled<Core> tile(call, barriers);
   const auto for_each_unit = [&](auto f) {
-    for (unsigned index = blockIdx.x; index < work.count(); index += gridDim.x) f(work[static_cast<int>(index)]);
+    for (unsigned index = blockIdx.x; index < work.count(); index += gridDim.x) {
+      Unit unit = work[static_cast<int>(index)];
+      narrow_to_staircase(unit, call, tiled_step);
+      f(unit);
+    }
   };
   const auto produce = [&](const Unit& unit) { tile.fetch(unit, meet<tiled_threads>()); };
   const auto consume = [&](const Unit& unit) {
@@ -69,7 +74,7 @@ __global__ __launch_bounds__(tiled_threads, Core::resident_blocks) void repair(c
       return;
     }
     for (int slot = thread_index() / warp_threads; slot < count; slot += group_threads / warp_threads) {
-      repair_element<typename Core::Element>(call, tally.places[slot].x, tally.places[slot].y);
+      repair_element<typename Core::Element>(call, unit, tally.places[slot].x, tally.places[slot].y);
     }
   };
   take_role<Core>([&] { for_each_unit(produce); }, [&] { for_each_unit(consume); });

@@ -19,18 +19,11 @@ inline constexpr int split_run = 64;
 struct SplitOperand {
   Operand source;      ///< With a row for each line.
   Operand packed;      ///< Likewise; f16, and k-major.
-  split::Line* lines;  ///< Padded to whole tiles.
+  split::Line* lines;  ///< Zeroed, and padded to whole tiles.
 };
 
-/// The part of the workspace that holds the Refusals, and then the operands' lines.
-struct Records {
-  std::byte* start;
-  Index refusal_bytes;
-  Index bytes;
-};
-
-/// Clears the refusals. Then scales, splits and surveys both operands, unless alpha turns out to be 0. They may be one.
-void pack_split(const SplitOperand& a, const SplitOperand& b, const Coefficient& alpha, const Records& records, const Target& target);
+/// Scales, splits and surveys both operands, unless alpha turns out to be 0. They may be one.
+void pack_split(const SplitOperand& a, const SplitOperand& b, const Coefficient& alpha, const split::Guard& guard, const Target& target);
 
 /// Computes the refused elements in plain FP32.
 void repair_refusals(const Matmul& call, const Refusals& refusals, const Target& target);

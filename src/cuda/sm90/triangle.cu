@@ -60,7 +60,7 @@ class Columns {
 
  public:
   // Conjugating B before and after stands in for conjugating A.
-  __device__ Columns(const Operand& a, const Operand& b) : a_(a), b_(b) {
+  __device__ Columns(const Operand& a, const Operand& b, Index first) : a_(a), b_(b), first_(first) {
     for_each([&](T& own, const T* stored) { own = conjugate_if(a_.conjugated, *stored); });
   }
 
@@ -110,7 +110,7 @@ class Columns {
 
   template <class F>
   __device__ __forceinline__ void for_each(F f) {
-    const Index first_col = Index{blockIdx.x} * block_cols + thread_index() / team * team_cols;
+    const Index first_col = first_ + thread_index() / team * team_cols;
     T* first = &b_.at<T>(LowerTriangle<T>::place(a_, lane_), first_col);
     const Index step = (a_.band.above == 0 ? team : -team) * b_.row_stride;
     const int rows = static_cast<int>(a_.rows) - lane_;
@@ -126,6 +126,7 @@ class Columns {
 
   const Operand& a_;
   const Operand& b_;
+  Index first_;
   int lane_ = thread_index() % team;
   T x_[own_rows][team_cols] = {};
 };
@@ -139,9 +140,15 @@ __global__ __launch_bounds__(triangle_threads) void apply_triangle(const __grid_
   for_each_item(call.batch, [&](Index item) {
     const Operand a = call.a.item(item);
     const Operand b = call.b.item(item);
-    Columns<T, Solve> columns(a, b);
-    columns.apply(triangle, triangle.load(a, Solve));
-    columns.store();
+    const Index start = Index{blockIdx.x} * block_cols;
+    bool inverted = false;
+#pragma unroll 1
+    for (Index first = start; first < b.cols; first += Index{gridDim.x} * block_cols) {
+      Columns<T, Solve> columns(a, b, first);
+      if (first == start) inverted = triangle.load(a, Solve);
+      columns.apply(triangle, inverted);
+      columns.store();
+    }
     __syncthreads();
   });
 }
@@ -150,7 +157,9 @@ __global__ __launch_bounds__(triangle_threads) void apply_triangle(const __grid_
 
 void run(const TriangleBlock& call, const Target& target) {
   with_blas_type(call.b.type, [&]<class T>(T) {
-    const Grid grid{ceil_div(call.b.cols, block_cols), triangle_threads, sizeof(Triangle<T>), call.batch};
+    // Once the GPU is full several times over, a block takes more columns for each triangle that it loads.
+    const Index blocks = std::min(ceil_div(call.b.cols, block_cols), ceil_div(Index{12} * target.chip.multiprocessors, call.batch));
+    const Grid grid{blocks, triangle_threads, sizeof(Triangle<T>), call.batch};
     launch_early(call.solve ? apply_triangle<T, true> : apply_triangle<T, false>, grid, target, call);
   });
 }

@@ -31,6 +31,29 @@ struct TileOrder {
   }
 };
 
+/// The edge of a staircase's steps. See Matmul.
+inline constexpr int stair = 128;
+
+/// The values of k that count in each line of an operand.
+class Staircase {
+ public:
+  /// `lines` has a row for each line.
+  constexpr explicit Staircase(const Operand& lines)
+      : side_(lines.is_triangular() ? (lines.band.above < lines.band.below ? -1 : 1) : 0),
+        offset_(side_ != 0 ? static_cast<int>(lines.diagonal()) : 0),
+        k_(static_cast<int>(lines.cols)) {}
+
+  [[nodiscard]] constexpr int first(int line) const { return side_ > 0 ? std::min(corner(line) + stair, k_) : 0; }
+  [[nodiscard]] constexpr int end(int line) const { return side_ < 0 ? std::min(corner(line), k_) : k_; }
+
+ private:
+  [[nodiscard]] constexpr int corner(int line) const { return (line - offset_) / stair * stair; }
+
+  int side_;
+  int offset_;
+  int k_;
+};
+
 /// One slice of k, for one tile of one item.
 struct Unit {
   int i0;
@@ -40,6 +63,16 @@ struct Unit {
   int first_step;
   int steps;
 };
+
+/// Narrows a unit that has all of k, in steps of `depth`, to the part that counts. That may be nothing.
+constexpr void narrow_to_staircase(Unit& unit, const Matmul& call, int depth) {
+  if (!call.has_staircase()) return;
+  const Staircase rows(call.a);
+  const Staircase cols(call.b.transposed());
+  const int first = std::max(rows.first(unit.i0), cols.first(unit.j0));
+  unit.first_step = first / depth;
+  unit.steps = (std::min(rows.end(unit.i0), cols.end(unit.j0)) - first + depth - 1) / depth;
+}
 
 class Work {
  public:

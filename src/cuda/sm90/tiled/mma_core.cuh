@@ -29,7 +29,7 @@ class MmaCore {
   static constexpr int rows = Rows;
   static constexpr int cols = Cols;
   static constexpr int depth = 128 / sizeof(T);
-  static constexpr int resident_blocks = Rows * Cols * parts >= 8192 ? 2 : Rows * Cols * parts >= 4096 ? 3 : 4;
+  static constexpr int resident_blocks = Rows * Cols * parts >= 8192 ? 2 : Rows * Cols >= 2048 ? 3 : 4;
   using PanelA = TiledPanel<T, Rows, depth, false>;
   using PanelB = TiledPanel<T, Cols, depth, false>;
 

@@ -35,7 +35,9 @@ class Tiled {
   using T = typename Core::Element;
   using W = Wide<T>;
   static constexpr int stage_elements = Core::PanelA::elements + Core::PanelB::elements;
-  static constexpr int stages = stage_elements * sizeof(T) > 12 * 1024 ? 3 : 4;
+  // Short stages need more of them to cover the wait for L2. Deeper rings would leave L1 too small.
+  static constexpr int stage_bytes = stage_elements * sizeof(T);
+  static constexpr int stages = stage_bytes > 16 * 1024 ? 3 : stage_bytes > 10 * 1024 ? 4 : 5;
   static constexpr int sums_ld = Core::rows + vector_bytes / sizeof(T);
 
  public:

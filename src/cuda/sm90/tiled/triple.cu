@@ -70,7 +70,7 @@ constexpr TiledKernel by = tiled_kernel<MmaCore<T, Triple, Rows, Cols>, FmaCore<
 void launch_triple(const Matmul& call, const Plan& plan, const Target& target) {
   using C = Complex<float>;
   if (call.a.type == Type::c32) return launch_tiled({by<C, 64, 64>, by<C, 32, 32>}, call, plan, target);
-  launch_tiled({by<f32, 128, 64>, by<f32, 64, 64>, by<f32, 32, 32>}, call, plan, target);
+  launch_tiled({by<f32, 128, 64>, by<f32, 64, 64>, by<f32, 64, 32>, by<f32, 32, 32>}, call, plan, target);
 }
 
 }  // namespace heddle::detail::cuda::sm90

@@ -1,0 +1,74 @@
+// trmm at a size where the GPU does all but the diagonal blocks as one product.
+
+#include <cmath>
+
+#include "oracle/routines.hpp"
+#include "support/on_device.hpp"
+#include "support/product.hpp"
+
+namespace heddle::test {
+namespace {
+
+HEDDLE_SUITE_ON(Triangles, "cuda");
+
+constexpr Index edge = 1100;
+constexpr Index breadth = 270;
+
+Number random_at(Index i, Index j, std::uint64_t seed) { return {2 * unit(i, j, seed) - 1, 2 * unit(i, j, seed + 1) - 1}; }
+
+// Each bit of `form` makes one choice.
+oracle::Verdict judge_trmm(const Handle& handle, Type type, int form) {
+  const auto bit = [&](int at) { return (form >> at & 1) != 0; };
+  const bool left = bit(0);
+  const bool lower = bit(1);
+  const bool flipped = bit(2);
+  const bool unit_diagonal = bit(0) != bit(2);
+  const bool in_place = bit(1) != bit(2);
+  // Elements that are too small for their line's scale, which the guard must weigh.
+  const double tiny_share = bit(3) ? 0.002 : 0;
+  const auto draw = [=](Index i, Index j, std::uint64_t seed) { return random_at(i, j, seed) * (unit(i, j, seed + 2) < tiny_share ? 0x1p-36 : 1); };
+
+  const Layout layout{flipped ? 'C' : 'N'};
+  GuardedMatrix stored(handle.stream(), type, edge, edge, layout);
+  GuardedMatrix whole(handle.stream(), type, edge, edge, layout);
+  const auto inside = [&](Index i, Index j) { return i == j ? !unit_diagonal : (i > j) == lower; };
+  stored.fill([&](Index i, Index j) { return inside(i, j) ? draw(i, j, 1) : NAN; });
+  whole.fill([&](Index i, Index j) { return inside(i, j) ? draw(i, j, 1) : Number(i == j ? 1 : 0); });
+  GuardedMatrix b(handle.stream(), type, left ? edge : breadth, left ? breadth : edge);
+  GuardedMatrix other(handle.stream(), type, left ? edge : breadth, left ? breadth : edge);
+  // Under tiny elements, each result is one term, so that a loss would show.
+  b.fill([&](Index i, Index j) { return !bit(3) || (left ? i == j * 4 : j == i * 4) ? draw(i, j, 5) : 0; });
+  GuardedMatrix& c = in_place ? b : other;
+
+  Matrix a = stored.on_device();
+  a.form = {Structure::triangular, lower != flipped ? Triangle::lower : Triangle::upper, unit_diagonal ? Diagonal::unit : Diagonal::stored};
+  trmm(handle, left ? Side::left : Side::right, -3, a, b.on_device(), c.on_device());
+  return oracle::check_gemm(-3, left ? whole.initial() : b.initial(), left ? b.initial() : whole.initial(), 0, c.initial(), c.result(), 4e7);
+}
+
+TEST_P(Triangles, LargeMultipliesKeepTheBoundInEveryForm) {
+  for (const Type type : {Type::f32, Type::c32}) {
+    for (int form = 0; form < 16; ++form) {
+      const oracle::Verdict verdict = judge_trmm(handle(), type, form);
+      EXPECT_TRUE(verdict.passed()) << name_of(type) << " in form " << form << ": " << verdict.complaint();
+    }
+  }
+}
+
+TEST_P(Triangles, AnInfReachesOnlyTheRowsBelowIt) {
+  constexpr Index row = 700;
+  for (const Type type : {Type::f32, Type::f64}) {
+    GuardedMatrix a(stream(), type, edge, edge);
+    GuardedMatrix b(stream(), type, edge, breadth);
+    a.fill([](Index i, Index j) { return i >= j ? 1 : NAN; });
+    b.fill([](Index i, Index j) { return i == row && j % 100 == 0 ? INFINITY : 1; });
+    trmm(handle(), Side::left, 1, triangular(Triangle::lower, a.on_device()), b.on_device(), b.on_device());
+    const std::vector<Number> values = b.values();
+    for (Index e = 0; e < edge * breadth; ++e) {
+      ASSERT_EQ(values[e].real(), e % edge >= row && e / edge % 100 == 0 ? INFINITY : e % edge + 1.0) << e;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace heddle::test
