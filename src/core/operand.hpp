@@ -57,7 +57,8 @@ struct Operand {
 
   /// Whether both have the same elements in the same places, but for conjugation.
   [[nodiscard]] constexpr bool lies_as(const Operand& x) const {
-    return data == x.data && rows == x.rows && cols == x.cols && row_stride == x.row_stride && col_stride == x.col_stride;
+    return data == x.data && rows == x.rows && cols == x.cols && row_stride == x.row_stride &&
+           col_stride == x.col_stride;
   }
   [[nodiscard]] constexpr bool empty() const { return rows == 0 || cols == 0; }
   [[nodiscard]] constexpr bool mirrored() const {

@@ -45,7 +45,8 @@ const std::optional<Plan>& quickest(const sm90::Outline& product) {
   Known& known = recent[static_cast<std::size_t>(product.m + 3 * product.n + 7 * product.k) % recent.size()];
   if (known.product == product) return known.plan;
   const std::vector<Plan> plans = sm90::plans_for(product);
-  const auto best = std::ranges::min_element(plans, {}, [](const Plan& plan) { return std::pair(!is_preferred(plan.name), plan.seconds); });
+  const auto best = std::ranges::min_element(
+      plans, {}, [](const Plan& plan) { return std::pair(!is_preferred(plan.name), plan.seconds); });
   known = {product, best != plans.end() ? std::optional(*best) : std::nullopt};
   return known.plan;
 }
@@ -69,7 +70,8 @@ void run(const Matmul& call, const Plan& plan, const Target& target) {
     // The rest goes first, so that nothing has been written if it finds no workspace.
     const Matmul rest = call.block(plan.rows, plan.cols, call.m() - plan.rows, call.n() - plan.cols);
     run(rest, choose(rest, target.chip, 1), target);
-    plan.launch(call.block(0, 0, plan.rows > 0 ? plan.rows : call.m(), plan.cols > 0 ? plan.cols : call.n()), plan, target);
+    plan.launch(call.block(0, 0, plan.rows > 0 ? plan.rows : call.m(), plan.cols > 0 ? plan.cols : call.n()), plan,
+                target);
   } else if (plan.takes_batches) {
     plan.launch(call, plan, target);
   } else {

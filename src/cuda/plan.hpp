@@ -27,8 +27,8 @@ struct Plan {
   int cluster = 1;     ///< Blocks side by side that share their panel of A.
   int slices = 1;      ///< Parts of k that are summed apart, and then added in order.
   double seconds = 0;  ///< An estimate.
-  /// If one is set, the plan is for only that many of C's first rows or columns, whose tiles load the GPU evenly. It then
-  /// needs no workspace. The rest of C is a product with a plan of its own.
+  /// If one is set, the plan is for only that many of C's first rows or columns, whose tiles load the GPU evenly. It
+  /// then needs no workspace. The rest of C is a product with a plan of its own.
   Index rows = 0;
   Index cols = 0;
 

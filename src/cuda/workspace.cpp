@@ -68,7 +68,8 @@ void run_in_blocks(const Matmul& call, const Target& target, const std::function
     Matmul first = call.items(0, items).block(0, 0, height, width);
     // Operands that are one matrix may share their workspace, but in A A^T they are so only on the diagonal.
     const bool is_cut = height < call.m() || width < call.n();
-    if (is_cut && first.a.data == first.b.data) first.b.data = static_cast<std::byte*>(first.b.data) + workspace_alignment;
+    if (is_cut && first.a.data == first.b.data)
+      first.b.data = static_cast<std::byte*>(first.b.data) + workspace_alignment;
     const Index bytes = bytes_for(first);
     Index& longer = height >= width ? height : width;
     if ((bytes <= ample_bytes || (items == 1 && longer <= ample_edge)) && workspace.reserve(bytes)) {

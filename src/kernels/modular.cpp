@@ -7,9 +7,11 @@ namespace {
 
 __extension__ using Big = unsigned __int128;
 
-constexpr std::array<std::uint32_t, 14> real_moduli{256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199};
+constexpr std::array<std::uint32_t, 14> real_moduli{256, 255, 253, 251, 247, 241, 239,
+                                                    233, 229, 227, 223, 217, 211, 199};
 // Modulo each of these, -1 has a square root.
-constexpr std::array<std::uint32_t, 15> complex_moduli{241, 233, 229, 221, 205, 197, 193, 181, 173, 157, 149, 137, 113, 109, 101};
+constexpr std::array<std::uint32_t, 15> complex_moduli{241, 233, 229, 221, 205, 197, 193, 181,
+                                                       173, 157, 149, 137, 113, 109, 101};
 
 template <class Holds>
 std::uint32_t least(Holds holds) {
@@ -39,7 +41,8 @@ System<T> system_of(const std::array<std::uint32_t, Count>& moduli) {
   Big product = 1;
   for (const std::uint32_t p : moduli) product *= p;
   // The margin covers rounding in the survey, in the elements, and in counting the wraps.
-  System<T> system{{}, digits_of(product), 1 / static_cast<double>(product), static_cast<double>(product) / 2 * (1 - 0x1p-20)};
+  System<T> system{
+      {}, digits_of(product), 1 / static_cast<double>(product), static_cast<double>(product) / 2 * (1 - 0x1p-20)};
   for (std::size_t index = 0; index < Count; ++index) {
     const std::uint32_t p = moduli[index];
     const std::uint32_t wide = p > 128 ? p : 2 * p;

@@ -68,8 +68,8 @@ using Digits = std::array<double, 3>;
 
 struct Modulus {
   std::uint32_t p;
-  std::uint32_t reciprocal;  ///< 2^32 / p, rounded up.
-  std::uint32_t wide;        ///< p or 2p, whichever is over 128.
+  std::uint32_t reciprocal;       ///< 2^32 / p, rounded up.
+  std::uint32_t wide;             ///< p or 2p, whichever is over 128.
   std::uint32_t wide_reciprocal;  ///< 2^39 / wide, rounded up.
   Factor one;
   Factor root;  ///< For complex products, a square root of -1.

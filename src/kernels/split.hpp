@@ -74,7 +74,8 @@ class Guard {
   template <class T = float>
   [[nodiscard]] static HEDDLE_HD bool lost_nothing(const Line& line, const Operand& others, Index partner) {
     if (!is_finite(line.peak) || line.faint > 1) return false;
-    return line.faint == 0 || !others.band.holds(partner, line.last_faint) || equals(others.at<T>(partner, line.last_faint), 0);
+    return line.faint == 0 || !others.band.holds(partner, line.last_faint) ||
+           equals(others.at<T>(partner, line.last_faint), 0);
   }
 
  private:

@@ -66,13 +66,13 @@ TEST_P(Accuracy, ExponentsGradedOppositeWaysAlongK) {
 
 TEST_P(Accuracy, RowsAndColumnsOfVeryDifferentSizes) {
   expect_bounds([](Index i, Index l) { return random_a(i, l) * power(60 * signed_unit(i, 0, 5)); },
-      [](Index l, Index j) { return random_b(l, j) * power(60 * signed_unit(0, j, 6)); });
+                [](Index l, Index j) { return random_b(l, j) * power(60 * signed_unit(0, j, 6)); });
 }
 
 TEST_P(Accuracy, EveryElementWithItsOwnExponent) {
   for (const double range : {3, 6, 10, 20, 40, 60}) {
     expect_bounds([&](Index i, Index l) { return random_a(i, l) * power(range * signed_unit(i, l, 5)); },
-        [&](Index l, Index j) { return random_b(l, j) * power(range * signed_unit(l, j, 6)); });
+                  [&](Index l, Index j) { return random_b(l, j) * power(range * signed_unit(l, j, 6)); });
   }
 }
 
@@ -84,7 +84,7 @@ TEST_P(Accuracy, OutliersThatMeetZeros) {
       return l == at ? Number(size) : Number(0);
     };
     expect_bounds([&](Index i, Index l) { return with_outlier(l, 0, 1 + unit(i, l, 1)); },
-        [&](Index l, Index j) { return with_outlier(l, 1, 1 + unit(l, j, 2)); });
+                  [&](Index l, Index j) { return with_outlier(l, 1, 1 + unit(l, j, 2)); });
   }
 }
 
@@ -110,7 +110,7 @@ TEST_P(Accuracy, NearUnderflowAndSubnormal) {
   for (const double a_size : {0x1p-60, 0x1p-120, 0x1p-130, 0x1p-145}) {
     for (const double b_size : {0x1p-10, 0x1p120}) {
       expect_bounds([&](Index i, Index l) { return random_a(i, l) * a_size; },
-          [&](Index l, Index j) { return random_b(l, j) * b_size; });
+                    [&](Index l, Index j) { return random_b(l, j) * b_size; });
     }
   }
   expect_bound(
@@ -129,7 +129,8 @@ TEST_P(Accuracy, RoundingErrorsThatAllAgree) {
       if (l < 2) return Number(l == at ? outlier : 0);
       return Number(1, 1) * (1 + 0.999 * std::exp2(static_cast<double>(-12 - line % 41)));
     };
-    expect_bounds([&](Index i, Index l) { return nearly_one(i, l, 0); }, [&](Index l, Index j) { return nearly_one(j, l, 1); });
+    expect_bounds([&](Index i, Index l) { return nearly_one(i, l, 0); },
+                  [&](Index l, Index j) { return nearly_one(j, l, 1); });
   }
 }
 

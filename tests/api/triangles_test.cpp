@@ -14,7 +14,9 @@ HEDDLE_SUITE_ON(Triangles, "cuda");
 constexpr Index edge = 1100;
 constexpr Index breadth = 270;
 
-Number random_at(Index i, Index j, std::uint64_t seed) { return {2 * unit(i, j, seed) - 1, 2 * unit(i, j, seed + 1) - 1}; }
+Number random_at(Index i, Index j, std::uint64_t seed) {
+  return {2 * unit(i, j, seed) - 1, 2 * unit(i, j, seed + 1) - 1};
+}
 
 // Each bit of `form` makes one choice.
 oracle::Verdict judge_trmm(const Handle& handle, Type type, int form) {
@@ -26,7 +28,9 @@ oracle::Verdict judge_trmm(const Handle& handle, Type type, int form) {
   const bool in_place = bit(1) != bit(2);
   // Elements that are too small for their line's scale, which the guard must weigh.
   const double tiny_share = bit(3) ? 0.002 : 0;
-  const auto draw = [=](Index i, Index j, std::uint64_t seed) { return random_at(i, j, seed) * (unit(i, j, seed + 2) < tiny_share ? 0x1p-36 : 1); };
+  const auto draw = [=](Index i, Index j, std::uint64_t seed) {
+    return random_at(i, j, seed) * (unit(i, j, seed + 2) < tiny_share ? 0x1p-36 : 1);
+  };
 
   const Layout layout{flipped ? 'C' : 'N'};
   GuardedMatrix stored(handle.stream(), type, edge, edge, layout);
@@ -41,9 +45,11 @@ oracle::Verdict judge_trmm(const Handle& handle, Type type, int form) {
   GuardedMatrix& c = in_place ? b : other;
 
   Matrix a = stored.on_device();
-  a.form = {Structure::triangular, lower != flipped ? Triangle::lower : Triangle::upper, unit_diagonal ? Diagonal::unit : Diagonal::stored};
+  a.form = {Structure::triangular, lower != flipped ? Triangle::lower : Triangle::upper,
+            unit_diagonal ? Diagonal::unit : Diagonal::stored};
   trmm(handle, left ? Side::left : Side::right, -3, a, b.on_device(), c.on_device());
-  return oracle::check_gemm(-3, left ? whole.initial() : b.initial(), left ? b.initial() : whole.initial(), 0, c.initial(), c.result(), 4e7);
+  return oracle::check_gemm(-3, left ? whole.initial() : b.initial(), left ? b.initial() : whole.initial(), 0,
+                            c.initial(), c.result(), 4e7);
 }
 
 TEST_P(Triangles, LargeMultipliesKeepTheBoundInEveryForm) {

@@ -82,18 +82,20 @@ class Matrices {
 
 class RandomProduct {
  public:
-  RandomProduct(Type type, Math math, std::uint64_t seed) : random_(seed), type_(type), math_(math) {}
+  RandomProduct(Type type, Math math, std::uint64_t seed)
+      : random_(seed), is_plain_(seed == 0), type_(type), math_(math) {}
 
   // Returns the plans that it ran.
   std::vector<Plan> expect_every_plan_right(const BareGpu& gpu) {
-    const Coefficient alpha{.re = static_cast<double>(below(4)), .im = is_complex(type_) ? static_cast<double>(below(2)) : 0};
+    const Coefficient alpha{.re = static_cast<double>(below(4)),
+                            .im = is_complex(type_) ? static_cast<double>(below(2)) : 0};
     const Coefficient beta = constant(below(2) == 0 ? 0 : -2);
     Matmul call{math_, alpha, a_.on_gpu(), b_.on_gpu(), beta, c_.on_gpu(), batch_};
     const std::vector<Plan> plans = plans_for(call, chip_);
     const Band triangle = below(2) == 0 ? Band{.below = 0} : Band{.above = 0};
     for (const Plan& plan : plans) {
-      SCOPED_TRACE(text(plan.name, " in ", plan.tile.rows, 'x', plan.tile.cols, " tiles, clusters of ", plan.cluster, " and ",
-                        plan.slices, " slices, on ", batch_, " of ", m_, 'x', n_, 'x', k_));
+      SCOPED_TRACE(text(plan.name, " in ", plan.tile.rows, 'x', plan.tile.cols, " tiles, clusters of ", plan.cluster,
+                        " and ", plan.slices, " slices, on ", batch_, " of ", m_, 'x', n_, 'x', k_));
       const auto result_for = [&](Band band) {
         c_.upload();
         call.c.band = band;
@@ -121,8 +123,8 @@ class RandomProduct {
 
   Form form(bool is_input) {
     const Index loose = aligned_ ? 0 : below(2);
-    return {is_input && below(2) == 0, is_input && below(2) == 0, loose + 16 * below(2), loose * below(3),
-            batch_ > 1 && below(4) == 0, is_input && batch_ > 1 && below(4) == 0};
+    return {is_input && below(2) == 0, is_input && below(2) == 0,   loose + 16 * below(2),
+            loose * below(3),          batch_ > 1 && below(4) == 0, is_input && batch_ > 1 && below(4) == 0};
   }
 
   // Whether `result` is `whole` within the band, and otherwise as it began.
@@ -140,17 +142,18 @@ class RandomProduct {
   }
 
   std::mt19937_64 random_;
+  bool is_plain_;  // One product needs no copies, and has a little more than a whole round of tiles.
   Type type_;
   Math math_;
   // Plans for a smaller GPU include those that only far larger products get on this one.
-  Chip chip_{90, below(2) == 0 ? 132 : 6};
-  bool aligned_ = below(2) == 0;
-  Index batch_ = below(3) == 0 ? 3 : 1;
-  Index m_ = edge(below(4) == 0 ? 40 : 600);
-  Index n_ = edge(below(4) == 0 ? 40 : 600);
+  Chip chip_{90, is_plain_ || below(2) == 0 ? 16 : 132};
+  bool aligned_ = is_plain_ || below(2) == 0;
+  Index batch_ = !is_plain_ && below(3) == 0 ? 3 : 1;
+  Index m_ = is_plain_ ? 384 : edge(below(4) == 0 ? 40 : 600);
+  Index n_ = is_plain_ ? 336 : edge(below(4) == 0 ? 40 : 600);
   Index k_ = edge(m_ * n_ < 4096 ? 40'000 : 900);
-  Matrices a_{type_, m_, k_, batch_, form(true), random_()};
-  Matrices b_{type_, k_, n_, batch_, form(true), random_()};
+  Matrices a_{type_, m_, k_, batch_, is_plain_ ? Form{.transposed = true} : form(true), random_()};
+  Matrices b_{type_, k_, n_, batch_, is_plain_ ? Form{} : form(true), random_()};
   Matrices c_{type_ == Type::i8 ? Type::i32 : type_, m_, n_, batch_, form(false), random_()};
 };
 
@@ -159,7 +162,9 @@ class EveryPlan : public testing::TestWithParam<Type> {};
 TEST_P(EveryPlan, IsRightOnRandomProducts) {
   if (!BareGpu::is_hopper()) GTEST_SKIP() << "it needs a Hopper GPU";
   const BareGpu gpu;
-  const auto kind_of = [](const Plan& plan) { return std::tuple(plan.name, plan.tile.rows, plan.tile.cols, plan.cluster); };
+  const auto kind_of = [](const Plan& plan) {
+    return std::tuple(plan.name, plan.tile.rows, plan.tile.cols, plan.cluster);
+  };
   bool any_partial = false;
   const Math math = GetParam() == Type::f32 ? Math::tf32 : Math::automatic;
   std::set<decltype(kind_of({}))> seen;
@@ -177,7 +182,9 @@ TEST_P(EveryPlan, IsRightOnRandomProducts) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, EveryPlan, testing::Values(Type::f16, Type::bf16, Type::f32, Type::f64, Type::c32, Type::c64, Type::i8, Type::i32),
+INSTANTIATE_TEST_SUITE_P(, EveryPlan,
+                         testing::Values(Type::f16, Type::bf16, Type::f32, Type::f64, Type::c32, Type::c64, Type::i8,
+                                         Type::i32),
                          [](const auto& given) { return std::string(name_of(given.param)); });
 
 }  // namespace

@@ -87,7 +87,8 @@ std::vector<Buffer<char>> fill_gpu(Device device, std::size_t spare) {
 
 TEST_P(Repeatability, AShortWorkspaceGivesTheSameBits) {
   // Each kernel that packs needs over 100 MiB at once. The misalignment makes f16 need a workspace too.
-  for (const auto& [type, k] : {std::pair{Type::f32, 6001}, {Type::f16, 12001}, {Type::f64, 3001}, {Type::c32, 2001}, {Type::c64, 1001}}) {
+  for (const auto& [type, k] :
+       {std::pair{Type::f32, 6001}, {Type::f16, 12001}, {Type::f64, 3001}, {Type::c32, 2001}, {Type::c64, 1001}}) {
     Product product(handle(), {type, {2501, 2301, k}, {'N', 0, 1}, {'N', 0, 1}, {}, 1, 2});
     // A few rows for the guards to refuse.
     product.a().fill([](Index i, Index l) { return i % 700 == 5 && l == 0 ? INFINITY : unit(i, l, 1); });

@@ -11,7 +11,8 @@ namespace heddle::detail::cuda {
 namespace {
 
 Matmul product(Type type, Index m, Index n, Index k, Math math = Math::automatic) {
-  return {.math = math, .a = dense(nullptr, type, m, k), .b = dense(nullptr, type, k, n), .c = dense(nullptr, type, m, n)};
+  return {
+      .math = math, .a = dense(nullptr, type, m, k), .b = dense(nullptr, type, k, n), .c = dense(nullptr, type, m, n)};
 }
 
 std::string_view chosen(Type type, Index m, Index n, Index k, Math math = Math::automatic, int sm = 90) {
@@ -68,8 +69,7 @@ TEST(CudaChoice, SmallProductsHaveAKernelOfTheirOwnOnEveryGpu) {
 TEST(CudaChoice, VectorsMustBeDenseAndInPhase) {
   alignas(16) std::array<float, 8> memory{};
   const auto name = [&](Type type, int x_at, int y_at, Index inc) {
-    return choose(Map{.x = {&memory[x_at], type, false, 100, 1, inc}, .y = {&memory[y_at], type, false, 100, 1}})
-        .name;
+    return choose(Map{.x = {&memory[x_at], type, false, 100, 1, inc}, .y = {&memory[y_at], type, false, 100, 1}}).name;
   };
   EXPECT_EQ(name(Type::f32, 1, 5, 1), "cuda.vector");
   EXPECT_EQ(name(Type::f32, 1, 4, 1), "cuda.general");

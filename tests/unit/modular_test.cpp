@@ -43,14 +43,16 @@ TEST(Modular, RebuildsTheExactSumOfTheRoundedLines) {
   for (int trial = 0; trial < 600; ++trial) {
     std::array lines{random_line(random, 300, trial % 50), random_line(random, 300, trial % 7)};
     // A line times itself, or its negative, comes nearest to the limit of the moduli.
-    if (trial % 3 != 0) std::ranges::transform(lines[0], lines[1].begin(), [&](double x) { return trial % 3 == 1 ? x : -x; });
+    if (trial % 3 != 0)
+      std::ranges::transform(lines[0], lines[1].begin(), [&](double x) { return trial % 3 == 1 ? x : -x; });
     const std::array scalings{scaling_of(lines[0]), scaling_of(lines[1])};
     const auto whole = [&](int side, std::size_t l) { return scalings[side].whole(lines[side][l]); };
     Big exact = 0;
     for (std::size_t l = 0; l < 300; ++l) exact += value_of(whole(0, l)) * value_of(whole(1, l));
     const double found = system.rebuild(0, [&](int index) {
       const Modulus& modulus = system.moduli[index];
-      return residue_of_sum(modulus, 300, [&](int side, std::size_t l) { return modulus.reduce(modulus.one(whole(side, l))); });
+      return residue_of_sum(modulus, 300,
+                            [&](int side, std::size_t l) { return modulus.reduce(modulus.one(whole(side, l))); });
     });
     ASSERT_NEAR(found, static_cast<double>(exact), 0x1p-52 * std::abs(found)) << trial;
   }
@@ -77,7 +79,9 @@ TEST(Modular, TwoProductsGiveBothPartsOfAComplexOne) {
       const double found = system.rebuild(part, [&](int index) {
         const Modulus& modulus = system.moduli[index];
         const auto turned = [&](bool backwards) {
-          return residue_of_sum(modulus, 300, [&](int side, std::size_t l) { return modulus.turned(re(side, l), im(side, l), backwards); });
+          return residue_of_sum(modulus, 300, [&](int side, std::size_t l) {
+            return modulus.turned(re(side, l), im(side, l), backwards);
+          });
         };
         return part == 0 ? turned(false) + turned(true) : turned(false) - turned(true);
       });
@@ -127,7 +131,8 @@ TEST(Modular, WhatTheGuardAcceptsIsWithinTheBound) {
     std::uint32_t magnitudes = 0;
     for (std::size_t l = 0; l < k; ++l) {
       // Each rounding is counted at its worst, and all with one sign.
-      loss += (scalings[0].line().unscale * std::abs(lines[1][l]) + scalings[1].line().unscale * std::abs(lines[0][l])) / 2;
+      loss +=
+          (scalings[0].line().unscale * std::abs(lines[1][l]) + scalings[1].line().unscale * std::abs(lines[0][l])) / 2;
       size += std::abs(lines[0][l] * lines[1][l]);
       magnitudes += scalings[0].magnitude(lines[0][l]) * scalings[1].magnitude(lines[1][l]);
     }
@@ -146,7 +151,8 @@ TEST(Modular, TheGuardTakesZerosAndRefusesWhatItCannotScale) {
     return scaling_of(line).line().demand;
   };
   EXPECT_TRUE(accepts(0, demand(0, 0), demand(1, 2)));
-  for (const double bad : {1e200, 1e-200, HUGE_VAL, std::nan("")}) EXPECT_FALSE(accepts(~0U, demand(bad, 0), demand(0, 0)));
+  for (const double bad : {1e200, 1e-200, HUGE_VAL, std::nan("")})
+    EXPECT_FALSE(accepts(~0U, demand(bad, 0), demand(0, 0)));
 }
 
 }  // namespace

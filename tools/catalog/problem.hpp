@@ -20,7 +20,7 @@ struct Spec {
   std::uint64_t seed = 1;
   oracle::Signs signs = oracle::Signs::mixed;
   Math math = Math::automatic;  ///< It sets the bound.
-  bool steady = false;  ///< For timing: operands are chosen so that repeated calls keep the data's size.
+  bool steady = false;          ///< For timing: operands are chosen so that repeated calls keep the data's size.
 };
 
 /// Sets each leading dimension that is 0 to the least allowed, plus `pad`.

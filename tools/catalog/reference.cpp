@@ -113,7 +113,8 @@ void Reference::judge_item(oracle::Verdict& verdict, std::size_t operand, Index 
   oracle::Real roundings = is_complex(spec.variant.type) ? std::numbers::sqrt2 * (2 * terms + 8) : terms + 8;
   // In double precision the reference errs as much. Tensor cores truncate sums of f16.
   if (type == wide_type(type) || type == Type::f16) roundings *= 2;
-  if (type == Type::f32 && spec.entry->level == 3) roundings = oracle::product_roundings(type, spec.entry->terms(spec.numbers), spec.math);
+  if (type == Type::f32 && spec.entry->level == 3)
+    roundings = oracle::product_roundings(type, spec.entry->terms(spec.numbers), spec.math);
   if (x.parameter->kind == Kind::position) roundings = 0;
 
   // With a diagonally dominant triangle or a rotation, the error is a small multiple of the largest result's.

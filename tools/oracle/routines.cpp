@@ -58,7 +58,11 @@ std::vector<Index> sample(Index count, Index step) {
 class Rows {
  public:
   Rows(const ConstMatrix& a, const std::vector<Index>& rows, Index k)
-      : k_(k), re_(rows.size() * k), im_(is_complex(a.type) ? re_.size() : 0), modulus_(im_.size()), specials_(rows.size()) {
+      : k_(k),
+        re_(rows.size() * k),
+        im_(is_complex(a.type) ? re_.size() : 0),
+        modulus_(im_.size()),
+        specials_(rows.size()) {
     const Index count = std::ssize(rows);
 #pragma omp parallel for if (static_cast<double>(count * k) > worth_threads)
     for (Index r = 0; r < count; ++r) {

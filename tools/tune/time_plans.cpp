@@ -61,9 +61,9 @@ void time_plans() {
     const double best = std::ranges::min(plans, {}, &Plan::seconds).seconds;
     for (const Plan& plan : plans) {
       if (plan.seconds > 2.5 * best) continue;
-      std::cout << type_name << ' ' << math << ' ' << transposes << ' ' << m << ' ' << n << ' ' << k << ' ' << batch << ' '
-                << beta << ' ' << plan.name << ' ' << plan.tile.rows << ' ' << plan.tile.cols << ' ' << plan.cluster << ' '
-                << (plan.is_partial() ? 0 : plan.slices) << ' ' << 1e6 * plan.seconds << ' '
+      std::cout << type_name << ' ' << math << ' ' << transposes << ' ' << m << ' ' << n << ' ' << k << ' ' << batch
+                << ' ' << beta << ' ' << plan.name << ' ' << plan.tile.rows << ' ' << plan.tile.cols << ' '
+                << plan.cluster << ' ' << (plan.is_partial() ? 0 : plan.slices) << ' ' << 1e6 * plan.seconds << ' '
                 << microseconds_for(gpu, [&] { run(call, plan, gpu.target()); }) << '\n';
     }
   }
@@ -72,9 +72,7 @@ void time_plans() {
 }  // namespace
 }  // namespace heddle::detail::cuda
 
-int main() try {
-  heddle::detail::cuda::time_plans();
-} catch (const std::exception& error) {
+int main() try { heddle::detail::cuda::time_plans(); } catch (const std::exception& error) {
   std::cerr << "time_plans: " << error.what() << '\n';
   return 2;
 }

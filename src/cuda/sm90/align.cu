@@ -67,7 +67,8 @@ __device__ void turn(const Operand& to, const Operand& from, unsigned block) {
 }
 
 template <class Word>
-__global__ __launch_bounds__(copy_threads) void copy_both(const __grid_constant__ Copy a, const __grid_constant__ Copy b, Coefficient alpha) {
+__global__ __launch_bounds__(copy_threads) void copy_both(const __grid_constant__ Copy a,
+                                                          const __grid_constant__ Copy b, Coefficient alpha) {
   await_earlier_kernels();
   if (resolved(alpha).is(0)) return;
   const auto run = [](const Copy& copy, unsigned block) {
@@ -114,14 +115,17 @@ Operand aligned(const Operand& lines, Index batch, Carver& carver) {
   // Columns that are long enough start on a cache line.
   const Index pitch = round_up(stored.rows * size, stored.rows * size >= row_bytes ? row_bytes : sector_bytes);
   const Index items = items_of(lines, batch);
-  Operand copy = dense(carver.take<std::byte>(pitch * stored.cols * items), lines.type, stored.rows, stored.cols, pitch / size);
+  Operand copy =
+      dense(carver.take<std::byte>(pitch * stored.cols * items), lines.type, stored.rows, stored.cols, pitch / size);
   if (items == 1) copy.batch_stride = 0;
   return k_major ? copy.transposed() : copy;
 }
 
 struct Layout {
   Layout(const Matmul& call, std::byte* workspace)
-      : carver(workspace), a(aligned(call.a, call.batch, carver)), b(aligned(call.b.transposed(), call.batch, carver)) {}
+      : carver(workspace),
+        a(aligned(call.a, call.batch, carver)),
+        b(aligned(call.b.transposed(), call.batch, carver)) {}
 
   Carver carver;
   Operand a;
@@ -132,10 +136,13 @@ struct Layout {
 
 void run_aligned(const Matmul& call, const Plan& plan, const Target& target,
                  const std::function<void(const Matmul&, const Operand&, const Operand&)>& launch) {
-  const auto bytes_for = [&](const Matmul& block) { return Layout(block, nullptr).carver.bytes() + Slices(block, plan.slices).bytes(); };
+  const auto bytes_for = [&](const Matmul& block) {
+    return Layout(block, nullptr).carver.bytes() + Slices(block, plan.slices).bytes();
+  };
   run_in_blocks(call, target, bytes_for, [&](const Matmul& block, std::byte* workspace) {
     const Layout layout(block, workspace);
-    make_copies(copy_of(layout.a, block.a, block.batch), copy_of(layout.b, block.b.transposed(), block.batch), block, target);
+    make_copies(copy_of(layout.a, block.a, block.batch), copy_of(layout.b, block.b.transposed(), block.batch), block,
+                target);
     Slices(block, plan.slices, workspace + layout.carver.bytes()).run(target, [&](const Matmul& product) {
       launch(product, layout.a, layout.b);
     });

@@ -40,7 +40,8 @@ class Box {
 #pragma unroll
       for (int turn = 0; turn < strip_cols * chunks / warp_threads; ++turn) {
         const int j = turn * (warp_threads / chunks) + lane_index() / chunks;
-        start_copy<vector_bytes>(address(i, j), from + j * c_.col_stride, place_.x + i < c_.rows && place_.y + j < c_.cols);
+        start_copy<vector_bytes>(address(i, j), from + j * c_.col_stride,
+                                 place_.x + i < c_.rows && place_.y + j < c_.cols);
       }
     } else {
       for_rows([&](int i, const T* row, int first, int end) {
@@ -88,7 +89,9 @@ class Box {
   [[nodiscard]] __device__ SharedAddress address(int i, int j) const {
     return buffer_ + j * row_bytes + (i * sizeof(T) ^ j % 8 * vector_bytes);
   }
-  [[nodiscard]] __device__ T& element(int i, int j) const { return *static_cast<T*>(__cvta_shared_to_generic(address(i, j))); }
+  [[nodiscard]] __device__ T& element(int i, int j) const {
+    return *static_cast<T*>(__cvta_shared_to_generic(address(i, j)));
+  }
 
   // Calls f(i, the row's start in C, its first stored column, the end of those) for this lane's rows.
   template <class F>
@@ -119,7 +122,10 @@ class BoxSender {
   static constexpr int scratch_bytes = consumer_warps * buffers * Box<T>::bytes;
 
   __device__ BoxSender(const Matmul& call, const BoxMap& map, SharedAddress scratch)
-      : c_(call.c), map_(map), blend_(call.alpha, call.beta), buffers_(scratch + warp_index() * buffers * Box<T>::bytes) {}
+      : c_(call.c),
+        map_(map),
+        blend_(call.alpha, call.beta),
+        buffers_(scratch + warp_index() * buffers * Box<T>::bytes) {}
 
   /// Sends what is held of the previous strip.
   __device__ __forceinline__ void flush() {
@@ -136,7 +142,8 @@ class BoxSender {
   __device__ __forceinline__ void prepare(Corner place) const {
     await_buffers<0>();
 #pragma unroll 1
-    for (int index = 0; blend_.reads_output() && index < std::min(boxes, int{buffers}); ++index) box(place, index).request();
+    for (int index = 0; blend_.reads_output() && index < std::min(boxes, int{buffers}); ++index)
+      box(place, index).request();
   }
 
   __device__ __forceinline__ void take(const Wide<T> (&sums)[Rows / 2], Corner place) {
@@ -167,7 +174,8 @@ class BoxSender {
 
  private:
   [[nodiscard]] __device__ Box<T> box(Corner strip, int index) const {
-    return {c_, map_, {strip.x + index * Box<T>::rows, strip.y, strip.layer}, buffers_ + index % buffers * Box<T>::bytes};
+    return {
+        c_, map_, {strip.x + index * Box<T>::rows, strip.y, strip.layer}, buffers_ + index % buffers * Box<T>::bytes};
   }
 
   // Waits until all but the latest `Busy` boxes have left their buffers.

@@ -24,7 +24,9 @@ struct BytePlanes {
   [[nodiscard]] constexpr int steps() const { return static_cast<int>(ceil_div(source.cols, row_bytes)); }
   [[nodiscard]] constexpr Index layer_bytes() const { return source.rows * row_bytes; }
   [[nodiscard]] Index bytes() const { return round_up(layer_bytes() * steps() * planes, workspace_alignment); }
-  [[nodiscard]] constexpr unsigned line_groups() const { return static_cast<unsigned>(ceil_div(source.rows, packing_lines)); }
+  [[nodiscard]] constexpr unsigned line_groups() const {
+    return static_cast<unsigned>(ceil_div(source.rows, packing_lines));
+  }
 
   [[nodiscard]] Feed feed() const {
     return {dense(memory, Type::i8, row_bytes, source.rows).transposed(), Index{steps()} * planes};
@@ -73,7 +75,8 @@ class Packer {
   template <class ByteOf>
   static __device__ __forceinline__ uint4 low_bytes(ByteOf byte_of) {
     const auto word = [&](int e) {
-      return __byte_perm(__byte_perm(byte_of(e), byte_of(e + 1), 0x40), __byte_perm(byte_of(e + 2), byte_of(e + 3), 0x40), 0x5410);
+      return __byte_perm(__byte_perm(byte_of(e), byte_of(e + 1), 0x40),
+                         __byte_perm(byte_of(e + 2), byte_of(e + 3), 0x40), 0x5410);
     };
     return {word(0), word(4), word(8), word(12)};
   }

@@ -10,15 +10,17 @@ namespace heddle::detail::cuda::sm90 {
 template <int Bytes>
 __device__ __forceinline__ void start_copy(SharedAddress to, const void* from, bool wanted) {
   if constexpr (Bytes == vector_bytes) {
-    asm volatile("{ .reg .pred skip; setp.eq.b32 skip, %2, 0; cp.async.cg.shared.global.L2::128B [%0], [%1], 16, skip; }"
-                 :
-                 : "r"(to), "l"(from), "r"(int{wanted})
-                 : "memory");
+    asm volatile(
+        "{ .reg .pred skip; setp.eq.b32 skip, %2, 0; cp.async.cg.shared.global.L2::128B [%0], [%1], 16, skip; }"
+        :
+        : "r"(to), "l"(from), "r"(int{wanted})
+        : "memory");
   } else {
-    asm volatile("{ .reg .pred skip; setp.eq.b32 skip, %2, 0; cp.async.ca.shared.global.L2::128B [%0], [%1], %3, skip; }"
-                 :
-                 : "r"(to), "l"(from), "r"(int{wanted}), "n"(Bytes)
-                 : "memory");
+    asm volatile(
+        "{ .reg .pred skip; setp.eq.b32 skip, %2, 0; cp.async.ca.shared.global.L2::128B [%0], [%1], %3, skip; }"
+        :
+        : "r"(to), "l"(from), "r"(int{wanted}), "n"(Bytes)
+        : "memory");
   }
 }
 

@@ -33,7 +33,9 @@ class DirectConsumer {
     const Strip<Out> strip{unit.i0, unit.j0 + warp_index() * strip_cols};
     if (!job_.call.beta.is(0)) strip.prefetch(job_.call.c.item(unit.output), Rows);
     const Corner place{strip.i0, strip.j0, unit.output};
-    sum_steps<T>(ring, sums, unit.steps, false, {job_.a.k_major, job_.b.k_major}, [&] { sender_.flush(); }, [&] { sender_.prepare(place); });
+    sum_steps<T>(
+        ring, sums, unit.steps, false, {job_.a.k_major, job_.b.k_major}, [&] { sender_.flush(); },
+        [&] { sender_.prepare(place); });
     sender_.take(sums, place);
   }
 

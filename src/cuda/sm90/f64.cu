@@ -67,7 +67,8 @@ class F64Consumer {
 
   __device__ __forceinline__ void tile(Stages& ring, const Unit& unit) const {
     const auto strip = [&](int s) { return Strip<f64>{unit.i0 + first_row_, unit.j0 + first_col_ + s * strip_cols}; };
-    for (int s = 0; s < strips && !job_.call.beta.is(0); ++s) strip(s).prefetch(job_.call.c.item(unit.output), warp_rows);
+    for (int s = 0; s < strips && !job_.call.beta.is(0); ++s)
+      strip(s).prefetch(job_.call.c.item(unit.output), warp_rows);
     double sums[strips][sum_count] = {};
     if (job_.a.k_major) {
       job_.b.k_major ? sum<true, true>(ring, sums, unit.steps) : sum<true, false>(ring, sums, unit.steps);
@@ -95,7 +96,8 @@ class F64Consumer {
   }
 
   template <bool AKMajor, bool BKMajor>
-  static __device__ __forceinline__ void accumulate(double (&sums)[strips][sum_count], SharedAddress a, SharedAddress b) {
+  static __device__ __forceinline__ void accumulate(double (&sums)[strips][sum_count], SharedAddress a,
+                                                    SharedAddress b) {
     double left[strips][8];
 #pragma unroll
     for (int s = 0; s < strips; ++s) {
@@ -124,7 +126,8 @@ void launch_wide_f64(const Matmul& call, const Plan& plan, const Target& target)
     const Index steps = ceil_div(call.k(), f64_box_lines);
     const Feed a_feed(a, product.batch, f64_box_lines);
     const Feed b_feed(b, product.batch, f64_box_lines);
-    if (plan.tile.rows == 128) return launch_pipeline<F64Consumer<128>>(product, plan, steps, a_feed, b_feed, {}, target);
+    if (plan.tile.rows == 128)
+      return launch_pipeline<F64Consumer<128>>(product, plan, steps, a_feed, b_feed, {}, target);
     launch_pipeline<F64Consumer<64>>(product, plan, steps, a_feed, b_feed, {}, target);
   });
 }

@@ -52,9 +52,12 @@ struct GuardConsumer : ByteConsumer<GuardExtra> {
     sum_steps<std::uint8_t>(ring, sums, unit.steps, false);
     const Extra& extra = job().extra;
     const Strip<f64> strip{unit.i0, unit.j0 + warp_index() * strip_cols};
-    const auto demand = [](const modular::Line* lines, int line, Index count) { return __ldg(&lines[std::min(line, static_cast<int>(count) - 1)].demand); };
+    const auto demand = [](const modular::Line* lines, int line, Index count) {
+      return __ldg(&lines[std::min(line, static_cast<int>(count) - 1)].demand);
+    };
     const auto m = static_cast<int>(job().call.m());
-    const float cols[2] = {demand(extra.cols, strip.col(0), job().call.n()), demand(extra.cols, strip.col(2), job().call.n())};
+    const float cols[2] = {demand(extra.cols, strip.col(0), job().call.n()),
+                           demand(extra.cols, strip.col(2), job().call.n())};
     bool accepted[2] = {true, true};
 #pragma unroll
     for (int e = 0; e < sum_count; ++e) {
@@ -101,7 +104,8 @@ struct ResidueConsumer : ByteConsumer<ResidueExtra> {
     uint4* to = extra.residues.of_tile(unit.item, unit.i0 / tile_rows + unit.j0 / pipeline_cols * extra.residues.down);
 #pragma unroll
     for (int chunk = 0; chunk < Residues::chunks; ++chunk) {
-      __stcs(&to[chunk * consumer_threads + thread_index()], Packer::low_bytes([&](int e) { return sums[chunk * vector_bytes + e]; }));
+      __stcs(&to[chunk * consumer_threads + thread_index()],
+             Packer::low_bytes([&](int e) { return sums[chunk * vector_bytes + e]; }));
     }
   }
 };
@@ -148,7 +152,8 @@ void run_block(const Matmul& call, const Plan& plan, const Layout<T>& layout, co
   const int steps = layout.a.planes.steps();
 
   clear(layout.refused.bytes, layout.squares, target);
-  launch_pipeline<GuardConsumer>(call, plan, steps, a, b, {system.planes * steps, layout.a.lines, layout.b.lines, layout.refused}, target);
+  launch_pipeline<GuardConsumer>(call, plan, steps, a, b,
+                                 {system.planes * steps, layout.a.lines, layout.b.lines, layout.refused}, target);
 
   ResidueExtra extra{steps, call.a.conjugated, call.b.conjugated, system.planes / system.count, layout.residues};
   std::ranges::copy(system.moduli, extra.moduli);

@@ -77,7 +77,8 @@ template <class T>
 void pack_residues(const ModularOperand& x, const Coefficient& alpha, const Target& target) {
   const Index groups = x.planes.line_groups();
   launch_early(survey<T>, {groups * line_threads, packing_threads}, target, x, alpha);
-  launch_early(write_residues<T>, {groups * x.planes.steps(), packing_threads}, target, x, modular::system_for<T>(), alpha);
+  launch_early(write_residues<T>, {groups * x.planes.steps(), packing_threads}, target, x, modular::system_for<T>(),
+               alpha);
 }
 
 template void pack_residues<f64>(const ModularOperand&, const Coefficient&, const Target&);

@@ -46,7 +46,8 @@ __global__ __launch_bounds__(rebuild_threads) void rebuild_elements(const __grid
 
   await_earlier_kernels();
   const Blend<T> blend(call.alpha, call.beta);
-  if (blend.idle() || i0 >= call.m() || j0 >= call.n() || !call.c.band.meets(i0, j0, 2, 9) || refused.at(i0, j0) != 0) return;
+  if (blend.idle() || i0 >= call.m() || j0 >= call.n() || !call.c.band.meets(i0, j0, 2, 9) || refused.at(i0, j0) != 0)
+    return;
   std::uint32_t words[modular::System<T>::planes];
 #pragma unroll
   for (int plane = 0; plane < modular::System<T>::planes; ++plane) {
@@ -71,7 +72,9 @@ void rebuild(const Matmul& call, const Residues& residues, const modular::Line* 
                RebuildArguments<T>{call, residues, rows, cols, refused, modular::system_for<T>()});
 }
 
-template void rebuild<f64>(const Matmul&, const Residues&, const modular::Line*, const modular::Line*, const Marks&, const Target&);
-template void rebuild<Complex<double>>(const Matmul&, const Residues&, const modular::Line*, const modular::Line*, const Marks&, const Target&);
+template void rebuild<f64>(const Matmul&, const Residues&, const modular::Line*, const modular::Line*, const Marks&,
+                           const Target&);
+template void rebuild<Complex<double>>(const Matmul&, const Residues&, const modular::Line*, const modular::Line*,
+                                       const Marks&, const Target&);
 
 }  // namespace heddle::detail::cuda::sm90

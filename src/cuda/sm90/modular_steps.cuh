@@ -10,7 +10,7 @@ namespace heddle::detail::cuda::sm90 {
 /// One operand. Its last plane holds magnitudes, and the others residues, with no conjugation.
 struct ModularOperand {
   BytePlanes planes;
-  modular::Line* lines;      
+  modular::Line* lines;
   modular::Survey* surveys;  ///< line_threads for each line.
 };
 

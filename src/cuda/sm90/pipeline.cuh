@@ -2,11 +2,10 @@
 /// through a ring in shared memory, and two warpgroups of consumers do the arithmetic.
 ///
 /// The arithmetic is a Consumer class, with:
-///   Stages (a Ring), tile_rows, step_stages, scratch_bytes, Extra (its own kernel parameters), and Output (void unless it writes C);
-///   a static source(extra, unit, stage), which says where that stage's panels lie;
-///   a constructor from (job, scratch), which each consumer thread runs once;
-///   tile(ring, unit), which takes the unit's stages and writes its result, or nothing of it that lies outside C;
-///   finish().
+///   Stages (a Ring), tile_rows, step_stages, scratch_bytes, Extra (its own kernel parameters), and Output (void unless
+///   it writes C); a static source(extra, unit, stage), which says where that stage's panels lie; a constructor from
+///   (job, scratch), which each consumer thread runs once; tile(ring, unit), which takes the unit's stages and writes
+///   its result, or nothing of it that lies outside C; finish().
 #pragma once
 
 #include <bit>
@@ -37,9 +36,11 @@ struct Job {
   /// For a whole warp: the index of the wanted unit that comes `skip` after the first from `index` on. Dealing out only
   /// the wanted units keeps the blocks' shares equal.
   [[nodiscard]] __device__ int find(int index, int skip) const {
-    if (skipped.bytes == nullptr && !call.has_staircase() && call.c.band.covers(0, 0, call.m(), call.n())) return index + skip;
+    if (skipped.bytes == nullptr && !call.has_staircase() && call.c.band.covers(0, 0, call.m(), call.n()))
+      return index + skip;
     for (; index < work.count(); index += warp_threads) {
-      const unsigned wanted = __ballot_sync(whole_warp, index + lane_index() < work.count() && wants(index + lane_index()));
+      const unsigned wanted =
+          __ballot_sync(whole_warp, index + lane_index() < work.count() && wants(index + lane_index()));
       if (skip < __popc(wanted)) return index + static_cast<int>(__fns(wanted, 0, skip + 1));
       skip -= __popc(wanted);
     }
@@ -92,8 +93,8 @@ __device__ void produce(const Job<typename Consumer::Extra>& job, typename Consu
 }
 
 template <class Consumer>
-__global__ __launch_bounds__(pipeline_threads, 1) void pipeline(
-    const __grid_constant__ Job<typename Consumer::Extra> job) {
+__global__ __launch_bounds__(pipeline_threads,
+                             1) void pipeline(const __grid_constant__ Job<typename Consumer::Extra> job) {
   using Stages = typename Consumer::Stages;
   // The warpgroups share 64 K registers.
   constexpr int producer_registers = 40;
@@ -145,7 +146,8 @@ __device__ __forceinline__ void start_stage(Sum (&sums)[Count], SharedAddress a,
   begin_products();
 #pragma unroll
   for (int slice = 0; slice < row_bytes / wgmma_bytes; ++slice) {
-    start_product<T, BKMajor, AKMajor>(sums, describe<BKMajor>(b, slice), describe<AKMajor>(a, slice), add || slice > 0);
+    start_product<T, BKMajor, AKMajor>(sums, describe<BKMajor>(b, slice), describe<AKMajor>(a, slice),
+                                       add || slice > 0);
   }
   commit_products();
 }
@@ -157,7 +159,8 @@ struct Nothing {
 /// For a consumer: sums the products of the next `steps` stages, from 0 or onto the sums if `add`. While the
 /// tensor cores are on the first it calls early(), and on the last late().
 template <class T, class Stages, class Sum, int Count, class Early = Nothing, class Late = Nothing>
-__device__ __forceinline__ void sum_steps(Stages& ring, Sum (&sums)[Count], int steps, bool add, Layouts layouts = {}, Early early = {}, Late late = {}) {
+__device__ __forceinline__ void sum_steps(Stages& ring, Sum (&sums)[Count], int steps, bool add, Layouts layouts = {},
+                                          Early early = {}, Late late = {}) {
   const int own_b = warp_index() / 4 * box_lines * row_bytes;
   const auto start_step = [&](bool onto) {
     const auto stage = ring.take();
@@ -168,7 +171,8 @@ __device__ __forceinline__ void sum_steps(Stages& ring, Sum (&sums)[Count], int 
       if (layouts.a) {
         start_stage<T, true, false>(sums, stage.a, b, onto);
       } else {
-        layouts.b ? start_stage<T, false, true>(sums, stage.a, b, onto) : start_stage<T, false, false>(sums, stage.a, b, onto);
+        layouts.b ? start_stage<T, false, true>(sums, stage.a, b, onto)
+                  : start_stage<T, false, false>(sums, stage.a, b, onto);
       }
     }
     return stage;
@@ -198,7 +202,10 @@ void launch_pipeline(const Matmul& call, const Plan& plan, Index steps, const Fe
                   .threads = pipeline_threads,
                   .shared_bytes = swizzle_period + Consumer::Stages::data_bytes + Consumer::scratch_bytes,
                   .cluster = plan.cluster};
-  launch_early(pipeline<Consumer>, grid, target, Job<typename Consumer::Extra>{a, b, extra, call, work, skipped, static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(call.k(), steps))))});
+  launch_early(pipeline<Consumer>, grid, target,
+               Job<typename Consumer::Extra>{
+                   a, b, extra, call, work, skipped,
+                   static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(call.k(), steps))))});
 }
 
 }  // namespace heddle::detail::cuda::sm90

@@ -1,5 +1,5 @@
-// INT32 products from byte products. Modulo 2^32, byte p of A and byte q of B matter only if p + q < 4, which leaves ten
-// pairs. They are summed by Horner's rule, from the heaviest down.
+// INT32 products from byte products. Modulo 2^32, byte p of A and byte q of B matter only if p + q < 4, which leaves
+// ten pairs. They are summed by Horner's rule, from the heaviest down.
 
 #include "cuda/sm90/byte_planes.cuh"
 #include "cuda/sm90/pipeline.cuh"
@@ -11,7 +11,8 @@ namespace {
 constexpr int planes = sizeof(i32);
 constexpr int pairs = planes * (planes + 1) / 2;
 
-__global__ __launch_bounds__(packing_threads) void write_planes(const __grid_constant__ BytePlanes x, Coefficient alpha) {
+__global__ __launch_bounds__(packing_threads) void write_planes(const __grid_constant__ BytePlanes x,
+                                                                Coefficient alpha) {
   await_earlier_kernels();
   const Packer packer(x, x.steps());
   if (resolved(alpha).is(0) || !packer.has_line()) return;
@@ -57,7 +58,8 @@ class PlanesConsumer {
       pin(sums);
       sum_steps<std::uint8_t>(ring, sums, alike * job_.extra.steps, true);
     }
-    store_strip(job_.call.c, Blend<i32>(job_.call.alpha, job_.call.beta), {unit.i0, unit.j0 + warp_index() * strip_cols}, sums);
+    store_strip(job_.call.c, Blend<i32>(job_.call.alpha, job_.call.beta),
+                {unit.i0, unit.j0 + warp_index() * strip_cols}, sums);
   }
 
   __device__ void finish() const {}

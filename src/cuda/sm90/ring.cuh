@@ -65,7 +65,8 @@ class Ring {
     Barrier free;
   };
 
-  __device__ Ring(SharedAddress data, Control& control, int cluster) : data_(data), control_(control), cluster_(cluster) {}
+  __device__ Ring(SharedAddress data, Control& control, int cluster)
+      : data_(data), control_(control), cluster_(cluster) {}
 
   __device__ void init() const {
     for (int stage = 0; stage < Stages; ++stage) {

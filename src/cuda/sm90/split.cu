@@ -84,7 +84,8 @@ class SplitConsumer {
     const typename Stages::Stage stages[run_stages] = {ring.take(), ring.take()};
     const auto multiply = [&](int part, int a_half, int b_half, bool add) {
       const typename Stages::Stage& stage = stages[part / low];
-      start_product<f16, true, true>(run, describe<true>(stage.b + warp_ / 4 * box_lines * row_bytes, b_half + part % low),
+      start_product<f16, true, true>(run,
+                                     describe<true>(stage.b + warp_ / 4 * box_lines * row_bytes, b_half + part % low),
                                      describe<true>(stage.a, a_half + part % low), add);
     };
     constexpr int slices = split_run / wgmma_depth;
@@ -105,7 +106,8 @@ class SplitConsumer {
   }
 
   // Undoes the lines' scales, and returns a bit for each sum too small to cover their loss.
-  __device__ __forceinline__ std::uint64_t unscale(T (&elements)[sum_count / parts], const float (&sums)[sum_count], const Strip<T>& strip) const {
+  __device__ __forceinline__ std::uint64_t unscale(T (&elements)[sum_count / parts], const float (&sums)[sum_count],
+                                                   const Strip<T>& strip) const {
     struct Terms {
       int shift;
       float demand;
@@ -120,7 +122,9 @@ class SplitConsumer {
     for (int e = 0; e < sum_count / parts; ++e) {
       const Terms row = terms_of(extra_.rows[strip.row(e)]);
       const Terms col = cols[Strip<T>::side(e)];
-      const auto covers = [&](int part) { return split::Guard::covers(sums[parts * e + part], row.demand, col.demand); };
+      const auto covers = [&](int part) {
+        return split::Guard::covers(sums[parts * e + part], row.demand, col.demand);
+      };
       const auto unscaled = [&](int part) { return split::scaled(sums[parts * e + part], -row.shift - col.shift); };
       // Either part is a lower bound on the modulus.
       if (!covers(0) && !covers(parts - 1)) doubted |= std::uint64_t{1} << e;
@@ -147,9 +151,13 @@ struct Layout {
     auto* cols = carver.take<split::Line>(round_up(call.n(), block_grain));
     zeroed_bytes = carver.bytes();
     const Index length = 2 * round_up(parts * call.k(), split_run);
-    const auto packed = [&](Index lines) { return dense(carver.take<f16>(lines * length), Type::f16, length, lines).transposed(); };
+    const auto packed = [&](Index lines) {
+      return dense(carver.take<f16>(lines * length), Type::f16, length, lines).transposed();
+    };
     a = {call.a, packed(parts * call.m()), rows};
-    b = parts == 1 && !call.has_staircase() && call.a.lies_as(call.b.transposed()) ? a : SplitOperand{call.b.transposed(), packed(call.n()), cols};
+    b = parts == 1 && !call.has_staircase() && call.a.lies_as(call.b.transposed())
+            ? a
+            : SplitOperand{call.b.transposed(), packed(call.n()), cols};
   }
 
   Carver carver;
@@ -163,7 +171,8 @@ void run_block(const Matmul& call, const Plan& plan, std::byte* workspace, const
   using C = Complex<float>;
   const Layout layout(call, workspace);
   const bool complex = is_complex(call.a.type);
-  auto* multiply = plan.tile.rows == 128 ? launch_pipeline<SplitConsumer<f32, 128>> : launch_pipeline<SplitConsumer<f32, 64>>;
+  auto* multiply =
+      plan.tile.rows == 128 ? launch_pipeline<SplitConsumer<f32, 128>> : launch_pipeline<SplitConsumer<f32, 64>>;
   if (complex) multiply = launch_pipeline<SplitConsumer<C, 128>>;
 
   clear(workspace, layout.zeroed_bytes, target);
@@ -173,7 +182,8 @@ void run_block(const Matmul& call, const Plan& plan, std::byte* workspace, const
   const SplitExtra extra{layout.a.lines, layout.b.lines, guard, layout.refusals};
   // Each slice must cover its lines' whole loss, which is safe, if more than enough.
   const auto launch = [&](const Matmul& product) {
-    multiply(product, plan, layout.a.packed.cols / 2 / split_run, {layout.a.packed, 1}, {layout.b.packed, 1}, extra, target, {});
+    multiply(product, plan, layout.a.packed.cols / 2 / split_run, {layout.a.packed, 1}, {layout.b.packed, 1}, extra,
+             target, {});
   };
   Slices(call, plan.slices, workspace + layout.carver.bytes()).run(target, launch, layout.refusals);
   repair_refusals(call, layout.refusals, target);
@@ -183,7 +193,8 @@ void run_block(const Matmul& call, const Plan& plan, std::byte* workspace, const
 
 void launch_split(const Matmul& call, const Plan& plan, const Target& target) {
   run_in_blocks(
-      call, target, [&](const Matmul& block) { return Layout(block, nullptr).carver.bytes() + Slices(block, plan.slices).bytes(); },
+      call, target,
+      [&](const Matmul& block) { return Layout(block, nullptr).carver.bytes() + Slices(block, plan.slices).bytes(); },
       [&](const Matmul& block, std::byte* workspace) { run_block(block, plan, workspace, target); });
 }
 

@@ -157,7 +157,8 @@ __global__ __launch_bounds__(pack_threads) void write_halves(const __grid_consta
   }
   if (faint != 0) {
     atomicAdd(&line.faint, faint);
-    atomicMax(&line.last_faint, static_cast<std::uint32_t>(patch.l0 + Patch<T>::offset(last_faint)) / (complex_number<T> ? 2 : 1));
+    atomicMax(&line.last_faint,
+              static_cast<std::uint32_t>(patch.l0 + Patch<T>::offset(last_faint)) / (complex_number<T> ? 2 : 1));
   }
 }
 
@@ -165,11 +166,15 @@ unsigned patches_in(Index length) { return static_cast<unsigned>(ceil_div(length
 
 }  // namespace
 
-void pack_split(const SplitOperand& a, const SplitOperand& b, const Coefficient& alpha, const split::Guard& guard, const Target& target) {
+void pack_split(const SplitOperand& a, const SplitOperand& b, const Coefficient& alpha, const split::Guard& guard,
+                const Target& target) {
   const bool complex = is_complex(a.source.type);
   const Index k = a.source.cols * (complex ? 2 : 1);
-  const PackArguments arguments{
-      {a, b}, alpha, guard, patches_in(k), {patches_in(a.source.rows), a.lines == b.lines ? 0 : patches_in(b.source.rows)}};
+  const PackArguments arguments{{a, b},
+                                alpha,
+                                guard,
+                                patches_in(k),
+                                {patches_in(a.source.rows), a.lines == b.lines ? 0 : patches_in(b.source.rows)}};
   const Grid grid{Index{arguments.patches_of(0)} + arguments.patches_of(1), pack_threads};
   launch_early(complex ? find_peaks<Complex<float>> : find_peaks<f32>, grid, target, arguments);
   launch_early(complex ? write_halves<Complex<float>> : write_halves<f32>, grid, target, arguments);

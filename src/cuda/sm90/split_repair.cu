@@ -18,7 +18,8 @@ __device__ void repair_element(const Matmul& call, const Unit& unit, int i, int 
   T sum{};
 #pragma unroll 8
   for (int l = unit.first_step * tiled_step + lane_index(); l < end; l += warp_threads) {
-    sum = multiply_add(conjugate_if(call.a.conjugated, call.a.at<T>(i, l)), conjugate_if(call.b.conjugated, call.b.at<T>(l, j)), sum);
+    sum = multiply_add(conjugate_if(call.a.conjugated, call.a.at<T>(i, l)),
+                       conjugate_if(call.b.conjugated, call.b.at<T>(l, j)), sum);
   }
   for (int apart = 1; apart < warp_threads; apart *= 2) sum = sum + from_lane(sum, lane_index() ^ apart);
   if (lane_index() == 0) Blend<T>(call.alpha, call.beta).update(call.c, i, j, sum);
@@ -48,8 +49,8 @@ struct Tally {
 };
 
 template <class Core>
-__global__ __launch_bounds__(tiled_threads, Core::resident_blocks) void repair(const __grid_constant__ Matmul call, Work work,
-                                                                               Refusals refusals) {
+__global__ __launch_bounds__(tiled_threads, Core::resident_blocks) void repair(const __grid_constant__ Matmul call,
+                                                                               Work work, Refusals refusals) {
   __shared__ Tally tally;
   __shared__ typename Tiled<Core>::Barriers barriers;
   await_earlier_kernels();

@@ -30,11 +30,12 @@ CUtensorMap tensor_map(const Operand& x, Index layers, int box_cols, bool rounds
   if (size == 4) type = rounds ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32 : CU_TENSOR_MAP_DATA_TYPE_UINT32;
   // Longer reads pay for a matrix that must come from memory, and not for one that stays in L2.
   constexpr Index cached_bytes = Index{40} << 20;
-  const auto promotion = x.rows * x.cols * size > cached_bytes ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B;
+  const auto promotion =
+      x.rows * x.cols * size > cached_bytes ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B;
   CUtensorMap map{};
   check(driver().encode_tensor_map(&map, type, 3, x.data, extents.data(), pitches.data(), box.data(), steps.data(),
-                                   CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-                                   promotion, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+                                   CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, promotion,
+                                   CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
         "describing an operand to the copy engine");
   return map;
 }

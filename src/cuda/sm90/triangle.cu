@@ -101,7 +101,8 @@ class Columns {
       for (int e = 0; e < run * team_cols; ++e) {
         const int row = first + e / team_cols;
         T& x = x_[row][e % team_cols];
-        if (row > r || (row == r && lane_ > owner)) x = multiply_add(terms.items[e / team_cols], factors[e % team_cols], x);
+        if (row > r || (row == r && lane_ > owner))
+          x = multiply_add(terms.items[e / team_cols], factors[e % team_cols], x);
       }
     }
   }
@@ -158,7 +159,8 @@ __global__ __launch_bounds__(triangle_threads) void apply_triangle(const __grid_
 void run(const TriangleBlock& call, const Target& target) {
   with_blas_type(call.b.type, [&]<class T>(T) {
     // Once the GPU is full several times over, a block takes more columns for each triangle that it loads.
-    const Index blocks = std::min(ceil_div(call.b.cols, block_cols), ceil_div(Index{12} * target.chip.multiprocessors, call.batch));
+    const Index blocks =
+        std::min(ceil_div(call.b.cols, block_cols), ceil_div(Index{12} * target.chip.multiprocessors, call.batch));
     const Grid grid{blocks, triangle_threads, sizeof(Triangle<T>), call.batch};
     launch_early(call.solve ? apply_triangle<T, true> : apply_triangle<T, false>, grid, target, call);
   });

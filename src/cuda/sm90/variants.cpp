@@ -19,10 +19,14 @@ constexpr Index min_triple_terms = 32;
 constexpr Index min_slice_depth = 128;
 
 Index real_terms(const Outline& p) { return p.k * (is_complex(p.type) ? 2 : 1); }
-double bytes_of(Index rows, Index cols, Index size) { return static_cast<double>(rows * cols) * static_cast<double>(size); }
+double bytes_of(Index rows, Index cols, Index size) {
+  return static_cast<double>(rows * cols) * static_cast<double>(size);
+}
 double output_bytes(const Outline& p) { return bytes_of(p.m, p.n, size_of(p.output_type)); }
 double packed_bytes(const Outline& p) { return bytes_of(p.m + (p.is_gram ? 0 : p.n), p.k, size_of(p.type)); }
-double copied_bytes(const Outline& p) { return bytes_of((p.copies_a ? p.m : 0) + (p.copies_b ? p.n : 0), p.k, size_of(p.type)); }
+double copied_bytes(const Outline& p) {
+  return bytes_of((p.copies_a ? p.m : 0) + (p.copies_b ? p.n : 0), p.k, size_of(p.type));
+}
 
 struct Method {
   std::string_view name;
@@ -48,12 +52,17 @@ constexpr Method half{"sm90.half", launch_direct, always, copied_bytes};
 constexpr Method bytes{"sm90.i8", launch_direct, always, copied_bytes};
 constexpr Method tf32{"sm90.tf32", launch_direct, [](const Outline& p) { return p.math == Math::tf32; }, copied_bytes};
 constexpr Method halves{"sm90.split", launch_split,
-                        [](const Outline& p) { return may_emulate(p) && real_terms(p) >= split::min_k; },
-                        packed_bytes, false};
+                        [](const Outline& p) { return may_emulate(p) && real_terms(p) >= split::min_k; }, packed_bytes,
+                        false};
 constexpr Method planes{"sm90.planes", launch_planes, always, packed_bytes, false, false};
-constexpr Method residues{"sm90.modular", launch_modular,
-                          [](const Outline& p) { return may_emulate(p) && p.k >= modular::min_k && p.k <= modular::max_k; },
-                          packed_bytes, false, false, 2};
+constexpr Method residues{
+    "sm90.modular",
+    launch_modular,
+    [](const Outline& p) { return may_emulate(p) && p.k >= modular::min_k && p.k <= modular::max_k; },
+    packed_bytes,
+    false,
+    false,
+    2};
 
 // tools/tune/fit.py fits them to an H100's times on random shapes.
 struct Costs {
@@ -78,59 +87,59 @@ struct Variant {
 
 // clang-format off
 constexpr auto variants = std::to_array<Variant>({
-    {fma, Type::f32, {128, 128}, 1, 2, {3.48, 214, 40.8, 0.31, 0, 0, 0.49, 0.66}},
-    {fma, Type::f32, {64, 64}, 1, 4, {2.86, 169, 42.7, 0.27, 0.01, 0, 0.34, 0.43}},
-    {fma, Type::f32, {32, 32}, 1, 4, {2.09, 115, 75, 0.68, 0.03, 0, 0.47, 0.08}},
-    {fma, Type::f32, {64, 16}, 1, 4, {2.34, 105, 66.9, 0.49, 0, 0, 0.55, 0.24}},
-    {fma, Type::f32, {16, 64}, 1, 4, {2.25, 100, 69.8, 0.44, 0.04, 0, 0.59, 0}},
-    {triple, Type::f32, {128, 64}, 1, 2, {3.12, 255, 71, 0.25, 0, 0, 0.28, 0.52}},
-    {triple, Type::f32, {64, 64}, 1, 3, {2.23, 225, 82.6, 0.65, 0.03, 0, 0.33, 0.47}},
-    {triple, Type::f32, {64, 32}, 1, 3, {2.27, 176, 101, 0.4, 0, 0, 0.22, 0.44}},
-    {triple, Type::f32, {32, 32}, 1, 4, {2.11, 133, 97.6, 0.65, 0, 0, 0.36, 0.02}},
-    {halves, Type::f32, {128, 128}, 2, 1, {9.15, 936, 308, 0.04, 0.16, 0.85, 0.67, 0.57}},
-    {halves, Type::f32, {128, 128}, 1, 1, {9.25, 901, 290, 0.05, 0.21, 0.88, 0.63, 0.61}},
-    {halves, Type::f32, {64, 128}, 1, 1, {8.68, 694, 197, 0, 0.35, 0.94, 0.51, 0.53}},
-    {tf32, Type::f32, {256, 128}, 2, 1, {4.29, 1410, 0, 0.01, 0, 1.6, 0.41, 1.31}},
-    {tf32, Type::f32, {128, 128}, 1, 1, {5.2, 943, 0, 0, 0.46, 1.41, 0.39, 1.21}},
-    {fma, Type::c32, {64, 64}, 1, 2, {2.61, 40.3, 25, 0.13, 0.05, 0, 0.28, 0.12}},
-    {fma, Type::c32, {32, 32}, 1, 4, {2.71, 34.9, 27, 0.26, 0.11, 0, 0.23, 0}},
-    {fma, Type::c32, {64, 16}, 1, 4, {2.77, 34.3, 27.4, 0.25, 0.14, 0, 0.26, 0.04}},
-    {fma, Type::c32, {16, 64}, 1, 4, {2.6, 34.9, 30.3, 0.26, 0.06, 0, 0.32, 0}},
-    {triple, Type::c32, {64, 64}, 1, 2, {1.42, 70.1, 41.5, 0.79, 0.01, 0, 0.34, 0.29}},
-    {triple, Type::c32, {32, 32}, 1, 4, {3.01, 45, 32.6, 0.86, 0.08, 0, 0.35, 0.02}},
-    {halves, Type::c32, {64, 128}, 2, 1, {6.92, 247, 200, 0, 0.19, 1.27, 0.6, 0.1}},
-    {mma, Type::f64, {128, 64}, 1, 2, {2.52, 245, 55.2, 0.41, 0.05, 0, 0.35, 0.28}},
-    {mma, Type::f64, {64, 64}, 1, 3, {2.17, 225, 61.1, 0.54, 0.01, 0, 0.35, 0.23}},
-    {mma, Type::f64, {64, 32}, 1, 3, {1.76, 180, 91.2, 0.42, 0.02, 0, 0.35, 0.05}},
-    {mma, Type::f64, {32, 64}, 1, 3, {1.69, 194, 93.2, 0.63, 0.08, 0, 0.34, 0.08}},
-    {mma, Type::f64, {32, 32}, 1, 4, {1.55, 147, 91.1, 1.05, 0.03, 0, 0.37, 0}},
-    {mma, Type::f64, {64, 16}, 1, 4, {1.6, 114, 67.8, 0.6, 0, 0, 0.39, 0.07}},
-    {mma, Type::f64, {16, 64}, 1, 4, {1.79, 120, 73.8, 0.77, 0.26, 0, 0.35, 0}},
-    {wide, Type::f64, {128, 128}, 2, 1, {4.37, 218, 28.3, 0.04, 0.05, 0.51, 0.42, 0.42}},
-    {wide, Type::f64, {128, 128}, 1, 1, {4.98, 216, 22.4, 0.04, 0.08, 0.54, 0.4, 0.45}},
-    {wide, Type::f64, {64, 128}, 1, 1, {4.36, 203, 31.4, 0.06, 0.11, 0.53, 0.33, 0.32}},
-    {residues, Type::f64, {256, 128}, 2, 1, {27.7, 378, 922, 0, 0.4, 1.49, 0.81, 0.5}},
-    {mma, Type::c64, {64, 64}, 1, 2, {3.34, 68, 41.8, 0.59, 0.08, 0, 0.35, 0.05}},
-    {mma, Type::c64, {32, 32}, 1, 4, {2.47, 52.2, 33.1, 0.85, 0.12, 0, 0.33, 0.18}},
-    {mma, Type::c64, {64, 16}, 1, 4, {2.71, 49.8, 32.1, 0.7, 0.07, 0, 0.27, 0.17}},
-    {mma, Type::c64, {16, 64}, 1, 4, {1.61, 53.5, 40.2, 0.91, 0, 0, 0.36, 0.19}},
-    {residues, Type::c64, {256, 128}, 2, 1, {30.3, 194, 1090, 0, 0.64, 1.57, 1.05, 0.5}},
-    {half, Type::f16, {256, 128}, 2, 1, {3.63, 3130, 392, 0, 0.12, 1.12, 0.33, 0.83}},
-    {half, Type::f16, {192, 128}, 2, 1, {4.68, 2880, 251, 0, 0.23, 1.08, 0.39, 0.83}},
-    {half, Type::f16, {256, 128}, 1, 1, {3.69, 2900, 352, 0, 0.17, 1.16, 0.36, 0.84}},
-    {half, Type::f16, {192, 128}, 1, 1, {4.78, 2460, 226, 0, 0.36, 1.07, 0.35, 0.79}},
-    {half, Type::f16, {128, 128}, 2, 1, {4.63, 2610, 204, 0, 0.29, 0.98, 0.4, 0.8}},
-    {half, Type::f16, {128, 128}, 1, 1, {4.5, 2180, 190, 0, 0.37, 0.95, 0.34, 0.79}},
-    {half, Type::f16, {64, 128}, 1, 1, {4.1, 1530, 180, 0, 0.37, 0.75, 0.36, 0.6}},
-    {bytes, Type::i8, {256, 128}, 2, 1, {6.38, 5260, 183, 0.05, 0.24, 1.12, 0.42, 0.95}},
-    {bytes, Type::i8, {192, 128}, 2, 1, {5.58, 4930, 154, 0.06, 0.27, 1.01, 0.42, 0.97}},
-    {bytes, Type::i8, {256, 128}, 1, 1, {7.18, 4140, 37.6, 0.07, 0.45, 0.96, 0.39, 0.97}},
-    {bytes, Type::i8, {192, 128}, 1, 1, {6.15, 3980, 19.8, 0.08, 0.46, 0.93, 0.4, 0.91}},
-    {bytes, Type::i8, {128, 128}, 2, 1, {5.07, 4270, 162, 0.04, 0.31, 0.98, 0.42, 0.85}},
-    {bytes, Type::i8, {128, 128}, 1, 1, {5.45, 3290, 0, 0.04, 0.5, 0.9, 0.38, 0.84}},
-    {bytes, Type::i8, {64, 128}, 1, 1, {4.81, 2580, 143, 0.03, 0.4, 0.84, 0.39, 0.61}},
-    {fma, Type::i32, {64, 64}, 1, 4, {3.05, 109, 17.7, 0.15, 0, 0, 0.47, 0.41}},
-    {planes, Type::i32, {256, 128}, 2, 1, {5.29, 715, 249, 0.01, 0.16, 0.95, 0.4, 0.5}},
+    {fma, Type::f32, {128, 128}, 1, 2, {3.39, 214, 40.4, 0.3, 0, 0, 0.49, 0.65}},
+    {fma, Type::f32, {64, 64}, 1, 4, {2.81, 170, 43.7, 0.27, 0.01, 0, 0.34, 0.42}},
+    {fma, Type::f32, {32, 32}, 1, 4, {2.08, 116, 76.2, 0.69, 0.02, 0, 0.48, 0.08}},
+    {fma, Type::f32, {64, 16}, 1, 4, {2.22, 109, 66, 0.55, 0, 0, 0.56, 0.23}},
+    {fma, Type::f32, {16, 64}, 1, 4, {2.15, 103, 68.5, 0.48, 0.04, 0, 0.56, 0}},
+    {triple, Type::f32, {128, 64}, 1, 2, {3.12, 254, 70.5, 0.24, 0, 0, 0.23, 0.46}},
+    {triple, Type::f32, {64, 64}, 1, 3, {2.69, 225, 69.6, 0.54, 0.01, 0, 0.3, 0.36}},
+    {triple, Type::f32, {64, 32}, 1, 3, {2.09, 182, 95.4, 0.44, 0, 0, 0.21, 0.32}},
+    {triple, Type::f32, {32, 32}, 1, 4, {2.07, 133, 97.8, 0.66, 0, 0, 0.34, 0}},
+    {halves, Type::f32, {128, 128}, 2, 1, {9.18, 947, 311, 0.03, 0.14, 0.86, 0.65, 0.57}},
+    {halves, Type::f32, {128, 128}, 1, 1, {9.35, 912, 291, 0.04, 0.2, 0.88, 0.62, 0.61}},
+    {halves, Type::f32, {64, 128}, 1, 1, {8.68, 687, 186, 0, 0.36, 0.91, 0.53, 0.57}},
+    {tf32, Type::f32, {256, 128}, 2, 1, {4.66, 1400, 0, 0.02, 0, 1.63, 0.39, 1.24}},
+    {tf32, Type::f32, {128, 128}, 1, 1, {5.16, 937, 0, 0, 0.49, 1.46, 0.38, 1.09}},
+    {fma, Type::c32, {64, 64}, 1, 2, {2.72, 41.8, 25.4, 0.18, 0.08, 0, 0.26, 0.14}},
+    {fma, Type::c32, {32, 32}, 1, 4, {2.73, 35.8, 28.7, 0.29, 0.06, 0, 0.24, 0}},
+    {fma, Type::c32, {64, 16}, 1, 4, {2.88, 34.7, 27.9, 0.24, 0.14, 0, 0.26, 0}},
+    {fma, Type::c32, {16, 64}, 1, 4, {2.56, 35.2, 29.3, 0.27, 0.06, 0, 0.3, 0}},
+    {triple, Type::c32, {64, 64}, 1, 2, {1.63, 71.8, 40.4, 0.82, 0.04, 0, 0.31, 0.25}},
+    {triple, Type::c32, {32, 32}, 1, 4, {3.01, 45.3, 32.5, 0.89, 0.15, 0, 0.35, 0.05}},
+    {halves, Type::c32, {64, 128}, 2, 1, {6.57, 255, 216, 0, 0.17, 1.29, 0.57, 0.08}},
+    {mma, Type::f64, {128, 64}, 1, 2, {2.44, 252, 57.7, 0.44, 0.06, 0, 0.34, 0.29}},
+    {mma, Type::f64, {64, 64}, 1, 3, {2.2, 230, 62.9, 0.57, 0.02, 0, 0.34, 0.23}},
+    {mma, Type::f64, {64, 32}, 1, 3, {1.76, 183, 94, 0.45, 0.03, 0, 0.34, 0.03}},
+    {mma, Type::f64, {32, 64}, 1, 3, {1.62, 199, 95.2, 0.69, 0.1, 0, 0.34, 0.08}},
+    {mma, Type::f64, {32, 32}, 1, 4, {1.54, 149, 92.8, 1.09, 0.03, 0, 0.36, 0.01}},
+    {mma, Type::f64, {64, 16}, 1, 4, {1.62, 114, 67.5, 0.62, 0.01, 0, 0.38, 0.07}},
+    {mma, Type::f64, {16, 64}, 1, 4, {1.73, 121, 74, 0.81, 0.29, 0, 0.34, 0}},
+    {wide, Type::f64, {128, 128}, 2, 1, {4.4, 217, 26.6, 0.04, 0.03, 0.58, 0.41, 0.4}},
+    {wide, Type::f64, {128, 128}, 1, 1, {4.78, 217, 23.9, 0.04, 0.05, 0.62, 0.39, 0.43}},
+    {wide, Type::f64, {64, 128}, 1, 1, {4.43, 204, 32.5, 0.06, 0.1, 0.53, 0.31, 0.31}},
+    {residues, Type::f64, {256, 128}, 2, 1, {27, 391, 940, 0, 0.25, 1.5, 0.82, 0.5}},
+    {mma, Type::c64, {64, 64}, 1, 2, {3.07, 69.3, 40.3, 0.61, 0.06, 0, 0.36, 0.04}},
+    {mma, Type::c64, {32, 32}, 1, 4, {2.47, 53.6, 36.5, 0.86, 0.09, 0, 0.33, 0.17}},
+    {mma, Type::c64, {64, 16}, 1, 4, {2.58, 51.7, 36.6, 0.74, 0.04, 0, 0.29, 0.19}},
+    {mma, Type::c64, {16, 64}, 1, 4, {1.49, 55.4, 43.1, 1, 0, 0, 0.35, 0.2}},
+    {residues, Type::c64, {256, 128}, 2, 1, {31.2, 194, 1070, 0, 0.94, 1.5, 1.1, 0.5}},
+    {half, Type::f16, {256, 128}, 2, 1, {4.27, 3100, 340, 0.01, 0.15, 1.13, 0.31, 0.77}},
+    {half, Type::f16, {192, 128}, 2, 1, {4.72, 2880, 263, 0, 0.24, 1.08, 0.38, 0.8}},
+    {half, Type::f16, {256, 128}, 1, 1, {4.46, 2840, 297, 0.01, 0.23, 1.16, 0.35, 0.77}},
+    {half, Type::f16, {192, 128}, 1, 1, {4.85, 2450, 226, 0, 0.36, 1.05, 0.34, 0.77}},
+    {half, Type::f16, {128, 128}, 2, 1, {4.69, 2600, 202, 0, 0.29, 0.97, 0.4, 0.76}},
+    {half, Type::f16, {128, 128}, 1, 1, {4.59, 2190, 182, 0, 0.38, 0.95, 0.33, 0.75}},
+    {half, Type::f16, {64, 128}, 1, 1, {4.11, 1520, 171, 0, 0.38, 0.75, 0.35, 0.6}},
+    {bytes, Type::i8, {256, 128}, 2, 1, {6.08, 5370, 264, 0.03, 0.21, 1.11, 0.41, 0.98}},
+    {bytes, Type::i8, {192, 128}, 2, 1, {5.44, 5050, 227, 0.04, 0.25, 1.03, 0.41, 1.02}},
+    {bytes, Type::i8, {256, 128}, 1, 1, {7.08, 4200, 62.2, 0.06, 0.44, 0.96, 0.39, 1}},
+    {bytes, Type::i8, {192, 128}, 1, 1, {6.15, 4000, 48.3, 0.08, 0.46, 0.93, 0.38, 0.95}},
+    {bytes, Type::i8, {128, 128}, 2, 1, {5.1, 4300, 206, 0.03, 0.31, 0.99, 0.41, 0.83}},
+    {bytes, Type::i8, {128, 128}, 1, 1, {5.58, 3280, 0, 0.04, 0.51, 0.91, 0.37, 0.82}},
+    {bytes, Type::i8, {64, 128}, 1, 1, {4.85, 2570, 144, 0.03, 0.41, 0.83, 0.38, 0.61}},
+    {fma, Type::i32, {64, 64}, 1, 4, {3.06, 110, 19.4, 0.16, 0, 0, 0.46, 0.41}},
+    {planes, Type::i32, {256, 128}, 2, 1, {4.91, 734, 274, 0, 0.14, 0.97, 0.41, 0.5}},
 });
 // clang-format on
 
@@ -161,8 +170,11 @@ class Estimate {
     const double most = std::ceil(mean);
     const double load = std::lerp(most, mean, costs.evenness) + costs.latency * std::ceil(most / variant_.resident);
     const double depth = static_cast<double>(p_.k) / slices + costs.overhead;
-    const double arithmetic = load / planes_of_residues * variant_.tile.rows * variant_.tile.cols * depth / costs.rate / 1e3;
-    const double memory = items_ * (bytes_of(p_.m + p_.n, p_.k, size_of(p_.type)) + output_bytes(p_) * (p_.reads_output ? 2 : 1)) * costs.moving / 1e6;
+    const double arithmetic =
+        load / planes_of_residues * variant_.tile.rows * variant_.tile.cols * depth / costs.rate / 1e3;
+    const double memory =
+        items_ * (bytes_of(p_.m + p_.n, p_.k, size_of(p_.type)) + output_bytes(p_) * (p_.reads_output ? 2 : 1)) *
+        costs.moving / 1e6;
     double total = costs.start + std::cbrt(arithmetic * arithmetic * arithmetic + memory * memory * memory);
 
     const double prepared = variant_.method.prepared_bytes != nullptr ? variant_.method.prepared_bytes(p_) : 0;
@@ -263,10 +275,12 @@ std::vector<Plan> plans_for(const Outline& p) {
     const Method& method = variant.method;
     int previous = 0;
     for (const int blocks : {0, 1, 2, std::max(3, variant.resident), std::max(4, 2 * variant.resident)}) {
-      const int slices = method.takes_slices && !p.stairs_in_a && !p.stairs_in_b ? std::max(1, estimate.slices_for(blocks)) : 1;
+      const int slices =
+          method.takes_slices && !p.stairs_in_a && !p.stairs_in_b ? std::max(1, estimate.slices_for(blocks)) : 1;
       if (slices <= previous) continue;
       previous = slices;
-      plans.push_back({method.name, method.launch, method.takes_batches, variant.tile, variant.cluster, slices, estimate.seconds(slices)});
+      plans.push_back({method.name, method.launch, method.takes_batches, variant.tile, variant.cluster, slices,
+                       estimate.seconds(slices)});
       if (slices == 1) add_partial_plans(plans, plans.back(), p, variant);
     }
   }

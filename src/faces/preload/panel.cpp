@@ -15,7 +15,8 @@ int asked_width() {
   if (given == nullptr || *given == '\0') return 0;
   const char* end = given + std::strlen(given);
   int width = 0;
-  if (std::from_chars(given, end, width).ptr == end && width > 0 && width <= heddle::preload::widest_panel) return width;
+  if (std::from_chars(given, end, width).ptr == end && width > 0 && width <= heddle::preload::widest_panel)
+    return width;
   static constinit std::atomic_flag warned;
   if (!warned.test_and_set()) {
     std::fprintf(stderr, "heddle: warning: HEDDLE_PANEL=%s is ignored; use a whole number from 1 to %d\n", given,

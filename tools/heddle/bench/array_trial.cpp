@@ -19,7 +19,8 @@ void spoil(oracle::Array& x, Spoiling spoiling, Index lines, Index k, Index ld, 
   for (Index outer = 0; outer < (k_major ? lines : k); ++outer) {
     for (Index inner = 0; inner < (k_major ? k : lines); ++inner) {
       const Index l = k_major ? inner : outer;
-      const auto exponent = static_cast<int>(direction * range * (2 * static_cast<double>(l) / static_cast<double>(k) - 1));
+      const auto exponent =
+          static_cast<int>(direction * range * (2 * static_cast<double>(l) / static_cast<double>(k) - 1));
       const double factor = spoiling == Spoiling::graded ? std::ldexp(1.0, exponent) : l == 0 ? NAN : 1;
       x.set(inner + outer * ld, std::complex<double>(x.get(inner + outer * ld)) * factor);
     }

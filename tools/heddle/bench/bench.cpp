@@ -82,7 +82,8 @@ class Timer {
 
 // Checks the case now, and sets it up when asked.
 std::function<Trials()> prepare(const Case& c, const Handle& handle, const std::string& peer) {
-  if (peer == "cublas-emulated" && (!c.is_product() || c.loop || c.spec || (c.type != Type::f64 && c.type != Type::c64))) {
+  if (peer == "cublas-emulated" &&
+      (!c.is_product() || c.loop || c.spec || (c.type != Type::f64 && c.type != Type::c64))) {
     throw std::invalid_argument("--vs cublas-emulated is for a lone gemm in f64 or c64");
   }
   if (c.memory != "device") return prepare_on_host(c, handle, peer);

@@ -62,8 +62,10 @@ Contender cublas_contender(const Case& c, Device device, bool emulated) {
             const auto workspace = std::make_shared<Buffer<std::byte>>(device, emulated ? emulation_workspace : 0);
             const auto session = std::make_shared<const Session>(stream);
             if (emulated) {
-              check_cublas(cublas().find<int(void*, int)>("cublasSetEmulationStrategy")(session->handle(), emulate_eagerly));
-              check_cublas(cublas().find<int(void*, void*, std::size_t)>("cublasSetWorkspace_v2")(session->handle(), workspace->data(), workspace->bytes()));
+              check_cublas(
+                  cublas().find<int(void*, int)>("cublasSetEmulationStrategy")(session->handle(), emulate_eagerly));
+              check_cublas(cublas().find<int(void*, void*, std::size_t)>("cublasSetWorkspace_v2")(
+                  session->handle(), workspace->data(), workspace->bytes()));
             }
             return [call, arguments, session, workspace](const Arrays& arrays) {
               check_cublas(call(session->handle(), *arguments, arrays));

@@ -59,7 +59,8 @@ void add_call_options(CLI::App& command, Options& o) {
       ->check(CLI::IsMember({"device", "pageable", "pinned", "shared"}));
   list("--placement", o.placements, "Where a call on host memory runs")
       ->check(CLI::IsMember({"auto", "cpu", "gpu", "both"}));
-  list("--data", o.data, "Random operands of both signs, or positive; or for gemm, hostile ones")->check(CLI::IsMember({"signed", "positive", "graded", "nan"}));
+  list("--data", o.data, "Random operands of both signs, or positive; or for gemm, hostile ones")
+      ->check(CLI::IsMember({"signed", "positive", "graded", "nan"}));
 }
 
 void add_loop_options(CLI::App& command, Options& o) {
@@ -177,8 +178,11 @@ void add_options(CLI::App& command, Options& o) {
 }
 
 std::vector<Case> cases_of(const Options& o) {
-  const auto has_range = [](const std::string& type) { return size_of(type_named(type)) > 2 && type_named(type) != Type::i32; };
-  if (std::ranges::any_of(o.data, is_hostile) && (o.routine != "gemm" || loops_of(o).front() || !std::ranges::all_of(o.types, has_range) ||
+  const auto has_range = [](const std::string& type) {
+    return size_of(type_named(type)) > 2 && type_named(type) != Type::i32;
+  };
+  if (std::ranges::any_of(o.data, is_hostile) &&
+      (o.routine != "gemm" || loops_of(o).front() || !std::ranges::all_of(o.types, has_range) ||
        o.memories != std::vector<std::string>{"device"})) {
     throw std::invalid_argument("--data graded and nan are for a lone gemm on device memory, in f32, f64, c32 or c64");
   }

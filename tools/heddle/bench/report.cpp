@@ -24,7 +24,8 @@ const char* unit_of(const Case& c) {
 
 const char* data_of(const Case& c) {
   if (c.spoiling != Spoiling::none) return c.spoiling == Spoiling::nan ? "nan" : "graded";
-  return c.signs == oracle::Signs::mixed ? "signed" : "positive"; }
+  return c.signs == oracle::Signs::mixed ? "signed" : "positive";
+}
 
 std::optional<double> ratio_of(const Result& r) {
   if (!r.peer || r.peer->rate == 0) return std::nullopt;
@@ -187,8 +188,9 @@ void print_summary(const std::vector<Result>& results, std::FILE* to) {
   for (const auto& [type, all] : ratios) {
     double logarithms = 0;
     for (const double ratio : all) logarithms += std::log(ratio);
-    fmt::print(to, "{}: {} ratios from {:.2f}x to {:.2f}x, with a geometric mean of {:.2f}x\n", name_of(type), all.size(),
-               std::ranges::min(all), std::ranges::max(all), std::exp(logarithms / static_cast<double>(all.size())));
+    fmt::print(to, "{}: {} ratios from {:.2f}x to {:.2f}x, with a geometric mean of {:.2f}x\n", name_of(type),
+               all.size(), std::ranges::min(all), std::ranges::max(all),
+               std::exp(logarithms / static_cast<double>(all.size())));
   }
 }
 

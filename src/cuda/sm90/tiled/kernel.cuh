@@ -11,8 +11,8 @@ namespace heddle::detail::cuda::sm90 {
 
 /// If Plain is another core, the tile is computed again by that when any thread doubts its sums.
 template <class Core, class Plain>
-__global__ __launch_bounds__(tiled_threads, Core::resident_blocks) void tiled(const __grid_constant__ Matmul call, Work work,
-                                                                              Marks only) {
+__global__ __launch_bounds__(tiled_threads, Core::resident_blocks) void tiled(const __grid_constant__ Matmul call,
+                                                                              Work work, Marks only) {
   constexpr bool may_doubt = !std::is_same_v<Core, Plain>;
   __shared__ typename Tiled<Core>::Barriers barriers;
   __shared__ typename Tiled<Plain>::Barriers more_barriers;
@@ -49,8 +49,7 @@ __global__ __launch_bounds__(tiled_threads, Core::resident_blocks) void tiled(co
 
 template <class Core, class Plain = Core>
 void launch_tiles(const Matmul& call, int slices, const Marks& only, const Target& target) {
-  constexpr int shared_bytes =
-      std::max(Tiled<Core>::shared_bytes, Tiled<Plain>::shared_bytes);
+  constexpr int shared_bytes = std::max(Tiled<Core>::shared_bytes, Tiled<Plain>::shared_bytes);
   const Work work(call, {Core::rows, Core::cols}, ceil_div(call.k(), tiled_step), slices);
   launch_early(tiled<Core, Plain>, {work.count(), tiled_threads, shared_bytes}, target, call, work, only);
 }

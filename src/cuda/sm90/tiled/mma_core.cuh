@@ -1,8 +1,8 @@
 /// A tile's arithmetic by warp-wide matrix instructions of 16 by 8 by 8.
 ///
 /// An Arithmetic has a Piece, which prepare(x) makes of a real number, and add(sums, left, right), which adds the
-/// products of `runs` such fragments. A complex line is read as its parts in turn: one of A as (re, im), and one of B as
-/// (re, -im) for the real part of the result, and as (im, re) for the imaginary.
+/// products of `runs` such fragments. A complex line is read as its parts in turn: one of A as (re, im), and one of B
+/// as (re, -im) for the real part of the result, and as (im, re) for the imaginary.
 #pragma once
 
 #include <bit>
@@ -56,7 +56,8 @@ class MmaCore {
       for (int d = 0; d < downs; ++d) {
         Piece left[runs][4];
 #pragma unroll
-        for (int e = 0; e < 4 * runs; ++e) left[e / 4][e % 4] = arithmetic_.prepare(a[A::offset(2 * d + e % 2, four + e / 2)]);
+        for (int e = 0; e < 4 * runs; ++e)
+          left[e / 4][e % 4] = arithmetic_.prepare(a[A::offset(2 * d + e % 2, four + e / 2)]);
 #pragma unroll
         for (int x = 0; x < acrosses * parts; ++x) Arithmetic::add(sums_[d][x], left, right[x]);
       }
@@ -90,7 +91,8 @@ class MmaCore {
     static constexpr int k = parts * (KMajor ? 1 : Panel::k_stride);
 
     static __device__ const Real* start(const T* panel, int first_line) {
-      return reinterpret_cast<const Real*>(panel) + (first_line + lane_index() / 4) * line + lane_index() % 4 / parts * k;
+      return reinterpret_cast<const Real*>(panel) + (first_line + lane_index() / 4) * line +
+             lane_index() % 4 / parts * k;
     }
     static constexpr int offset(int eight, int four) { return 8 * eight * line + 4 / parts * four * k; }
   };

@@ -42,7 +42,7 @@ class TiledPanel {
   /// Between values of k if the lines are adjacent, and otherwise between lines.
   static constexpr int k_stride = Count + (ByLines ? 16 : 32 * parts) / size;
   static constexpr int line_stride = Depth + 4 / parts;
-  static constexpr int elements = std::max(Depth * k_stride, ByLines ? 0 : Count * line_stride);
+  static constexpr int elements = std::max(Depth * k_stride, ByLines ? 0 : Count* line_stride);
 
   /// Starts to copy the next panel, with zeros past the last `k_left` values.
   static __device__ __forceinline__ void fetch(SharedAddress to, Lines<T>& x, int k_left) {

@@ -41,7 +41,7 @@ class Tiled {
   static constexpr int sums_ld = Core::rows + vector_bytes / sizeof(T);
 
  public:
-  static constexpr int shared_bytes = sizeof(T) * std::max(stages * stage_elements, sums_ld * Core::cols);
+  static constexpr int shared_bytes = sizeof(T) * std::max(stages * stage_elements, sums_ld* Core::cols);
 
   struct Barriers {
     std::uint64_t full[stages];
@@ -139,7 +139,8 @@ class Tiled {
       const auto writes = [&](int j) { return j >= first && j < end && wanted(unit.i0 + i, unit.j0 + j); };
       T old[batch];
 #pragma unroll
-      for (int e = 0; e < batch; ++e) old[e] = reads && writes(j0 + e * abreast) ? row[e * abreast * c.col_stride] : T{};
+      for (int e = 0; e < batch; ++e)
+        old[e] = reads && writes(j0 + e * abreast) ? row[e * abreast * c.col_stride] : T{};
 #pragma unroll
       for (int e = 0; e < batch; ++e) {
         const int j = j0 + e * abreast;
