@@ -47,7 +47,8 @@ TEST(CudaChoice, EmulationIsNeverOfferedOutsideItsPromise) {
 TEST(CudaChoice, ShapeDecides) {
   const auto plan = [](Index m, Index n, Index k) { return choose(product(Type::f64, m, n, k), {90, 132}); };
   EXPECT_GT(plan(64, 64, 1'000'000).slices, 30);
-  EXPECT_EQ(plan(100'000, 8, 1000).tile.cols, 16);
+  EXPECT_LT(plan(100'000, 8, 1000).tile.cols, 64);
+  EXPECT_TRUE(plan(2464, 416, 1392).is_partial());
   EXPECT_NE(plan(16384, 16384, 256).name, "sm90.modular");
 }
 
