@@ -55,10 +55,12 @@ target_compile_definitions(heddle_core PRIVATE HEDDLE_LIBRARY_ARCHITECTURE="${CM
 set_source_files_properties(cpu/level2.cpp cpu/map.cpp cpu/packed_matmul.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 if(HEDDLE_CUDA)
-  add_library(heddle_general_kernels OBJECT cuda/elementwise.cu cuda/general_matmul.cu cuda/map.cu cuda/matvec.cu cuda/merged.cu
-                                            cuda/rank_update.cu cuda/reduce.cu cuda/small_batch.cu cuda/vector_solve.cu)
-  heddle_cuda_target(heddle_general_kernels arch=compute_80,code=sm_80 arch=compute_90,code=sm_90
-                     arch=compute_90,code=compute_90)
+  # One translation to PTX serves both chips, except where FP64 tensor cores differ.
+  add_library(heddle_general_kernels OBJECT cuda/elementwise.cu cuda/general_matmul.cu cuda/map.cu cuda/matvec.cu
+                                            cuda/rank_update.cu cuda/reduce.cu cuda/vector_solve.cu)
+  heddle_cuda_target(heddle_general_kernels arch=compute_80,code=[sm_80,sm_90,compute_80])
+  add_library(heddle_small_kernels OBJECT cuda/merged.cu cuda/small_batch.cu)
+  heddle_cuda_target(heddle_small_kernels arch=compute_80,code=sm_80 arch=compute_90,code=[sm_90,compute_90])
 
   set(sm90 align clear direct f64 modular modular_pack modular_rebuild planes slices split split_pack split_repair tiled/f64
            tiled/fma tiled/triple triangle)
@@ -66,7 +68,7 @@ if(HEDDLE_CUDA)
   add_library(heddle_sm90_kernels OBJECT ${sm90})
   heddle_cuda_target(heddle_sm90_kernels arch=compute_90a,code=sm_90a)
 
-  foreach(kernels heddle_general_kernels heddle_sm90_kernels)
+  foreach(kernels heddle_general_kernels heddle_small_kernels heddle_sm90_kernels)
     target_include_directories(${kernels} PRIVATE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
     target_sources(heddle_core PRIVATE $<TARGET_OBJECTS:${kernels}>)
   endforeach()

@@ -7,6 +7,22 @@
 #include "cuda/driver.hpp"
 
 namespace heddle::detail::cuda {
+namespace {
+
+template <class F>
+void for_blocks(const Matmul& call, Index items, Index height, Index width, F f) {
+  for (Index item = 0; item < call.batch; item += items) {
+    const Matmul some = call.items(item, std::min(items, call.batch - item));
+    for (Index j = 0; j < call.n(); j += width) {
+      for (Index i = 0; i < call.m(); i += height) {
+        const Matmul block = some.block(i, j, std::min(height, call.m() - i), std::min(width, call.n() - j));
+        if (block.c.band.meets(0, 0, block.m(), block.n())) f(block);
+      }
+    }
+  }
+}
+
+}  // namespace
 
 void* from_pool(const Target& target, std::size_t bytes) {
   void* data = nullptr;
@@ -85,15 +101,7 @@ void run_in_blocks(const Matmul& call, const Target& target, const std::function
       break;
     }
   }
-  for (Index item = 0; item < call.batch; item += items) {
-    const Matmul some = call.items(item, std::min(items, call.batch - item));
-    for (Index j = 0; j < call.n(); j += width) {
-      for (Index i = 0; i < call.m(); i += height) {
-        const Matmul block = some.block(i, j, std::min(height, call.m() - i), std::min(width, call.n() - j));
-        if (block.c.band.meets(0, 0, block.m(), block.n())) run(block, memory);
-      }
-    }
-  }
+  for_blocks(call, items, height, width, [&](const Matmul& block) { run(block, memory); });
 }
 
 }  // namespace heddle::detail::cuda

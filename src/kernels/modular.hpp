@@ -149,6 +149,7 @@ class Scaling {
  public:
   HEDDLE_HD Scaling(Survey survey, Index k, double most_squares) {
     // Within this range no square that matters has underflowed, and no scale leaves the normal range.
+    // NOLINTNEXTLINE(readability-simplify-boolean-expr): a NaN must fail it.
     if (!(survey.squares >= 0x1p-800 && survey.squares <= 0x1p800)) {
       line_ = {0, survey.sum == 0 ? -std::numeric_limits<float>::infinity() : std::numeric_limits<float>::quiet_NaN()};
       return;

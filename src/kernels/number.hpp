@@ -86,6 +86,7 @@ HEDDLE_HD T narrow(Wide<T> x) {
 #ifdef __CUDA_ARCH__
   if constexpr (half_number<T>) {
     T half{};
+    // NOLINTNEXTLINE(bugprone-branch-clone): the asm differs.
     if constexpr (std::is_same_v<T, f16>) {
       asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half.bits) : "f"(x));
     } else {

@@ -27,6 +27,7 @@ struct Level3 : Matmul {
   }
 
   /// The call for one item, and for some columns of C if B is general.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it keeps the whole call.
   [[nodiscard]] Level3 item(Index index) const;
   [[nodiscard]] Level3 columns(Index first, Index count) const;
 

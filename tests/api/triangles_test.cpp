@@ -18,30 +18,33 @@ Number random_at(Index i, Index j, std::uint64_t seed) {
   return {2 * unit(i, j, seed) - 1, 2 * unit(i, j, seed + 1) - 1};
 }
 
+// Some are too small for their line's scale, which the guard must weigh.
+Number draw(Index i, Index j, std::uint64_t seed, bool some_tiny) {
+  return random_at(i, j, seed) * (some_tiny && unit(i, j, seed + 2) < 0.002 ? 0x1p-36 : 1);
+}
+
 // Each bit of `form` makes one choice.
 oracle::Verdict judge_trmm(const Handle& handle, Type type, int form) {
   const auto bit = [&](int at) { return (form >> at & 1) != 0; };
   const bool left = bit(0);
   const bool lower = bit(1);
   const bool flipped = bit(2);
-  const bool unit_diagonal = bit(0) != bit(2);
-  const bool in_place = bit(1) != bit(2);
-  // Elements that are too small for their line's scale, which the guard must weigh.
-  const double tiny_share = bit(3) ? 0.002 : 0;
-  const auto draw = [=](Index i, Index j, std::uint64_t seed) {
-    return random_at(i, j, seed) * (unit(i, j, seed + 2) < tiny_share ? 0x1p-36 : 1);
-  };
+  const bool tiny = bit(3);
+  const bool unit_diagonal = left != flipped;
+  const bool in_place = lower != flipped;
 
   const Layout layout{flipped ? 'C' : 'N'};
   GuardedMatrix stored(handle.stream(), type, edge, edge, layout);
   GuardedMatrix whole(handle.stream(), type, edge, edge, layout);
   const auto inside = [&](Index i, Index j) { return i == j ? !unit_diagonal : (i > j) == lower; };
-  stored.fill([&](Index i, Index j) { return inside(i, j) ? draw(i, j, 1) : NAN; });
-  whole.fill([&](Index i, Index j) { return inside(i, j) ? draw(i, j, 1) : Number(i == j ? 1 : 0); });
-  GuardedMatrix b(handle.stream(), type, left ? edge : breadth, left ? breadth : edge);
-  GuardedMatrix other(handle.stream(), type, left ? edge : breadth, left ? breadth : edge);
+  stored.fill([&](Index i, Index j) { return inside(i, j) ? draw(i, j, 1, tiny) : NAN; });
+  whole.fill([&](Index i, Index j) { return inside(i, j) ? draw(i, j, 1, tiny) : static_cast<double>(i == j); });
+  const auto [rows, cols] = left ? std::pair(edge, breadth) : std::pair(breadth, edge);
+  GuardedMatrix b(handle.stream(), type, rows, cols);
+  GuardedMatrix other(handle.stream(), type, rows, cols);
   // Under tiny elements, each result is one term, so that a loss would show.
-  b.fill([&](Index i, Index j) { return !bit(3) || (left ? i == j * 4 : j == i * 4) ? draw(i, j, 5) : 0; });
+  const auto is_selected = [&](Index i, Index j) { return left ? i == j * 4 : j == i * 4; };
+  b.fill([&](Index i, Index j) { return !tiny || is_selected(i, j) ? draw(i, j, 5, tiny) : 0; });
   GuardedMatrix& c = in_place ? b : other;
 
   Matrix a = stored.on_device();

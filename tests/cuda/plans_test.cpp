@@ -39,9 +39,9 @@ class Matrices {
     }
     device_ = BareGpu::copy_of(host_.data(), host_.bytes());
     if (form.shared) stored_.batch_stride = 0;
-    std::vector<void*> items;
-    for (Index item = 0; item < batch; ++item) items.push_back(in(device_.get()).item(item).data);
-    pointers_ = BareGpu::copy_of(items.data(), items.size() * sizeof(void*));
+    std::vector<void*> items(batch);
+    for (Index item = 0; item < batch; ++item) items[item] = in(device_.get()).item(item).data;
+    pointers_ = BareGpu::copy_of(static_cast<const void*>(items.data()), items.size() * sizeof(void*));
   }
 
   [[nodiscard]] Operand on_gpu() const {

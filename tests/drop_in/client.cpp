@@ -22,6 +22,7 @@ void dgemm_(const char*, const char*, const int*, const int*, const int*, const 
             const double*, const int*, const double*, double*, const int*);
 void cblas_dgemm(int, int, int, int, int, int, double, const double*, int, const double*, int, double, double*, int);
 double ddot_(const int*, const double*, const int*, const double*, const int*);
+// NOLINTNEXTLINE(clang-diagnostic-return-type-c-linkage): it is returned as Fortran's is.
 std::complex<double> zdotc_(const int*, const void*, const int*, const void*, const int*);
 }
 // NOLINTEND(readability-identifier-naming)
@@ -127,6 +128,7 @@ bool with_a_bad_argument() {
 
 // As Python loads its extensions. Each says which BLAS answered it.
 bool from_plugins(const std::string& folder) {
+  // NOLINTNEXTLINE(readability-use-anyofallof): it prints as it goes.
   for (const char* name : {"/libheddle_test_plugin_1.so", "/libheddle_test_plugin_2.so"}) {
     void* plugin = dlopen((folder + name).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (plugin == nullptr) return false;
@@ -149,7 +151,8 @@ bool with_a_fault(const std::string& kind, double beta) {
   if (kind == "full") check::set_capacity(Device::check(), 1);
   if (kind == "copy") check::inject(Device::check(), check::Fault::copy, 12);
   Product first(100, beta);
-  std::puts(first.run().is_all_nan() ? "all NaN" : first.is_right() ? "recovered" : "a wrong number");
+  const char* verdict = first.run().is_right() ? "recovered" : "a wrong number";
+  std::puts(first.is_all_nan() ? "all NaN" : verdict);
   return Product(100, 1).run().is_right();
 }
 #endif

@@ -81,7 +81,7 @@ struct Problem {
   }
 
   // It checks some elements of each item, and a row of the padding.
-  bool is_right(int items = 1, const std::vector<Out>& bias = {}) const {
+  [[nodiscard]] bool is_right(int items = 1, const std::vector<Out>& bias = {}) const {
     std::vector<Out> found(first_c.size());
     check(cudaDeviceSynchronize());
     check(cudaMemcpy(found.data(), c, found.size() * sizeof(Out), cudaMemcpyDefault));
@@ -91,7 +91,7 @@ struct Problem {
       const int i = sample / 2 * 37 % (m + 1);
       const int j = sample / 2 * 41 % n;
       const long long at = item * stride_c + i + j * ldc;
-      float wanted = static_cast<float>(std::real(value_of(first_c[at])));
+      auto wanted = static_cast<float>(std::real(value_of(first_c[at])));
       if (item < items && i < m)
         wanted = 3 * wanted + 2 * sum(item, i, j) + (bias.empty() ? 0 : std::real(value_of(bias[i])));
       right &= value_of(found[at]) == std::complex<float>(wanted);

@@ -87,12 +87,12 @@ TEST(Cases, TheLogOfEveryRoutineReplaysAsTheSameCalls) {
   const std::string bench = "heddle bench --device cpu --rounds 1 --round-seconds 0 --format csv ";
   // The fields that describe a call, but for rscal and dsdot, which are logged as the routines that they are cases of.
   const std::string calls = " | cut -d, -f1-19 | grep -v -e rscal -e ^dsdot -e ^sdsdot | sort -u";
+  const std::string log_and_replay =
+      " --type f32,c64 -m 7 -n 6 -k 3 --kl 1 --ku 2 --transb T --side R --uplo U --diag U "
+      "--incx 2 --incy -3 --alpha 2 --beta 3 2>/tmp/heddle-log-$$" +
+      calls + "; echo; " + bench + "--cases /tmp/heddle-log-$$" + calls + "; rm /tmp/heddle-log-$$";
   for (const char* level : {"level1", "level2", "level3"}) {
-    const Outcome first =
-        shell("HEDDLE_LOG=stderr " + bench + level +
-              " --type f32,c64 -m 7 -n 6 -k 3 --kl 1 --ku 2 --transb T --side R --uplo U --diag U "
-              "--incx 2 --incy -3 --alpha 2 --beta 3 2>/tmp/heddle-log-$$" +
-              calls + "; echo; " + bench + "--cases /tmp/heddle-log-$$" + calls + "; rm /tmp/heddle-log-$$");
+    const Outcome first = shell(("HEDDLE_LOG=stderr " + bench).append(level).append(log_and_replay));
     const std::size_t gap = first.output.find("\n\n");
     ASSERT_GT(gap, 500U) << first.output;
     EXPECT_EQ(first.output.substr(0, gap + 1), first.output.substr(gap + 2));

@@ -45,9 +45,9 @@ void time_plans() {
   for (Index m, n, k, batch, beta; std::cin >> type_name >> math >> transposes >> m >> n >> k >> batch >> beta;) {
     const Type type = type_named(type_name);
     if (!inputs.contains(type)) inputs.emplace(type, random_operand(type));
-    const auto operand = [&](Index offset, Index rows, Index cols, char trans) {
+    const auto operand = [&](Index offset, Index down, Index across, char trans) {
       std::byte* data = inputs.at(type).get() + offset;
-      return trans == 'N' ? dense(data, type, rows, cols) : dense(data, type, cols, rows).transposed();
+      return trans == 'N' ? dense(data, type, down, across) : dense(data, type, across, down).transposed();
     };
     const Index b_offset = (operand_bytes - batch * k * n * size_of(type)) / 1024 * 1024;
     const Matmul call{math_named(math),

@@ -200,6 +200,7 @@ class BoxSender {
         const Wide<T> sum = sums[w * count + at];
         return Reads ? multiply_add(blend_.alpha, sum, blend_.beta * widen(old[at])) : blend_.alpha * sum;
       };
+      // NOLINTNEXTLINE(bugprone-branch-clone): the asm differs.
       if constexpr (std::is_same_v<T, f16>) {
         asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(words[w]) : "f"(result(0)), "f"(result(1)));
       } else if constexpr (std::is_same_v<T, bf16>) {

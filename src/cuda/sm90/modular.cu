@@ -104,8 +104,8 @@ struct ResidueConsumer : ByteConsumer<ResidueExtra> {
     uint4* to = extra.residues.of_tile(unit.item, unit.i0 / tile_rows + unit.j0 / pipeline_cols * extra.residues.down);
 #pragma unroll
     for (int chunk = 0; chunk < Residues::chunks; ++chunk) {
-      __stcs(&to[chunk * consumer_threads + thread_index()],
-             Packer::low_bytes([&](int e) { return sums[chunk * vector_bytes + e]; }));
+      store_streaming(&to[chunk * consumer_threads + thread_index()],
+                      Packer::low_bytes([&](int e) { return sums[chunk * vector_bytes + e]; }));
     }
   }
 };

@@ -147,6 +147,7 @@ __device__ inline void store_matrices(SharedAddress row, const std::uint32_t* pa
                : "memory");
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the asm writes it.
 __device__ inline void load_matrices(std::uint32_t* pairs, SharedAddress row) {
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
@@ -154,12 +155,19 @@ __device__ inline void load_matrices(std::uint32_t* pairs, SharedAddress row) {
                : "memory");
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the asm writes it.
 __device__ inline void load_pair(std::uint32_t* words, SharedAddress from) {
   asm volatile("ld.shared.v2.b32 {%0, %1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "r"(from) : "memory");
 }
 
 __device__ inline void store_pair(SharedAddress to, const std::uint32_t* words) {
   asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"r"(to), "r"(words[0]), "r"(words[1]) : "memory");
+}
+
+/// For data that is not wanted again while it could still be in the cache.
+__device__ inline void store_streaming(uint4* to, uint4 x) {
+  asm volatile("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(x.x), "r"(x.y), "r"(x.z), "r"(x.w)
+               : "memory");
 }
 
 __device__ inline void prefetch_line(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }

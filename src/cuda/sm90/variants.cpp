@@ -165,13 +165,14 @@ class Estimate {
 
   [[nodiscard]] double seconds(int slices) const {
     const Costs& costs = variant_.costs;
-    const double planes_of_residues = &variant_.method != &residues ? 1 : is_complex(p_.type) ? 31 : 15;
-    const double mean = tiles_ * slices * planes_of_residues / places_;
+    const int residue_planes =
+        is_complex(p_.type) ? modular::System<Complex<double>>::planes : modular::System<f64>::planes;
+    const double products = &variant_.method == &residues ? residue_planes + 1 : 1;
+    const double mean = tiles_ * slices * products / places_;
     const double most = std::ceil(mean);
     const double load = std::lerp(most, mean, costs.evenness) + costs.latency * std::ceil(most / variant_.resident);
     const double depth = static_cast<double>(p_.k) / slices + costs.overhead;
-    const double arithmetic =
-        load / planes_of_residues * variant_.tile.rows * variant_.tile.cols * depth / costs.rate / 1e3;
+    const double arithmetic = load / products * variant_.tile.rows * variant_.tile.cols * depth / costs.rate / 1e3;
     const double memory =
         items_ * (bytes_of(p_.m + p_.n, p_.k, size_of(p_.type)) + output_bytes(p_) * (p_.reads_output ? 2 : 1)) *
         costs.moving / 1e6;

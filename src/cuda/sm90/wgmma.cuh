@@ -38,6 +38,7 @@ template <class Sum, int Count>
 __device__ void pin(Sum (&sums)[Count]) {
 #pragma unroll
   for (int e = 0; e < Count; ++e) {
+    // NOLINTNEXTLINE(bugprone-branch-clone): the asm differs.
     if constexpr (std::is_same_v<Sum, float>) {
       asm volatile("" : "+f"(sums[e])::"memory");
     } else {
@@ -91,6 +92,7 @@ __device__ void pin(Sum (&sums)[Count]) {
 /// A float is taken as TF32, and integer sums wrap. Only 16-bit operands may be other than k-major.
 template <class T, bool LeftKMajor, bool RightKMajor, class Sum, int Count>
 __device__ __forceinline__ void start_product(Sum (&d)[Count], std::uint64_t left, std::uint64_t right, bool add) {
+  // NOLINTNEXTLINE(bugprone-branch-clone): the asm differs.
   if constexpr (std::is_same_v<T, f16>) {
     HEDDLE_WGMMA("k16.f32.f16.f16", "+f", HEDDLE_SIGNS_AND_LAYOUTS)
   } else if constexpr (std::is_same_v<T, bf16>) {

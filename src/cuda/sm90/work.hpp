@@ -39,7 +39,7 @@ class Staircase {
  public:
   /// `lines` has a row for each line.
   constexpr explicit Staircase(const Operand& lines)
-      : side_(lines.is_triangular() ? (lines.band.above < lines.band.below ? -1 : 1) : 0),
+      : side_(lines.is_triangular() ? side_of(lines.band) : 0),
         offset_(side_ != 0 ? static_cast<int>(lines.diagonal()) : 0),
         k_(static_cast<int>(lines.cols)) {}
 
@@ -47,6 +47,7 @@ class Staircase {
   [[nodiscard]] constexpr int end(int line) const { return side_ < 0 ? std::min(corner(line), k_) : k_; }
 
  private:
+  static constexpr int side_of(const Band& band) { return band.above < band.below ? -1 : 1; }
   [[nodiscard]] constexpr int corner(int line) const { return (line - offset_) / stair * stair; }
 
   int side_;

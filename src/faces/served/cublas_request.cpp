@@ -71,7 +71,7 @@ class Reader {
   }
 
   // cuBLAS refuses some calls that heddle would find nothing to do for.
-  std::optional<CublasRequest> finish(const CublasRequest& r) const {
+  [[nodiscard]] std::optional<CublasRequest> finish(const CublasRequest& r) const {
     const auto is_legal = [](const ConstMatrix& x) {
       return std::min({x.rows, x.cols, x.batch.count}) >= 0 &&
              x.ld >= std::max<Index>(1, x.is_transposed ? x.cols : x.rows);

@@ -135,6 +135,7 @@ Lease::Lease(Queue& queue, Index least, Index wanted) : queue_(queue) {
   }
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): its ledger exists, and has_ended catches the rest.
 Lease::~Lease() {
   auto& ledger = per_device<Ledger>(queue_.backend());
   std::shared_ptr<const Marker> end;

@@ -27,6 +27,7 @@ class FailedMarker final : public Marker {
   Error error_;
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): the second base is the standard's way to share it.
 class MergingQueue final : public Queue, public std::enable_shared_from_this<MergingQueue> {
  public:
   MergingQueue(MergingBackend& backend, std::shared_ptr<Pending> pending)

@@ -21,7 +21,8 @@ void spoil(oracle::Array& x, Spoiling spoiling, Index lines, Index k, Index ld, 
       const Index l = k_major ? inner : outer;
       const auto exponent =
           static_cast<int>(direction * range * (2 * static_cast<double>(l) / static_cast<double>(k) - 1));
-      const double factor = spoiling == Spoiling::graded ? std::ldexp(1.0, exponent) : l == 0 ? NAN : 1;
+      const double first_is_nan = l == 0 ? NAN : 1;
+      const double factor = spoiling == Spoiling::graded ? std::ldexp(1.0, exponent) : first_is_nan;
       x.set(inner + outer * ld, std::complex<double>(x.get(inner + outer * ld)) * factor);
     }
   }

@@ -128,6 +128,26 @@ std::vector<Score> measure(const std::function<Trials()>& set_up, const Options&
   return scores;
 }
 
+using Contest = std::pair<Case, std::function<Trials()>>;
+
+// A bad case is refused before any is run.
+std::vector<Contest> contests_of(const Options& options, Device device) {
+  std::vector<Contest> contests;
+  for (Case& c : options.cases.empty() ? cases_of(options) : cases_from_file(options)) {
+    try {
+      Handle handle(Stream::null(device));
+      if (!c.math.empty()) handle.set_math(c.math_mode());
+      c.math = name_of(handle.math());
+      if (c.spec) c.spec->math = handle.math();
+      contests.emplace_back(c, prepare(c, handle, options.peer));
+    } catch (const std::exception& error) {
+      if (c.line == 0) throw;
+      throw BadLine(c.line, error.what());
+    }
+  }
+  return contests;
+}
+
 }  // namespace
 
 bool bench(Options options) {
@@ -136,31 +156,14 @@ bool bench(Options options) {
   if (!options.round_seconds) options.round_seconds = device == Device::cpu() ? 0.5 : 2;
   if (options.routine.empty() && options.cases.empty()) throw std::invalid_argument("name a routine, or give --cases");
   if (options.routine.empty()) options.routine = "gemm";
-  const auto handle_for = [&](const Case& c) {
-    Handle handle(Stream::null(device));
-    if (!c.math.empty()) handle.set_math(math_named(c.math));
-    return handle;
-  };
-
-  // A bad case is refused before any is run.
-  std::vector<std::pair<Case, std::function<Trials()>>> contests;
-  for (Case& c : options.cases.empty() ? cases_of(options) : cases_from_file(options)) {
-    try {
-      c.math = name_of(handle_for(c).math());
-      if (c.spec) c.spec->math = math_named(c.math);
-      contests.emplace_back(c, prepare(c, handle_for(c), options.peer));
-    } catch (const std::exception& error) {
-      if (c.line == 0) throw;
-      throw BadLine(c.line, error.what());
-    }
-  }
+  const std::vector<Contest> contests = contests_of(options, device);
 
   std::vector<Result> results;
   try {
     for (const auto& [c, set_up] : contests) {
       const Progress progress(fmt::format("[{}/{}] {}", results.size() + 1, contests.size(), title_of(c)));
       const std::vector<Score> scores = measure(set_up, options, progress);
-      results.push_back({c, device.properties().name, handle_for(c).math(), scores.front(),
+      results.push_back({c, device.properties().name, c.math_mode(), scores.front(),
                          scores.size() > 1 ? std::optional(scores.back()) : std::nullopt});
     }
   } catch (...) {

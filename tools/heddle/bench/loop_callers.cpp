@@ -73,7 +73,6 @@ class TypedCaller : public LoopCaller {
   void check(int status) const {
     if (status != 0) complain(status);
   }
-  virtual void complain(int status) const = 0;
 
   using In = const void*;
   BlasArguments scalars_;
@@ -82,6 +81,8 @@ class TypedCaller : public LoopCaller {
   void* handle_ = nullptr;
 
  private:
+  virtual void complain(int status) const = 0;
+
   int (*gemm_)(void*, int, int, int, int, int, In, In, int, In, int, In, void*, int);
   int (*batched_)(void*, int, int, int, int, int, In, In, int, Index, In, int, Index, In, void*, int, Index, int);
   int (*scal_)(void*, int, In, void*, int);

@@ -9,7 +9,7 @@ namespace heddle::command {
 /// Whether a column of this name gives a routine or a size.
 bool marks_header(std::string_view name);
 
-/// `defaults`, with the record's values in their place. It throws std::invalid_argument.
-Options options_of(const Record& record, Options defaults);
+/// `o`, with the record's values in their place. It throws std::invalid_argument.
+Options options_of(const Record& record, Options o);
 
 }  // namespace heddle::command

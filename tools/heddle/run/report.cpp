@@ -40,7 +40,7 @@ std::map<int, std::vector<Line>> lines_of(const served::Tally& tally) {
   }
   std::map<int, std::vector<Line>> ranks;
   for (const auto& [key, sum] : sums) ranks[std::get<0>(key)].push_back(sum);
-  for (auto& [rank, lines] : ranks) std::ranges::stable_sort(lines, std::greater(), &Line::seconds);
+  for (auto& [rank, lines] : ranks) std::ranges::sort(lines, std::greater(), &Line::seconds);
   return ranks;
 }
 

@@ -9,7 +9,7 @@ namespace heddle::detail::cuda::sm90 {
 template <class T, int Rows, int Cols>
 class FmaCore {
   using W = Wide<T>;
-  static constexpr int threads_down = Rows == 16 ? 4 : Rows == 32 ? 8 : 16;
+  static constexpr int threads_down = std::min(Rows / 4, 16);
   static constexpr int threads_across = group_threads / threads_down;
   static constexpr int own_rows = Rows / threads_down;
   static constexpr int own_cols = Cols / threads_across;

@@ -18,7 +18,7 @@ class MmaCore {
   using Piece = typename Arithmetic::Piece;
   static constexpr int runs = Arithmetic::runs;
   static constexpr int parts = complex_number<T> ? 2 : 1;
-  static constexpr int warps_down = Cols == 16 ? 4 : Rows == 16 ? 1 : 2;
+  static constexpr int warps_down = Cols == 16 ? 4 : std::min(Rows / 16, 2);
   static constexpr int warp_rows = Rows / warps_down;
   static constexpr int warp_cols = Cols * warps_down / (group_threads / warp_threads);
   static constexpr int downs = warp_rows / 16;
@@ -29,7 +29,7 @@ class MmaCore {
   static constexpr int rows = Rows;
   static constexpr int cols = Cols;
   static constexpr int depth = 128 / sizeof(T);
-  static constexpr int resident_blocks = Rows * Cols * parts >= 8192 ? 2 : Rows * Cols >= 2048 ? 3 : 4;
+  static constexpr int resident_blocks = 4 - int{Rows * Cols >= 2048} - int{Rows * Cols * parts >= 8192};
   using PanelA = TiledPanel<T, Rows, depth, false>;
   using PanelB = TiledPanel<T, Cols, depth, false>;
 

@@ -70,8 +70,8 @@ class TiledPanel {
     constexpr int width = InVectors ? vector : 1;
     constexpr int abreast = group_threads / Along;
     // Hidden from the compiler, which would otherwise keep every layout's offsets across the loop, and spill them.
-    unsigned thread = threadIdx.x % group_threads;
-    Index ld = x.ld;
+    unsigned thread = threadIdx.x % group_threads;  // NOLINT(misc-const-correctness): the asm may change it.
+    Index ld = x.ld;                                // NOLINT(misc-const-correctness)
     asm volatile("" : "+r"(thread), "+l"(ld));
     const int e0 = static_cast<int>(thread % Along) * width;
     const int run0 = static_cast<int>(thread / Along);

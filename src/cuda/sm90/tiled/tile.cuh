@@ -37,7 +37,7 @@ class Tiled {
   static constexpr int stage_elements = Core::PanelA::elements + Core::PanelB::elements;
   // Short stages need more of them to cover the wait for L2. Deeper rings would leave L1 too small.
   static constexpr int stage_bytes = stage_elements * sizeof(T);
-  static constexpr int stages = stage_bytes > 16 * 1024 ? 3 : stage_bytes > 10 * 1024 ? 4 : 5;
+  static constexpr int stages = 5 - int{stage_bytes > 10 * 1024} - int{stage_bytes > 16 * 1024};
   static constexpr int sums_ld = Core::rows + vector_bytes / sizeof(T);
 
  public:
