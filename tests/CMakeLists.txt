@@ -83,11 +83,16 @@ foreach(tests heddle_tests heddle_unit_tests)
   target_link_libraries(${tests} PRIVATE heddle_oracle GTest::gtest_main)
   # The time goes in the library and the oracle, so optimising the tests only slows the build.
   target_compile_options(${tests} PRIVATE ${heddle_cheap_optimisation})
+  # clang-tidy cannot read GCC's precompiled headers, so the plain build goes without.
+  if(HEDDLE_SANITIZE)
+    target_precompile_headers(${tests} PRIVATE <gtest/gtest.h> <heddle/heddle.hpp> <random> <thread>)
+  endif()
   gtest_discover_tests(${tests} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 endforeach()
 
 # These pass over every element.
-set_source_files_properties(support/guarded.cpp support/random_program.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(support/guarded.cpp support/random_program.cpp PROPERTIES COMPILE_OPTIONS -O1
+                            SKIP_PRECOMPILE_HEADERS ON)
 
 add_test(NAME Cpu.WithNoHostBlas COMMAND heddle_tests --gtest_filter=Gemm.*/cpu:LargeGemm.Random*/cpu:Values.*/cpu:Netlib.*/cpu:LargeNetlib.Level2/cpu)
 set_tests_properties(Cpu.WithNoHostBlas PROPERTIES ENVIRONMENT HEDDLE_HOST_BLAS=none)

@@ -22,8 +22,13 @@ void dgemm_(const char*, const char*, const int*, const int*, const int*, const 
             const double*, const int*, const double*, double*, const int*);
 void cblas_dgemm(int, int, int, int, int, int, double, const double*, int, const double*, int, double, double*, int);
 double ddot_(const int*, const double*, const int*, const double*, const int*);
-// NOLINTNEXTLINE(clang-diagnostic-return-type-c-linkage): it is returned as Fortran's is.
-std::complex<double> zdotc_(const int*, const void*, const int*, const void*, const int*);
+struct Parts {
+  double re;
+  double im;
+
+  bool operator==(const Parts&) const = default;
+};
+Parts zdotc_(const int*, const void*, const int*, const void*, const int*);
 }
 // NOLINTEND(readability-identifier-naming)
 
@@ -82,8 +87,7 @@ bool vectors() {
   const int one = 1;
   const std::vector<double> x{1, 2, 3, 4};
   const std::vector<double> y{5, 6, 7, 8};
-  return ddot_(&n, x.data(), &one, y.data(), &one) == 17 &&
-         zdotc_(&n, x.data(), &one, y.data(), &one) == std::complex<double>(70, -8);
+  return ddot_(&n, x.data(), &one, y.data(), &one) == 17 && zdotc_(&n, x.data(), &one, y.data(), &one) == Parts{70, -8};
 }
 
 bool in_threads_and_tasks() {

@@ -26,8 +26,10 @@ const Identity& identity_of(const preload::BlasCall& call) {
     const auto variant = std::ranges::find(entry.variants, call.symbol.routine, &catalog::Variant::name);
     if (variant == entry.variants.end()) continue;
     const bool borrows = call.binding.target == nullptr && entry.level == 3;
-    call.binding.notes =
+    const auto* found =
         new Identity{entry, variant->type, borrows ? detail::cpu::host_blas().find(call.symbol.symbol.name) : nullptr};
+    // Another thread may have got there first.
+    if (const void* none = nullptr; !call.binding.notes.compare_exchange_strong(none, found)) delete found;
   }
   return *static_cast<const Identity*>(call.binding.notes.load());
 }
