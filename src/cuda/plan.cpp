@@ -24,7 +24,11 @@ bool is_worth_tiles(const Matmul& call) {
 }
 
 bool is_preferred(std::string_view kernel) {
-  static const std::string names = text(',', environment("HEDDLE_KERNEL"), ',');
+  // Static destructors may still make calls.
+  struct Preferred {
+    std::string names = text(',', environment("HEDDLE_KERNEL"), ',');
+  };
+  const std::string& names = immortal<Preferred>().names;
   return names.size() > 2 && names.find(text(',', kernel, ',')) != std::string::npos;
 }
 
