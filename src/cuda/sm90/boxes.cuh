@@ -141,10 +141,10 @@ class BoxSender {
   using Words = typename Box<T>::Words;
   static constexpr int box_words = sizeof(Words) / 4;
   static constexpr int boxes = Rows / Box<T>::rows;
+  static constexpr int held_boxes = std::min(boxes, 4);
   static constexpr int buffers = 2;
 
  public:
-  static constexpr int held_boxes = std::min(boxes, 4);
   static constexpr int scratch_bytes = consumer_warps * buffers * Box<T>::bytes;
 
   __device__ BoxSender(const Matmul& call, const BoxMap& map, SharedAddress scratch)
@@ -162,14 +162,6 @@ class BoxSender {
       send(box(held_at_, index), held_[index - (boxes - held_boxes)]);
     }
     held_at_.x = -1;
-  }
-
-  /// Does one part of flush. The turns run from 0 up to held_boxes.
-  __device__ __forceinline__ void flush_one(int turn) {
-    if (held_at_.x < 0) return;
-    await_buffers<1>();
-    send(box(held_at_, boxes - held_boxes + turn), held_[turn]);
-    if (turn == held_boxes - 1) held_at_.x = -1;
   }
 
   /// Comes between flush and take, while the strip's last products run.

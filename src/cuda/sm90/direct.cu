@@ -14,8 +14,6 @@ template <class T, class Out, int Rows>
 class DirectConsumer {
   static constexpr int sum_count = Rows / 2;
   static constexpr bool may_add_slices = Rows <= 128;
-  // Half of such a strip has just left, so its buffers are slow to come free. One box in each step hides the waits.
-  static constexpr int flush_turns = std::is_same_v<T, i8> && Rows == 256 ? BoxSender<Out, Rows>::held_boxes : 1;
 
  public:
   using Output = Out;
@@ -39,9 +37,8 @@ class DirectConsumer {
     const Corner place{strip.i0, strip.j0, unit.output};
     const bool is_own = warp_index() % slices == static_cast<int>(blockIdx.x) % slices;
     if (is_own && !job_.call.beta.is(0)) strip.prefetch(job_.call.c.item(unit.output), Rows);
-    sum_steps<T, flush_turns>(
-        ring, sums, unit.steps, false, {job_.a.k_major, job_.b.k_major},
-        [&](int turn) { flush_turns == 1 ? sender_.flush() : sender_.flush_one(turn); },
+    sum_steps<T>(
+        ring, sums, unit.steps, false, {job_.a.k_major, job_.b.k_major}, [&] { sender_.flush(); },
         [&] {
           if (is_own) sender_.prepare(place);
         });

@@ -152,12 +152,12 @@ __device__ __forceinline__ void start_stage(Sum (&sums)[Count], SharedAddress a,
 }
 
 struct Nothing {
-  __device__ void operator()(int /*turn*/ = 0) const {}
+  __device__ void operator()() const {}
 };
 
 /// For a consumer: sums the products of the next `steps` stages, from 0 or onto the sums if `add`. While the
-/// tensor cores are on the first few it calls early(0) to early(Turns - 1), and on the last late().
-template <class T, int Turns = 1, class Stages, class Sum, int Count, class Early = Nothing, class Late = Nothing>
+/// tensor cores are on the first it calls early(), and on the last late().
+template <class T, class Stages, class Sum, int Count, class Early = Nothing, class Late = Nothing>
 __device__ __forceinline__ void sum_steps(Stages& ring, Sum (&sums)[Count], int steps, bool add, Layouts layouts = {},
                                           Early early = {}, Late late = {}) {
   const int own_b = warp_index() / 4 * box_lines * row_bytes;
@@ -177,20 +177,14 @@ __device__ __forceinline__ void sum_steps(Stages& ring, Sum (&sums)[Count], int 
     return stage;
   };
   auto previous = start_step(add);
-  const auto next_step = [&] {
+  early();
+#pragma unroll 1
+  for (int step = 1; step < steps; ++step) {
     const auto stage = start_step(true);
     wait_for_products<1>();
     ring.release(previous);
     previous = stage;
-  };
-  early(0);
-#pragma unroll
-  for (int turn = 1; turn < Turns; ++turn) {
-    if (turn < steps) next_step();
-    early(turn);
   }
-#pragma unroll 1
-  for (int step = Turns; step < steps; ++step) next_step();
   late();
   wait_for_products<0>();
   ring.release(previous);
