@@ -54,6 +54,8 @@ HEDDLE_C_API heddle_status heddle_refuse(const char* message);
 HEDDLE_C_API heddle_status heddle_stream_create(heddle_stream* stream, const char* device);
 /* On the GPU whose own memory `data` is in, whoever allocated it; otherwise on the CPU. */
 HEDDLE_C_API heddle_status heddle_stream_create_at(heddle_stream* stream, const void* data);
+/* As heddle::follow_owner_of, with its answer in `is_needed`. */
+HEDDLE_C_API heddle_status heddle_follow_owner_of(const void* data, int* is_needed);
 /* Uses a cudaStream_t that the caller keeps alive. */
 HEDDLE_C_API heddle_status heddle_stream_adopt(heddle_stream* stream, void* cuda_stream, const char* device);
 HEDDLE_C_API heddle_status heddle_stream_native(heddle_stream stream, void** cuda_stream);

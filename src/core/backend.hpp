@@ -91,8 +91,9 @@ class Queue : public Fixed {
   [[nodiscard]] virtual std::shared_ptr<const Marker> record() = 0;
   virtual void start_after(const Marker& marker) = 0;
 
-  /// For device memory that heddle did not allocate: puts later calls after the copies that its owner has begun.
-  virtual void follow_owner_of(const void* /*data*/) {}
+  /// As Backend::place_of, for memory that a call is about to use. Later calls follow the copies that its owner has
+  /// begun.
+  [[nodiscard]] virtual Place admit(const void* data);
 
   /// Keeps other threads' calls off the stream while f runs. f gets the device's own queue, and may use it.
   virtual void hold(const std::function<void(Queue&)>& f) { f(*this); }
@@ -132,11 +133,15 @@ class Backend : public Fixed {
   virtual void deallocate(void* data, Memory kind) = 0;
   /// Classifies an address that heddle did not allocate.
   [[nodiscard]] virtual Place place_of(const void* data) = 0;
+  /// What heddle::follow_owner_of does on this device.
+  [[nodiscard]] virtual bool follow_owner_of(const void* /*data*/) { return false; }
 
   /// The device beneath any merging.
   [[nodiscard]] virtual Backend& unmerged() { return *this; }
   /// Enough workspace for any product of this depth.
   [[nodiscard]] virtual Index least_workspace(Type /*type*/, Index /*k*/) const { return 0; }
 };
+
+inline Place Queue::admit(const void* data) { return backend().place_of(data); }
 
 }  // namespace heddle::detail

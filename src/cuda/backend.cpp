@@ -70,24 +70,44 @@ void CudaBackend::deallocate(void* data, Memory kind) {
   context_.await([&] { return kind == Memory::device ? cudaFree(data) : cudaFreeHost(data); });
 }
 
-Place CudaBackend::place_of(const void* data) {
+CudaBackend::Origin CudaBackend::origin_of(const void* data) {
   // This question needs no context, which halves its cost.
   context_.refuse_if_forked();
   unsigned type = 0;
   int ordinal = 0;
-  std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-  std::array<void*, 2> answers{&type, &ordinal};
-  check(driver().pointer_attributes(2, attributes.data(), answers.data(), reinterpret_cast<CUdeviceptr>(data)),
+  CUcontext owner = nullptr;
+  std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                        CU_POINTER_ATTRIBUTE_CONTEXT};
+  std::array<void*, attributes.size()> answers{&type, &ordinal, static_cast<void*>(&owner)};
+  check(driver().pointer_attributes(attributes.size(), attributes.data(), answers.data(),
+                                    reinterpret_cast<CUdeviceptr>(data)),
         "locating an operand");
-  if (type == 0) return Place::pageable;
-  if (type == CU_MEMORYTYPE_DEVICE && ordinal == properties_.index) return Place::device;
+  if (type == 0) return {Place::pageable};
+  if (type == CU_MEMORYTYPE_DEVICE && ordinal == properties_.index) return {Place::device, owner};
 
   const Context::Scope scope(context_);
   cudaPointerAttributes found{};
   check(cudaPointerGetAttributes(&found, data), "locating an operand");
-  if (found.type == cudaMemoryTypeManaged) return Place::device;
-  if (found.type == cudaMemoryTypeDevice) return Place::other_gpu;
-  return found.type == cudaMemoryTypeHost && found.devicePointer == data ? Place::pinned : Place::pageable;
+  if (found.type == cudaMemoryTypeManaged) return {Place::device};
+  if (found.type == cudaMemoryTypeDevice) return {Place::other_gpu};
+  return {found.type == cudaMemoryTypeHost && found.devicePointer == data ? Place::pinned : Place::pageable};
+}
+
+CUcontext CudaBackend::followed() {
+  const void* memory = followed_memory_;
+  return memory != nullptr ? origin_of(memory).owner : nullptr;
+}
+
+bool CudaBackend::follow_owner_of(const void* data) {
+  CUcontext owner = origin_of(data).owner;
+  if (!context_.may_be_another(owner) || owner == followed()) return false;
+  followed_memory_ = data;
+  return true;
+}
+
+void CudaBackend::follow_neighbours(CUcontext threads_own) {
+  context_.follow(threads_own);
+  if (CUcontext named = followed(); named != threads_own) context_.follow(named);
 }
 
 Index CudaBackend::least_workspace(Type type, Index k) const {

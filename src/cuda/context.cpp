@@ -39,7 +39,7 @@ void Context::open() {
 
 // A failure of the other context is for its own user to find.
 void Context::follow(CUcontext other) {
-  if (other == nullptr || (is_open_ && other == handle_)) return;
+  if (!may_be_another(other)) return;
   const Scope scope(*this);
   if (other == handle_ || driver().set_context(other) != CUDA_SUCCESS) return;
   CUdevice device = 0;

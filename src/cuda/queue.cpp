@@ -47,7 +47,7 @@ class CudaMarker final : public Marker {
 class CudaQueue::Turn : Fixed {
  public:
   explicit Turn(CudaQueue& queue) : scope_(queue.backend_.context()), queue_(queue), lock_(queue.mutex_) {
-    if (queue.ordering_ != Ordering::independent) queue.backend_.context().follow(scope_.previous());
+    if (queue.ordering_ != Ordering::independent) queue.backend_.follow_neighbours(scope_.previous());
     queue.last_signal_ = 0;
   }
   ~Turn() override { ++queue_.turns_; }
@@ -169,13 +169,10 @@ void CudaQueue::start_after(const Marker& marker) {
   check(cudaStreamWaitEvent(stream_, on_gpu->event()), "ordering a stream after an event");
 }
 
-void CudaQueue::follow_owner_of(const void* data) {
-  CUcontext owner = nullptr;
-  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_CONTEXT;
-  void* answer = static_cast<void*>(&owner);
-  // Memory from a pool has no owner.
-  if (driver().pointer_attributes(1, &attribute, &answer, reinterpret_cast<CUdeviceptr>(data)) == CUDA_SUCCESS)
-    backend_.context().follow(owner);
+Place CudaQueue::admit(const void* data) {
+  const auto [place, owner] = backend_.origin_of(data);
+  backend_.context().follow(owner);
+  return place;
 }
 
 bool CudaQueue::is_capturing() {

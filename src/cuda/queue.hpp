@@ -30,7 +30,7 @@ class CudaQueue final : public Queue {
   [[nodiscard]] bool done() override;
   [[nodiscard]] std::shared_ptr<const Marker> record() override;
   void start_after(const Marker& marker) override;
-  void follow_owner_of(const void* data) override;
+  [[nodiscard]] Place admit(const void* data) override;
 
   void hold(const std::function<void(Queue&)>& f) override;
   [[nodiscard]] bool is_idle(bool ask) override;

@@ -19,18 +19,20 @@ Place place_of(Backend& backend, const Region& region, const Allocation& own) {
   return kind == own.backend->properties().kind ? Place::pinned : Place::pageable;
 }
 
+Location location_in(const Allocation& own, Backend& backend, const Region& region) {
+  return {place_of(backend, region, own), own.backend == &backend};
+}
+
 }  // namespace
 
-Location locate(Backend& backend, const Region& region, bool trusted) {
-  if (const Allocation* own = allocation_at(region.start))
-    return {place_of(backend, region, *own), own->backend == &backend};
-  return {trusted ? Place::device : backend.place_of(region.start), false};
+Location locate(Backend& backend, const Region& region) {
+  if (const Allocation* own = allocation_at(region.start)) return location_in(*own, backend, region);
+  return {backend.place_of(region.start), false};
 }
 
 Location locate_for(Queue& queue, const Region& region, bool trusted) {
-  const Location found = locate(queue.backend(), region, trusted);
-  if (!found.own && !trusted && found.place == Place::device) queue.follow_owner_of(region.start);
-  return found;
+  if (const Allocation* own = allocation_at(region.start)) return location_in(*own, queue.backend(), region);
+  return {trusted ? Place::device : queue.admit(region.start), false};
 }
 
 void refuse(const Backend& backend, const Region& region, Place place) {

@@ -22,11 +22,11 @@ struct Location {
   [[nodiscard]] bool is_reachable() const { return place == Place::device || place == Place::pinned; }
 };
 
-/// Throws if the region starts in one of heddle's allocations and runs past its end. With `trusted`, memory that heddle
-/// did not allocate is taken for the device's, with no question to the driver.
-Location locate(Backend& backend, const Region& region, bool trusted = false);
+/// Throws if the region starts in one of heddle's allocations and runs past its end.
+Location locate(Backend& backend, const Region& region);
 
-/// As locate, for memory that a call on `queue` is about to use.
+/// As locate, for memory that a call on `queue` is about to use. With `trusted`, memory that heddle did not allocate is
+/// taken for the device's, with no question to the driver.
 Location locate_for(Queue& queue, const Region& region, bool trusted = false);
 
 /// Throws, to say that the device's kernels cannot use the region.

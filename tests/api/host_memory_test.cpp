@@ -347,6 +347,13 @@ TEST_P(HostMemory, WhatCannotBeStagedIsRefusedByName) {
   EXPECT_EQ(Device::holding(pageable.data()), Device::cpu());
 }
 
+TEST_P(HostMemory, OnlyAnotherContextsMemoryIsFollowed) {
+  const Buffer<float> own(device(), 1);
+  const float pageable = 0;
+  for (const float* data : {own.data(), &pageable, static_cast<const float*>(nullptr)})
+    EXPECT_FALSE(follow_owner_of(data));
+}
+
 TEST_P(HostMemory, TheRocblasNamesTakeItToo) {
   if (device() != Device()) GTEST_SKIP() << "HIP uses the default device";
   rocblas_handle blas = nullptr;

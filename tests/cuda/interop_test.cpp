@@ -201,11 +201,15 @@ TEST_P(Interop, ACallFollowsTheNullStreamOfAnotherContext) {
     void* memory = nullptr;
     ASSERT_CUDA(cudaMalloc(&memory, sizeof(float)));
     auto* theirs = static_cast<float*>(memory);
-    // The first is known by its memory alone, and the second by the caller's context alone.
+    // It is known by an operand alone, by the caller's context alone, and by name alone.
     expect_after_a_late_fill(theirs, [&] { std::thread(double_it, theirs).join(); });
     expect_after_a_late_fill(own.data(), [&] { double_it(own.data()); });
+    EXPECT_TRUE(follow_owner_of(theirs));
+    EXPECT_FALSE(follow_owner_of(theirs));
+    expect_after_a_late_fill(own.data(), [&] { std::thread(double_it, own.data()).join(); });
     EXPECT_EQ(destroy(context), CUDA_SUCCESS);
   }).join();
+  EXPECT_TRUE(Product(handle(), {Type::f32, fast_shape}).runs_right()) << "once that context has gone";
 }
 
 TEST_P(Interop, TheHostNeverTouchesGpuMemoryFromCuda) {

@@ -40,6 +40,7 @@ TEST(CApi, BadArgumentsGiveAStatusAndAMessage) {
   EXPECT_EQ(y, (std::array<double, 2>{5, 6}));
   void* memory = nullptr;
   EXPECT_EQ(heddle_allocate(&memory, stream, std::size_t{1} << 50U, HEDDLE_MEMORY_DEVICE), HEDDLE_OUT_OF_MEMORY);
+  EXPECT_EQ(heddle_follow_owner_of(y.data(), nullptr), HEDDLE_INVALID_POINTER);
 
   const std::array<std::int8_t, 2> small{100, -3};
   const std::array<std::int32_t, 2> scalars{2, 0};

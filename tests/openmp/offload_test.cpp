@@ -96,6 +96,21 @@ void associated_memory(const Handle& handle) {
   require(omp_target_is_present(x, omp_get_default_device()) == 0, "the association ends with its scope");
 }
 
+// GCC's copies are late only now and then, and only on a GPU that other programs keep busy.
+void another_thread_sees_an_update(const Handle& handle) {
+  std::vector<double> storage(n);
+  double* x = storage.data();
+  Buffer<double> twin(handle.stream().device(), n);
+  const omp::Association tie(x, twin);
+  for (int round = 1; round <= 50; ++round) {
+    storage.assign(n, round);
+#pragma omp target update to(x[0 : n])
+    double sum = 0;
+    std::thread([&] { asum(handle, vector(twin.data(), n), &sum); }).join();
+    require(sum == round * n, "a call follows another thread's update");
+  }
+}
+
 void heddle_memory_in_target_regions(const Handle& handle) {
   for (const Memory kind : {Memory::device, Memory::shared}) {
     Buffer<double> x(handle.stream().device(), n, kind);
@@ -200,6 +215,7 @@ int main(int argc, char** argv) try {
   mapped_arrays(handle);
   openmp_memory_beside_pageable(handle);
   associated_memory(handle);
+  another_thread_sees_an_update(handle);
   heddle_memory_in_target_regions(handle);
   detached_tasks(handle);
   no_thread_blocks(device == Device::cpu() ? Handle(Stream(Device::check())) : handle);

@@ -66,6 +66,13 @@ heddle_status heddle_stream_create_at(heddle_stream* stream, const void* data) {
   return create(__func__, stream, [&] { return new HeddleStream{Stream(Device::holding(data))}; });
 }
 
+heddle_status heddle_follow_owner_of(const void* data, int* is_needed) {
+  return attempt(__func__, [&] {
+    int& slot = given(is_needed, "is_needed");
+    slot = follow_owner_of(data) ? 1 : 0;
+  });
+}
+
 heddle_status heddle_stream_adopt(heddle_stream* stream, void* cuda_stream, const char* device) {
   return create(__func__, stream, [&] {
     return new HeddleStream{Stream::adopt(static_cast<NativeStream>(cuda_stream), device_named(device))};

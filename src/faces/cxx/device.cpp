@@ -30,6 +30,8 @@ std::vector<Device> devices() {
   return all;
 }
 
+bool follow_owner_of(const void* data) { return detail::backend_holding(data).follow_owner_of(data); }
+
 std::vector<std::string> gpu_problems() { return detail::gpu_problems(); }
 HostBlasInfo host_blas() { return detail::host_blas_info(); }
 std::string_view version() { return HEDDLE_VERSION; }

@@ -56,7 +56,7 @@ class MergingQueue final : public Queue, public std::enable_shared_from_this<Mer
   void send() override { pending_->send(); }
 
   std::string_view run(const char* routine, const Work& work) override { return ready().run(routine, work); }
-  void follow_owner_of(const void* data) override { pending_->queue().follow_owner_of(data); }
+  [[nodiscard]] Place admit(const void* data) override { return pending_->queue().admit(data); }
   void hold(const std::function<void(Queue&)>& f) override { ready().hold(f); }
   [[nodiscard]] bool is_idle(bool ask) override { return !pending_->holds_calls() && pending_->queue().is_idle(ask); }
   void fill(void* to, std::byte value, std::size_t bytes) override { ready().fill(to, value, bytes); }

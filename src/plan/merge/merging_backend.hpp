@@ -25,6 +25,7 @@ class MergingBackend final : public Backend {
   [[nodiscard]] void* allocate(std::size_t bytes, Memory kind) override { return device_.allocate(bytes, kind); }
   void deallocate(void* data, Memory kind) override;
   [[nodiscard]] Place place_of(const void* data) override { return device_.place_of(data); }
+  [[nodiscard]] bool follow_owner_of(const void* data) override { return device_.follow_owner_of(data); }
   [[nodiscard]] Backend& unmerged() override { return device_; }
 
   [[nodiscard]] Backlog& backlog() { return backlog_; }
