@@ -53,7 +53,7 @@ class Context {
 
   /// Until this context is open, its own handle is not known.
   [[nodiscard]] bool may_be_another(CUcontext other) const {
-    return other != nullptr && !(is_open_ && other == handle_);
+    return other != nullptr && (!is_open_ || other != handle_);
   }
   /// If `other` is another context on this GPU, waits for its null stream. CUDA's plain copy from pageable memory
   /// returns before the bytes have landed, and nothing else orders this context's streams after it.

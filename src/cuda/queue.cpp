@@ -170,9 +170,9 @@ void CudaQueue::start_after(const Marker& marker) {
 }
 
 Place CudaQueue::admit(const void* data) {
-  const auto [place, owner] = backend_.origin_of(data);
-  backend_.context().follow(owner);
-  return place;
+  const CudaBackend::Origin origin = backend_.origin_of(data);
+  backend_.context().follow(origin.owner);
+  return origin.place;
 }
 
 bool CudaQueue::is_capturing() {
