@@ -10,6 +10,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 option(HEDDLE_COMMAND "Build the heddle command" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_WERROR "Treat warnings as errors" OFF)
+option(HEDDLE_PRECOMPILE "Precompile the standard headers, which clang-tidy then cannot read" OFF)
 option(HEDDLE_RACECHECK "Build slower barriers, which compute-sanitizer's racecheck can follow" OFF)
 set(HEDDLE_SANITIZE "" CACHE STRING "Sanitizers to build the host code with, such as address,undefined")
 

@@ -23,6 +23,21 @@ function(heddle_target_defaults target)
   endif()
 endfunction()
 
+# For targets with many files. Most of a small file's time goes in the standard headers; ARGN names any others.
+function(heddle_precompile target)
+  if(HEDDLE_PRECOMPILE)
+    set(headers algorithm array atomic bit chrono complex condition_variable functional map memory mutex optional span
+                sstream string thread variant vector ${ARGN})
+    list(TRANSFORM headers REPLACE .+ "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+    target_precompile_headers(${target} PRIVATE ${headers})
+  endif()
+endfunction()
+
+# Gives some files an option of their own, which a precompiled header would lack.
+function(heddle_source_option option)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS ${option} SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+
 function(heddle_export_public_names target)
   set(script ${PROJECT_SOURCE_DIR}/src/heddle.map)
   target_link_options(${target} PRIVATE LINKER:--version-script=${script})

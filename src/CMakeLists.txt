@@ -48,11 +48,12 @@ add_library(
   plan/merge/pending.cpp
   plan/merge/schedule.cpp)
 heddle_target_defaults(heddle_core)
+heddle_precompile(heddle_core)
 target_include_directories(heddle_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(heddle_core PUBLIC OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(heddle_core PRIVATE HEDDLE_LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
 # The vector kernels rely on a b + c becoming one instruction.
-set_source_files_properties(cpu/level2.cpp cpu/map.cpp cpu/packed_matmul.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+heddle_source_option(-ffp-contract=fast cpu/level2.cpp cpu/map.cpp cpu/packed_matmul.cpp)
 
 if(HEDDLE_CUDA)
   # One translation to PTX serves both chips, except where FP64 tensor cores differ.
@@ -115,6 +116,7 @@ add_library(
   routines/views.cpp)
 add_library(heddle::heddle ALIAS heddle)
 heddle_target_defaults(heddle)
+heddle_precompile(heddle)
 # A project with no C++ compiler cannot be asked for a standard.
 target_compile_features(heddle INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 target_compile_definitions(heddle PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")

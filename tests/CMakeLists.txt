@@ -102,17 +102,13 @@ foreach(tests heddle_tests heddle_unit_tests)
   target_link_libraries(${tests} PRIVATE heddle_oracle GTest::gtest_main)
   # The time goes in the library and the oracle, so optimising the tests only slows the build.
   target_compile_options(${tests} PRIVATE ${heddle_cheap_optimisation})
-  # clang-tidy cannot read GCC's precompiled headers, so the plain build goes without.
-  if(HEDDLE_SANITIZE)
-    target_precompile_headers(${tests} PRIVATE <gtest/gtest.h> <heddle/heddle.hpp> <random> <thread>)
-  endif()
+  heddle_precompile(${tests} gtest/gtest.h heddle/heddle.hpp random)
   gtest_discover_tests(${tests} TEST_FILTER -${whole_gpu} ${discovery})
 endforeach()
 gtest_discover_tests(heddle_tests TEST_FILTER ${whole_gpu} ${discovery} RUN_SERIAL ON)
 
 # These pass over every element.
-set_source_files_properties(support/guarded.cpp support/random_program.cpp PROPERTIES COMPILE_OPTIONS -O1
-                            SKIP_PRECOMPILE_HEADERS ON)
+heddle_source_option(-O1 support/guarded.cpp support/random_program.cpp)
 
 add_test(NAME Cpu.WithNoHostBlas COMMAND heddle_tests --gtest_filter=Gemm.*/cpu:LargeGemm.Random*/cpu:Values.*/cpu:Netlib.*/cpu:LargeNetlib.Level2/cpu)
 set_tests_properties(Cpu.WithNoHostBlas PROPERTIES ENVIRONMENT HEDDLE_HOST_BLAS=none)

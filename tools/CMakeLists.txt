@@ -8,6 +8,7 @@ target_link_libraries(heddle_oracle PUBLIC OpenMP::OpenMP_CXX)
 add_library(heddle_catalog STATIC catalog/c_caller.cpp catalog/extensions.cpp catalog/placed.cpp catalog/problem.cpp
                                   catalog/random.cpp catalog/reference.cpp)
 heddle_target_defaults(heddle_catalog)
+heddle_precompile(heddle_catalog random)
 add_dependencies(heddle_catalog heddle_generate)
 target_include_directories(heddle_catalog PUBLIC ${PROJECT_SOURCE_DIR}/src ${heddle_generated})
 set(HEDDLE_NETLIB_BLAS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas/libblas.so.3 CACHE FILEPATH "Netlib's reference BLAS")
@@ -38,6 +39,7 @@ find_package(nlohmann_json REQUIRED)
 add_library(heddle_cases STATIC heddle/bench/options.cpp heddle/bench/routine.cpp heddle/bench/table_cases.cpp
                                 heddle/cases/case_file.cpp heddle/cases/fields.cpp heddle/cases/records.cpp)
 heddle_target_defaults(heddle_cases)
+heddle_precompile(heddle_cases fmt/format.h)
 target_include_directories(heddle_cases PUBLIC heddle)
 target_link_libraries(heddle_cases PUBLIC heddle_catalog fmt::fmt-header-only)
 target_compile_options(heddle_cases PRIVATE ${heddle_cheap_optimisation} $<$<BOOL:${heddle_fuzzing}>:-fsanitize=fuzzer-no-link>)
@@ -63,6 +65,7 @@ add_executable(
   heddle/soak/errand.cpp
   heddle/soak/soak.cpp)
 heddle_target_defaults(heddle_command)
+heddle_precompile(heddle_command fmt/format.h heddle/heddle.hpp)
 set_target_properties(heddle_command PROPERTIES OUTPUT_NAME heddle)
 target_compile_definitions(heddle_command PRIVATE HEDDLE_SOVERSION="${PROJECT_VERSION_MAJOR}")
 add_dependencies(heddle_command heddle_blas heddle_cublas)
@@ -72,5 +75,5 @@ target_link_libraries(heddle_command PRIVATE heddle_cases heddle_rocblas CLI11::
 # Only the loops of calls are timed closely enough to need more.
 target_compile_options(heddle_command PRIVATE ${heddle_cheap_optimisation})
 if(NOT HEDDLE_SANITIZE)
-  set_source_files_properties(heddle/bench/loop_callers.cpp heddle/bench/loop_trial.cpp PROPERTIES COMPILE_OPTIONS -O3)
+  heddle_source_option(-O3 heddle/bench/loop_callers.cpp heddle/bench/loop_trial.cpp)
 endif()

@@ -34,9 +34,10 @@ foreach(face heddle_flat heddle_c heddle_rocblas heddle_preload heddle_blas hedd
                                              ${heddle_generated}/include)
 endforeach()
 # They only forward, and there are many.
-set_source_files_properties(${heddle_generated}/c_routines.cpp ${heddle_generated}/rocblas_routines.cpp
-                            ${heddle_generated}/blas_symbols.cpp ${heddle_generated}/cublas_symbols.cpp
-                            PROPERTIES COMPILE_OPTIONS ${heddle_cheap_optimisation})
+heddle_source_option(${heddle_cheap_optimisation} ${heddle_generated}/c_routines.cpp ${heddle_generated}/rocblas_routines.cpp
+                     ${heddle_generated}/blas_symbols.cpp ${heddle_generated}/cublas_symbols.cpp)
+heddle_precompile(heddle_rocblas)
+heddle_precompile(heddle_served)
 
 target_compile_definitions(heddle_preload PRIVATE HEDDLE_SONAME="libheddle.so.${PROJECT_VERSION_MAJOR}")
 target_compile_options(heddle_preload PRIVATE -fno-exceptions)

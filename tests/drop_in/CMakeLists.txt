@@ -44,6 +44,8 @@ if(EXISTS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas/xblat3d AND EXISTS /usr/li
   add_test(NAME Testers.PassOverTheirOwnBlas COMMAND ${netlib} blas)
   add_test(NAME Testers.PassOnACheckDevice COMMAND ${netlib} blas check)
   add_test(NAME Testers.PassWithHeddleAlone COMMAND ${netlib} alone)
+  # Its many tiny parallel regions take twenty times as long when another test has some of the cores.
+  set_tests_properties(Testers.PassWithHeddleAlone PROPERTIES RUN_SERIAL ON)
   add_test(NAME Testers.LapackEndsAsWithoutHeddle COMMAND ${netlib} lapack)
   set_tests_properties(Testers.LapackEndsAsWithoutHeddle PROPERTIES ENVIRONMENT QUICK=1)
 else()

@@ -81,7 +81,7 @@ std::string type_of(const Field& field) {
 void set_routine(Options& o, const Field& field) {
   std::string name = lower_case(field.value);
   for (const std::string_view suffix : {"_64", "_ex", "_batched", "_strided"}) {
-    if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
+    if (name.ends_with(suffix)) name.erase(name.size() - suffix.size());
   }
   for (const catalog::Entry& entry : catalog::entries()) {
     const auto typed = std::ranges::find(entry.variants, name, &catalog::Variant::name);
