@@ -19,7 +19,7 @@ add_library(heddle_rocblas SHARED hip/devices.cpp hip/errors.cpp hip/memory.cpp 
 add_library(heddle::rocblas ALIAS heddle_rocblas)
 
 # What an unmodified program calls, and the part of libheddle that serves those calls.
-add_library(heddle_preload OBJECT preload/binding.cpp preload/objects.cpp preload/loader.cpp)
+add_library(heddle_preload OBJECT preload/binding.cpp preload/objects.cpp preload/loader.cpp preload/trampolines.cpp)
 add_library(heddle_blas SHARED preload/blas.cpp preload/panel.cpp ${heddle_generated}/blas_symbols.cpp)
 add_library(heddle_cublas SHARED preload/cublas_lt.cpp ${heddle_generated}/cublas_symbols.cpp)
 add_library(heddle::blas ALIAS heddle_blas)

@@ -14,10 +14,19 @@ VISIBLE double cblas_dasum(int n, const double* x, int inc);
 VISIBLE double ddot_(const Wide* n, const double* x, const Wide* incx, const double* y, const Wide* incy);
 VISIBLE void zdotu_(Pair* result, const Wide* n, const Pair* x, const Wide* incx, const Pair* y, const Wide* incy);
 VISIBLE void xerbla_(const char* routine, const int* position, std::size_t length);
+VISIBLE double cblas_dnrm2(int n, const double* x, int inc);
+VISIBLE void cblas_dgemm(int order, int transa, int transb, int m, int n, int k, double alpha, const double* a, int lda,
+                         const double* b, int ldb, double beta, double* c, int ldc);
 VISIBLE double complain();
 
 #ifdef MARK
 double cblas_dasum(int /*n*/, const double* /*x*/, int /*inc*/) { return MARK; }
+double cblas_dnrm2(int /*n*/, const double* /*x*/, int /*inc*/) { return MARK; }
+void cblas_dgemm(int /*order*/, int /*transa*/, int /*transb*/, int /*m*/, int /*n*/, int /*k*/, double alpha,
+                 const double* /*a*/, int /*lda*/, const double* /*b*/, int /*ldb*/, double /*beta*/, double* c,
+                 int ldc) {
+  *c = 100 * alpha + 10 * ldc + MARK;
+}
 void xerbla_(const char* /*routine*/, const int* /*position*/, std::size_t /*length*/) {}
 double complain() {
   const int position = 5;
@@ -42,6 +51,19 @@ int reported = 0;
 VISIBLE double plain_call() { return cblas_dasum(1, values.data(), 1) + 10; }
 // The compiler makes this a jump, so the return address lies in the module's caller.
 VISIBLE double tail_call() { return cblas_dasum(1, values.data(), 1); }
+
+// The pointer lies in memory that the linker makes read-only.
+VISIBLE double pointer_call() {
+  auto* volatile norm = &cblas_dnrm2;
+  return norm(1, values.data(), 1);
+}
+
+// Its last arguments go on the stack.
+VISIBLE double long_call() {
+  double c = 0;
+  cblas_dgemm(102, 111, 111, 1, 1, 1, 3, values.data(), 1, values.data(), 1, 0, &c, 2);
+  return c;
+}
 
 void xerbla_(const char* /*routine*/, const int* position, std::size_t /*length*/) { reported = *position; }
 VISIBLE double bad_call() { return complain() + reported; }

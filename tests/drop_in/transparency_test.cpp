@@ -65,6 +65,13 @@ TEST(Transparency, EachCallReachesWhatTheLinkerWouldHaveChosen) {
       {"plain_call" + module("global", "blas_3") + module("local", "module_4"), "14 "},
       {"plain_call" + module("global", "blas_1") + module("local", "module_4"), "11 "},
       {"tail_call" + module("local", "module_2"), "2 "},
+      {"tail_call" + module("local", "module_1") + module("local", "module_2"), "1 2 "},
+      {"tail_call" + module("lazy", "module_2") + module("lazy", "module_1") + module("lazy", "module_1"), "2 1 1 "},
+      {"tail_call" + module("local", "module_3") + module("local", "module_4") + module("local", "module_2"), "3 4 2 "},
+      {"tail_call" + module("local", "module_1") + module("global", "blas_2") + module("local", "module_3"), "1 2 "},
+      {"pointer_call" + module("local", "module_1") + module("local", "module_2"), "1 2 "},
+      {"long_call" + module("local", "module_1") + module("local", "module_2"), "321 322 "},
+      {"bad_call" + module("local", "module_1") + module("local", "module_2"), "5 5 "},
       {"bad_call" + module("local", "module_1"), "5 "}};
   for (const auto& [arguments, answer] : programs) {
     for (const char* runner : {"", "heddle run -- ", "heddle run --report -- "})

@@ -10,6 +10,7 @@
 
 #include "core/fork_guard.hpp"
 #include "faces/preload/objects.hpp"
+#include "faces/preload/trampolines.hpp"
 
 namespace heddle::preload {
 namespace {
@@ -51,9 +52,9 @@ void* definition_for(int index, const char* name) {
   return came_later && !object_numbered(index).binds_lazily ? local : global;
 }
 
-void* target_for(const Symbol& symbol, int caller) {
+void* target_for(const Symbol& symbol, int caller, bool by_trampoline) {
   const char* name = symbol.name;
-  if (caller >= 0 && next_importer(caller, name) == caller) {
+  if (by_trampoline || (caller >= 0 && next_importer(caller, name) == caller)) {
     // A caller that was linked to heddle alone has no other BLAS, whatever else is loaded.
     void* found = definition_for(caller, name);
     if (found != nullptr ||
@@ -76,12 +77,19 @@ void* target_for(const Symbol& symbol, int caller) {
 
 void search(const Symbol& symbol, const void* caller, Binding& binding) {
   const detail::ForkGuard hold;
-  const Object object = object_at(caller);
-  // Code that was made at run time is in no object.
-  constexpr std::uintptr_t page = 4096;
-  binding.begin = object.index >= 0 ? object.begin : reinterpret_cast<std::uintptr_t>(caller) / page * page;
-  binding.bytes = object.index >= 0 ? object.end - object.begin : page;
-  binding.target = target_for(symbol, object.index);
+  const void* slot = slot_behind(caller);
+  const Object object = object_at(slot != nullptr ? slot : caller);
+  if (slot != nullptr) {
+    keep_trampoline(caller);
+    binding.begin = reinterpret_cast<std::uintptr_t>(caller);
+    binding.bytes = 1;
+  } else {
+    // Code that was made at run time is in no object.
+    constexpr std::uintptr_t page = 4096;
+    binding.begin = object.index >= 0 ? object.begin : reinterpret_cast<std::uintptr_t>(caller) / page * page;
+    binding.bytes = object.index >= 0 ? object.end - object.begin : page;
+  }
+  binding.target = target_for(symbol, object.index, slot != nullptr);
   // Neither may be unloaded, since another object could take its addresses.
   if (object.index > 0) dlopen(object.path.data(), RTLD_LAZY | RTLD_NOLOAD);
   if (Dl_info found{}; binding.target != nullptr && dladdr(binding.target, &found) != 0)

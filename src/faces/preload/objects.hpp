@@ -20,7 +20,7 @@ struct Object {
 Object object_numbered(int index);
 Object object_at(const void* address);
 
-/// The first object from `index` on that the linker has to bind this name for, or -1.
+/// The first object from `index` on that imports this name, and not by a trampoline; or -1.
 int next_importer(int index, const char* name);
 
 /// The version of that name which such an object asks for, or null. It lasts as long as the object.

@@ -1,0 +1,14 @@
+/// A return address does not show which module made a tail call, and that matters once two libraries define the name.
+/// So a module that loads after that point calls heddle through a trampoline of its own, which then is the return
+/// address.
+#pragma once
+
+namespace heddle::preload {
+
+/// For an address in a trampoline: the slot of the module that calls it. Otherwise null.
+const void* slot_behind(const void* address);
+
+/// Lazy binding takes the trampoline out of its slot at the first call. This puts it back.
+void keep_trampoline(const void* address);
+
+}  // namespace heddle::preload
