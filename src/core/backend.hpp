@@ -38,13 +38,16 @@ class Executor : public NonCopyable {
   /// Returns the name of the kernel that ran the step.
   virtual std::string_view run(const Step& step) = 0;
 
+  /// Runs the two products of a rank-2k update, and returns the name of the kernel.
+  virtual std::string_view run_rank2k(const Matmul& first, const Matmul& mirror) { return run(first), run(mirror); }
+
   /// Device memory that lasts until the call's steps have run. A call may ask once, before it writes anything.
   [[nodiscard]] virtual void* scratch(Index bytes) = 0;
   /// Reserves enough workspace that no later product in this call, with a k up to this, can run out of memory.
   virtual void reserve_for_products(Type /*type*/, Index /*k*/) {}
   /// The largest triangle that a TriangleBlock may have: a power of two.
-  [[nodiscard]] virtual Index triangle_edge(Type /*type*/) const { return TriangleBlock::common_edge; }
-  /// Whether a fast kernel takes this block-triangular product. See Matmul.
+  [[nodiscard]] virtual Index triangle_edge(Type /*type*/, bool /*solves*/) const { return TriangleBlock::common_edge; }
+  /// Whether this block-triangular product is quicker whole than as general products. See Matmul.
   [[nodiscard]] virtual bool supports_block_triangular(const Matmul& /*call*/) const { return false; }
   /// Declares, before any step, that the call is one tile of a product on host operands. The kernel is then chosen
   /// without regard to the tile's size, so that all tiles round alike. If `workspace` is given, nothing else is used.

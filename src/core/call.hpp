@@ -108,8 +108,8 @@ struct VectorSolve {
 
 /// C = alpha A B + beta C over C's band, with A and B general and C column-major. If k is 0, alpha is 0.
 ///
-/// A block-triangular product has a triangular A or B, and a beta of 1. The triangle's diagonal blocks, of the device's
-/// triangle_edge, count as zero and are not read. See Executor::supports_block_triangular.
+/// A block-triangular product has a triangular A or B, one item, and a beta of 0. The triangle's diagonal blocks, of
+/// the device's triangle_edge for a multiply, count as zero and are not read. See Executor::supports_block_triangular.
 struct Matmul {
   Math math = Math::automatic;
   Coefficient alpha;

@@ -8,20 +8,41 @@
 namespace heddle::detail {
 namespace {
 
-constexpr std::array hopper_families{Family::hopper, Family::general};
-constexpr std::array portable_families{Family::portable, Family::general};
+constexpr std::array hopper_families{Family::hopper, Family::vendor, Family::general};
+constexpr std::array portable_families{Family::portable, Family::vendor, Family::general};
 
 constexpr double pcie3 = 11e9;
 constexpr double pcie4 = 22e9;
 constexpr double pcie5 = 45e9;
 
-// On an H100 the general kernels reach 35% of the vector units' peak. Where FP64 units are very few, nothing else
-// limits them, so they are taken to reach 80%.
+// Works out a row's own rates and leads from its peak rates. On an H100, the portable family reaches about these shares
+// of them.
+constexpr ChipModel with_estimates(ChipModel chip) {
+  constexpr double plain_share = 0.5;
+  constexpr double emulated_share = 0.55;
+  constexpr double split_products = 3;
+  constexpr double modular_products = 15;
+  const PeakRates& peak = chip.peak;
+  const double split = chip.may_emulate ? emulated_share * peak.half / split_products : 0;
+  const double modular = chip.may_emulate ? emulated_share * peak.i8 / modular_products : 0;
+  // The tiler has workspace for only a part of the modular method's rate.
+  chip.f64_flops = 2 * chip.hertz * std::max(plain_share * peak.f64_tensor, modular / 8);
+  // The smaller the gain over plain arithmetic, the larger a product must be to repay its packing.
+  const auto lead = [](double gain, double least_gain, Index least_size) -> Index {
+    if (gain < least_gain) return 0;
+    return gain >= 2 * least_gain ? least_size : 4 * least_size;
+  };
+  chip.f32_lead = lead(split / peak.f32, 1.3, 1024);
+  chip.f32_flops = 2 * chip.hertz * (chip.f32_lead > 0 ? split : plain_share * peak.f32);
+  chip.f64_lead = lead(chip.tensor_gain * modular / peak.f64_tensor, 3, 1024);
+  if (chip.f64_lead == 0) chip.f64_lead = lead(modular / peak.f64_tensor, 1.15, 2048);
+  return chip;
+}
+
 constexpr ChipModel published(std::string_view architecture, double hertz, PeakRates peak, int shared_kib,
-                              double memory_bytes, double link_bytes) {
-  const auto flops = [&](int lanes) { return 2 * lanes * hertz * (lanes < 8 ? 0.8 : 0.35); };
-  return {architecture, portable_families, hertz,           peak,           shared_kib << 10,
-          memory_bytes, link_bytes,        flops(peak.f32), flops(peak.f64)};
+                              double memory_bytes, double link_bytes, int tensor_gain = 1) {
+  return with_estimates(
+      {architecture, portable_families, hertz, peak, shared_kib << 10, memory_bytes, link_bytes, 0, 0, tensor_gain});
 }
 
 // A GeForce card has half the workstation card's rate wherever the sums are FP32.
@@ -39,11 +60,11 @@ constexpr ChipModel ampere = published("sm_86", 1.7e9, workstation, 99, 9e9, pci
 constexpr ChipModel ada = published("sm_89", 2.0e9, workstation, 99, 7e9, pcie4);
 constexpr ChipModel rtx_blackwell = published("sm_120", 2.4e9, workstation, 99, 9e9, pcie5);
 // The B200's published tensor rates need instructions of its own, so mma.sync is given the A100's for each cycle.
-constexpr ChipModel b200 = published("sm_100", 1.9e9, {128, 64, 64, 512, 1024, 2048}, 227, 50e9, pcie5);
+constexpr ChipModel b200 = published("sm_100", 1.9e9, {128, 64, 64, 512, 1024, 2048}, 227, 50e9, pcie5, 4);
 
 // Its products' rates and leads are measured on an H100 SXM.
 constexpr ChipModel hopper = [] {
-  ChipModel chip = published("sm_90", 1.75e9, {128, 64, 128, 512, 1024, 2048}, 227, 25e9, pcie5);
+  ChipModel chip = published("sm_90", 1.75e9, {128, 64, 128, 512, 1024, 2048}, 227, 25e9, pcie5, 2);
   chip.families = hopper_families;
   chip.f32_flops = 1200e9;
   chip.f64_flops = 400e9;
@@ -59,7 +80,7 @@ constexpr std::array chips{a100, ampere,        geforce(ampere),       ada, gefo
 constexpr ChipModel unknown = [] {
   ChipModel chip = published("", 1.0e9, {64, 2, 2, 128, 256, 512}, 99, 4e9, pcie3);
   chip.may_emulate = false;
-  return chip;
+  return with_estimates(chip);
 }();
 
 // The check device's one multiprocessor has a whole H100's rates, so that tests on it take the same routes.

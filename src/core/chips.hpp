@@ -14,6 +14,7 @@ namespace heddle::detail {
 enum class Family : std::uint8_t {
   hopper,    ///< wgmma, TMA and clusters.
   portable,  ///< mma.sync and cp.async, on any supported GPU.
+  vendor,    ///< cuBLAS, if it is installed.
   general,   ///< Plain arithmetic, on any supported GPU.
 };
 
@@ -30,7 +31,7 @@ struct PeakRates {
 /// One row of the table.
 struct ChipModel {
   std::string_view architecture;     ///< As in DeviceProperties.
-  std::span<const Family> families;  ///< The fastest comes first, and `general` last.
+  std::span<const Family> families;  ///< heddle's fastest comes first, and `general` last.
   double hertz;
   PeakRates peak;
   int shared_bytes;     ///< The most that a block may have.
@@ -38,6 +39,8 @@ struct ChipModel {
   double link_bytes;    ///< A second, each way between pinned memory and the GPU.
   double f32_flops;     ///< A second on one multiprocessor, in heddle's large products.
   double f64_flops;
+  /// How many times the rates of mma.sync its own instructions have, for TF32 and narrower types.
+  int tensor_gain = 1;
   bool is_geforce = false;
   /// Whether its rates and its tensor cores' rounding are known, as the emulations need.
   bool may_emulate = true;

@@ -53,9 +53,9 @@ std::string_view file_name(const dl_phdr_info& object) {
   return path.substr(path.rfind('/') + 1);
 }
 
-// A library that links to CUDA or opens it contains one of the first two strings. Interpreters call C through the
-// third.
-constexpr std::array<std::string_view, 3> client_marks{"libcuda", "cuInit", "ffi_call"};
+// A library that links to CUDA or opens it contains one of the first three strings. Interpreters call C through the
+// last.
+constexpr std::array<std::string_view, 4> client_marks{"libcuda", "libcublas", "cuInit", "ffi_call"};
 constexpr auto starts_a_mark = [] {
   std::array<bool, 256> starts{};
   for (const std::string_view mark : client_marks) starts.at(mark.front()) = true;
@@ -83,8 +83,10 @@ bool is_cuda_client(const dl_phdr_info& object) {
     return is_loaded(segment) && own - object.dlpi_addr - segment.p_vaddr < segment.p_memsz;
   };
   const std::string_view name = file_name(object);
-  const bool is_driver = name.starts_with("libcuda.so") || name.starts_with("libnvidia-");
-  if (is_driver || std::ranges::any_of(segments, holds_heddle)) return false;
+  // These act only when called, and heddle itself opens them.
+  const bool is_passive =
+      name.starts_with("libcuda.so") || name.starts_with("libnvidia-") || name.starts_with("libcublas");
+  if (is_passive || std::ranges::any_of(segments, holds_heddle)) return false;
 
   // Executable segments are large, so they are searched only if the linker has merged the constants into them.
   const bool has_constants_apart = std::ranges::any_of(

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "core/fail.hpp"
+#include "core/switch.hpp"
 
 namespace heddle {
 namespace {
@@ -76,6 +77,13 @@ Merging merging_named(std::string_view name) {
   if (name == "auto") return Merging::automatic;
   if (name != "on" && name != "off") fail(Status::invalid_value, "use auto, on or off");
   return name == "on" ? Merging::own_memory : Merging::off;
+}
+
+bool allows_vendor(std::string_view name) {
+  const std::string word(name);
+  const std::optional<bool> is_on = strcasecmp(word.c_str(), "auto") == 0 ? true : switch_named(word.c_str());
+  if (!is_on) fail(Status::invalid_value, "use auto or off");
+  return *is_on;
 }
 
 DeviceName device_named(std::string_view name) {

@@ -16,6 +16,9 @@ Index limit_named(std::string_view size);
 /// "auto", "on" or "off".
 Merging merging_named(std::string_view name);
 
+/// "auto" or "off": whether the vendor's library may compute.
+bool allows_vendor(std::string_view name);
+
 struct DeviceName {
   std::optional<DeviceKind> kind;  ///< Absent for "auto".
   int index = 0;

@@ -14,6 +14,14 @@ inline bool is_tf32_forced() {
   return forced;
 }
 
+/// Whether they make cuBLAS compute in this type by something other than plain arithmetic.
+inline bool changes_cublas_arithmetic(Type type) {
+  const auto is_on = [](const char* name) { return !environment(name).empty() && environment(name) != "0"; };
+  static const bool changes_single = is_on("NVIDIA_TF32_OVERRIDE") || is_on("CUBLAS_EMULATE_SINGLE_PRECISION");
+  static const bool changes_double = is_on("CUBLAS_EMULATE_DOUBLE_PRECISION");
+  return (real_type(type) == Type::f32 && changes_single) || (real_type(type) == Type::f64 && changes_double);
+}
+
 /// The math mode for a product of this type, restricted by those variables.
 inline Math allowed_math(Math wanted, Type type) {
   static const bool bars_tf32 = environment("NVIDIA_TF32_OVERRIDE") == "0";

@@ -14,17 +14,17 @@
 
 namespace heddle::detail::cuda {
 
-CudaBackend::CudaBackend(int index, const cudaDeviceProp& chip, const ChipModel& model)
+CudaBackend::CudaBackend(int index, const cudaDeviceProp& card, const Chip& chip)
     : GpuBackend({.kind = DeviceKind::cuda,
                   .index = index,
                   .name = text("cuda:", index),
-                  .model = chip.name,
-                  .architecture = model.architecture.empty() ? text("sm_", chip.major, chip.minor)
-                                                             : std::string(model.architecture),
-                  .processors = chip.multiProcessorCount,
-                  .memory_bytes = chip.totalGlobalMem}),
-      chip_{&model, chip.multiProcessorCount, chip.memPitch},
-      context_(index, chip.totalGlobalMem),
+                  .model = card.name,
+                  .architecture = chip.model->architecture.empty() ? text("sm_", card.major, card.minor)
+                                                                   : std::string(chip.model->architecture),
+                  .processors = card.multiProcessorCount,
+                  .memory_bytes = card.totalGlobalMem}),
+      chip_(chip),
+      context_(index, card.totalGlobalMem),
       null_queue_(std::make_shared<CudaQueue>(*this, cudaStreamLegacy)) {}
 
 std::size_t CudaBackend::free_bytes() {

@@ -11,12 +11,12 @@
 
 namespace heddle::detail::cuda {
 
-/// A card's row in the table of chips, or the one that HEDDLE_CHIP limits it to.
-const ChipModel& model_of(const cudaDeviceProp& chip);
+/// A card, as HEDDLE_CHIP and HEDDLE_VENDOR limit it.
+Chip chip_of(const cudaDeviceProp& card);
 
 class CudaBackend final : public GpuBackend {
  public:
-  CudaBackend(int index, const cudaDeviceProp& chip, const ChipModel& model);
+  CudaBackend(int index, const cudaDeviceProp& card, const Chip& chip);
 
   [[nodiscard]] std::size_t free_bytes() override;
   void wait() override;

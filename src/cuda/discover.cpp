@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "core/fail.hpp"
+#include "core/names.hpp"
 #include "core/process.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/driver.hpp"
@@ -43,7 +44,7 @@ Gpu inspect(int index) {
   if (mode == cudaComputeModeProhibited) return unusable("is in the 'prohibited' compute mode");
   if (chip.memoryPoolsSupported == 0) return unusable("has no stream-ordered memory pools");
   try {
-    return {new CudaBackend(index, chip, model_of(chip)), {}};
+    return {new CudaBackend(index, chip, chip_of(chip)), {}};
   } catch (const Error& refusal) {
     return unusable("cannot be used with ", refusal.what());
   }
@@ -60,11 +61,12 @@ Discovery discover() {
   return found;
 }
 
-const ChipModel& model_of(const cudaDeviceProp& chip) {
-  const ChipModel& own = chip_model(text("sm_", chip.major, chip.minor), chip.name);
-  return from_environment("HEDDLE_CHIP", "", [&](std::string_view name) -> const ChipModel& {
-    return name.empty() ? own : limited_chip_model(own, name);
-  });
+Chip chip_of(const cudaDeviceProp& card) {
+  const ChipModel& own = chip_model(text("sm_", card.major, card.minor), card.name);
+  const ChipModel* model = from_environment(
+      "HEDDLE_CHIP", "", [&](std::string_view name) { return name.empty() ? &own : &limited_chip_model(own, name); });
+  return {model, card.multiProcessorCount, card.memPitch,
+          from_environment("HEDDLE_VENDOR", "auto", allows_vendor) ? &own : nullptr};
 }
 
 int gpu_holding(const void* data) {

@@ -8,6 +8,7 @@
 #include "cuda/family.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/result_slot.hpp"
+#include "cuda/vendor/routines.hpp"
 
 namespace heddle::detail::cuda {
 
@@ -24,6 +25,7 @@ std::string_view execute(const Matvec& call, const Target& target) {
     launch_small_batch({Math::ieee, call.alpha, call.a, call.x, call.beta, call.y, call.batch}, target);
     return "cuda.small";
   }
+  if (vendor::takes(call, target.chip)) return vendor::launch(call, target), vendor::kernel_name;
   run(call, target);
   return "cuda.general";
 }
@@ -83,10 +85,20 @@ void CudaExecutor::reserve_for_products(Type type, Index k) {
   if (target_.fallback == nullptr) target_.fallback = fallback_.require(min_workspace(target_.chip, type, k));
 }
 
-Index CudaExecutor::triangle_edge(Type type) const { return best_family(target_.chip).triangle_edge(type); }
+Index CudaExecutor::triangle_edge(Type type, bool solves) const {
+  return best_family(target_.chip).triangle_edge(type, solves);
+}
 
 bool CudaExecutor::supports_block_triangular(const Matmul& call) const {
-  return !is_host_tile_ && !plans_for(call, target_.chip).empty();
+  if (is_host_tile_ || plans_for(call, target_.chip).empty()) return false;
+  if (choose(call, target_.chip).is_emulation) return true;
+  // Otherwise halving the triangle may leave a general product that is large enough to emulate.
+  Matmul half =
+      call.a.is_triangular() ? call.block(0, 0, call.m() / 2, call.n()) : call.block(0, 0, call.m(), call.n() / 2);
+  half.a = half.a.plain().block(0, 0, half.m(), call.k() / 2);
+  half.b = half.b.plain().block(0, 0, call.k() / 2, half.n());
+  const Plan general = choose(half, target_.chip);
+  return !general.is_emulation || general.seconds > 0.4 * choose(call, target_.chip).seconds;
 }
 
 std::string_view CudaExecutor::multiply(const Matmul& call) {
@@ -96,16 +108,39 @@ std::string_view CudaExecutor::multiply(const Matmul& call) {
   return plan.name;
 }
 
+// If cuBLAS declines a step, the rest of the call goes without it.
+template <class F>
+std::string_view CudaExecutor::with_fallback(F f) {
+  try {
+    return f();
+  } catch (const vendor::Declined&) {
+    target_.chip.vendor = nullptr;
+    return f();
+  }
+}
+
 std::string_view CudaExecutor::run(const Step& step) {
-  return std::visit(
-      [&]<class Call>(const Call& call) {
-        if constexpr (std::is_same_v<Call, Matmul>) {
-          return multiply(call);
-        } else {
-          return execute(call, target_);
-        }
-      },
-      step);
+  const auto run_call = [&]<class Call>(const Call& call) {
+    if constexpr (std::is_same_v<Call, Matmul>) {
+      return multiply(call);
+    } else {
+      return execute(call, target_);
+    }
+  };
+  return with_fallback([&] { return std::visit(run_call, step); });
+}
+
+std::string_view CudaExecutor::run_rank2k(const Matmul& first, const Matmul& mirror) {
+  // It goes where the rank-k update by its first operand would.
+  Matmul gram = first;
+  gram.alpha = gram.beta = constant(1);
+  gram.b = first.a.transposed().conjugated_if(first.c.structure == Structure::hermitian);
+  return with_fallback([&] {
+    if (is_host_tile_ || !vendor::can_express_rank2k(first) || choose(gram, target_.chip).name != vendor::kernel_name)
+      return Executor::run_rank2k(first, mirror);
+    vendor::launch_rank2k(first, target_);
+    return vendor::kernel_name;
+  });
 }
 
 }  // namespace heddle::detail::cuda

@@ -11,9 +11,10 @@ class CudaExecutor final : public Executor {
   explicit CudaExecutor(const Target& target) : target_(with_arena(target)), scratch_(target_), fallback_(target_) {}
 
   std::string_view run(const Step& step) override;
+  std::string_view run_rank2k(const Matmul& first, const Matmul& mirror) override;
   [[nodiscard]] void* scratch(Index bytes) override { return scratch_.require(bytes); }
   void reserve_for_products(Type type, Index k) override;
-  [[nodiscard]] Index triangle_edge(Type type) const override;
+  [[nodiscard]] Index triangle_edge(Type type, bool solves) const override;
   [[nodiscard]] bool supports_block_triangular(const Matmul& call) const override;
 
   void begin_host_tile(std::byte* memory, Index bytes) override {
@@ -27,6 +28,8 @@ class CudaExecutor final : public Executor {
     return target;
   }
   std::string_view multiply(const Matmul& call);
+  template <class F>
+  std::string_view with_fallback(F f);
 
   Arena arena_;
   bool is_host_tile_ = false;

@@ -18,19 +18,20 @@ struct KernelFamily {
   /// Enough workspace for the smallest block that run_in_blocks tries, in any of its kernels.
   Index (*min_workspace)(Type type, Index k);
   /// The largest triangle that run_triangle takes.
-  int (*triangle_edge)(Type type) = [](Type /*type*/) { return TriangleBlock::common_edge; };
+  int (*triangle_edge)(Type type, bool solves) = [](Type /*type*/, bool /*solves*/) {
+    return TriangleBlock::common_edge;
+  };
   /// Returns the kernel's name.
   std::string_view (*run_triangle)(const TriangleBlock& call, const Target& target) = run_general_triangle;
-  /// Whether it runs only if HEDDLE_KERNEL names it, or one of its kernels.
-  bool is_by_name_only = false;
 };
 
 extern const KernelFamily hopper_family;
 extern const KernelFamily portable_family;
+extern const KernelFamily vendor_family;
 extern const KernelFamily general_family;
 
 /// In the order of Family.
-inline constexpr std::array all_families{&hopper_family, &portable_family, &general_family};
+inline constexpr std::array all_families{&hopper_family, &portable_family, &vendor_family, &general_family};
 
 inline const KernelFamily& kernel_family(Family id) { return *all_families.at(static_cast<std::size_t>(id)); }
 

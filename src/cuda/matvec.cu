@@ -13,18 +13,22 @@ namespace {
 
 constexpr int matvec_threads = 256;
 constexpr int matvec_warps = matvec_threads / warp_threads;
-constexpr int tile_width = 128;
+// A mirrored matrix has twice the arithmetic for each element, and narrower tiles share that out more evenly.
+template <bool Mirrored>
+constexpr int tile_width = Mirrored ? 64 : 128;
+// The columns whose loads a warp has in flight together.
+constexpr int column_batch = 4;
 
 template <class T>
 constexpr int lane_rows = 32 / sizeof(T);
 template <class T>
 constexpr int tile_height = lane_rows<T> * warp_threads;
 
-template <class T>
+template <class T, int Width>
 struct MatvecPlan {
   Matvec call;
   StoredMatvec form;
-  BandTiles<tile_height<T>, tile_width> tiles;
+  BandTiles<tile_height<T>, Width> tiles;
   Index row_sums;  // For each tile.
   Index col_sums;
   T* sums;
@@ -34,6 +38,51 @@ struct MatvecPlan {
   }
 };
 
+// Which of a tile's elements are stored, counted from one thread's first row and from the tile's first column.
+class StoredPart {
+ public:
+  __device__ StoredPart(const Operand& a, Index i, Index j0)
+      : rows_(near(a.rows - i)),
+        cols_(near(a.cols - j0)),
+        diagonal_(near(j0 - i)),
+        first_(near(j0 - i - a.band.above)),
+        last_(near(j0 - i + a.band.below)) {}
+
+  [[nodiscard]] __device__ bool has_col(int col) const { return col < cols_; }
+  [[nodiscard]] __device__ bool has_row(int row) const { return row < rows_; }
+  [[nodiscard]] __device__ bool has(int row, int col) const {
+    return has_row(row) && has_col(col) && row - col >= first_ && row - col <= last_;
+  }
+  [[nodiscard]] __device__ bool on_diagonal(int row, int col) const { return row - col == diagonal_; }
+
+ private:
+  static __device__ int near(Index offset) {
+    return static_cast<int>(std::max<Index>(-4096, std::min<Index>(offset, 4096)));
+  }
+
+  int rows_;
+  int cols_;
+  int diagonal_;
+  int first_;
+  int last_;
+};
+
+// Adds up each of four values over the warp. Lanes trade halves, which takes 6 shuffles and not 20. Lane 8 c gets sum
+// c.
+template <class T>
+__device__ __forceinline__ T warp_sums(const T (&values)[column_batch]) {
+  const auto trade = [](T low, T high, int apart) {
+    const bool is_high = (lane_index() & apart) != 0;
+    return (is_high ? high : low) + shuffle(is_high ? low : high, lane_index() ^ apart);
+  };
+  const T even = trade(values[0], values[2], 16);
+  const T odd = trade(values[1], values[3], 16);
+  T sum = trade(even, odd, 8);
+#pragma unroll
+  for (int apart = 4; apart > 0; apart /= 2) sum = sum + shuffle(sum, lane_index() ^ apart);
+  return sum;
+}
+
 // One thread's part of a tile. Its warp takes every matvec_warps-th column.
 template <class T, bool Down, bool Across>
 struct TileWork {
@@ -42,79 +91,79 @@ struct TileWork {
   Operand a;
   Operand x;
   Index i;  // This lane's first row. Its others are a warp apart.
+  Index j0;
   T x_of_rows[rows] = {};
   T row_sums[rows] = {};
 
-  // Takes `Count` columns at once, so that all their loads are in flight together.
-  template <int Count, bool Interior>
-  __device__ __forceinline__ void take_columns(Index j0, int col, T* col_sums) {
-    T values[Count][rows];
-    T x_of_cols[Count];
-    const auto wanted = [&](Index j, int r) {
-      return Interior || (i + r * warp_threads < a.rows && a.band.holds(i + r * warp_threads, j));
-    };
+  template <bool Interior>
+  __device__ __forceinline__ void take_columns(const StoredPart& part, int first_col, T* col_sums) {
+    T values[column_batch][rows];
+    T x_of_cols[column_batch];
 #pragma unroll
-    for (int c = 0; c < Count; ++c) {
-      const Index j = j0 + col + c * matvec_warps;
-      const T* column = a.address<T>(i, j);
-      x_of_cols[c] = Down ? x.at<T>(j) : T{};
+    for (int c = 0; c < column_batch; ++c) {
+      const int col = first_col + c * matvec_warps;
+      const T* column = a.address<T>(i, j0 + col);
+      x_of_cols[c] = Down && (Interior || part.has_col(col)) ? x.at<T>(j0 + col) : T{};
 #pragma unroll
       for (int r = 0; r < rows; ++r) {
-        values[c][r] =
-            wanted(j, r) ? stored_element(a, column + r * warp_threads, !Interior && i + r * warp_threads == j) : T{};
+        const int row = r * warp_threads;
+        const bool is_read = Interior || (part.has(row, col) && !(a.unit_diagonal && part.on_diagonal(row, col)));
+        values[c][r] = is_read ? column[row] : one<T>();
       }
     }
+    T sums[column_batch] = {};
 #pragma unroll
-    for (int c = 0; c < Count; ++c) {
-      const Index j = j0 + col + c * matvec_warps;
-      T sum{};
+    for (int c = 0; c < column_batch; ++c) {
+      const int col = first_col + c * matvec_warps;
 #pragma unroll
       for (int r = 0; r < rows; ++r) {
-        if (wanted(j, r)) add(values[c][r], x_of_cols[c], r, !Interior && i + r * warp_threads == j, sum);
+        if (Interior || part.has(r * warp_threads, col))
+          add(values[c][r], x_of_cols[c], r, !Interior && part.on_diagonal(r * warp_threads, col), sums[c]);
       }
-      if constexpr (Across) store_warp_sum(sum, col_sums[col + c * matvec_warps]);
+    }
+    if constexpr (Across) {
+      constexpr int lanes_each = warp_threads / column_batch;
+      const T sum = warp_sums(sums);
+      const int col = first_col + lane_index() / lanes_each * matvec_warps;
+      if (lane_index() % lanes_each == 0 && part.has_col(col)) col_sums[col] = sum;
     }
   }
 
   __device__ __forceinline__ void add(T value, T x_of_col, int r, bool on_diagonal, T& col_sum) {
+    value = real_part_if(on_diagonal && a.structure == Structure::hermitian, value);
     if (Down) row_sums[r] = multiply_add(conjugate_if(form.conjugate_down, value), x_of_col, row_sums[r]);
     if (Across && !(Down && on_diagonal))
       col_sum = multiply_add(conjugate_if(form.conjugate_across, value), x_of_rows[r], col_sum);
   }
 
-  static __device__ __forceinline__ void store_warp_sum(T sum, T& to) {
-#pragma unroll
-    for (int apart = 1; apart < warp_threads; apart *= 2) sum = sum + shuffle(sum, lane_index() ^ apart);
-    if (lane_index() == 0) to = sum;
-  }
-
-  __device__ __forceinline__ void run(Index j0, bool interior, T* col_sums) {
-    constexpr int batch = 4;
-    const int warp = thread_index() / warp_threads;
+  __device__ __forceinline__ void run(bool interior, T* col_sums) {
+    const StoredPart part(a, i, j0);
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
-      if (Across && i + r * warp_threads < a.rows) x_of_rows[r] = x.at<T>(i + r * warp_threads);
+      if (Across && part.has_row(r * warp_threads)) x_of_rows[r] = x.at<T>(i + r * warp_threads);
     }
-    if (interior) {
+    const auto take_all = [&]<bool Interior>() {
 #pragma unroll 1
-      for (int col = warp; col < tile_width; col += batch * matvec_warps) take_columns<batch, true>(j0, col, col_sums);
-    } else {
-#pragma unroll 2
-      for (int col = warp; col < tile_width && j0 + col < a.cols; col += matvec_warps)
-        take_columns<1, false>(j0, col, col_sums);
-    }
+      for (int col = thread_index() / warp_threads;
+           col < tile_width < Down && Across > &&(Interior || part.has_col(col)); col += column_batch * matvec_warps)
+        take_columns<Interior>(part, col, col_sums);
+    };
+    interior ? take_all.template operator()<true>() : take_all.template operator()<false>();
   }
 };
 
 template <class T, bool Down, bool Across>
-__global__ __launch_bounds__(matvec_threads, 3) void multiply_tiles(const __grid_constant__ MatvecPlan<T> plan) {
+__global__ __launch_bounds__(matvec_threads, 3) void multiply_tiles(
+    const __grid_constant__ MatvecPlan<T, tile_width<Down && Across>> plan) {
+  wait_for_prior_grid();
   if (!Epilogue<T>(plan.call.alpha, plan.call.beta).reads_operands()) return;
   __shared__ T of_warps[matvec_warps][tile_height<T>];
   for_each_item(plan.call.batch, [&](Index item) {
     plan.tiles.visit(blockIdx.x, [&](Index i0, Index j0) {
-      TileWork<T, Down, Across> work{plan.form, plan.form.stored.item(item), plan.call.x.item(item), i0 + lane_index()};
+      TileWork<T, Down, Across> work{plan.form, plan.form.stored.item(item), plan.call.x.item(item), i0 + lane_index(),
+                                     j0};
       T* sums = plan.sums_of(item, blockIdx.x);
-      work.run(j0, plan.tiles.is_interior(work.a, i0, j0), sums + plan.row_sums);
+      work.run(plan.tiles.is_interior(work.a, i0, j0), sums + plan.row_sums);
       if constexpr (Down) {
 #pragma unroll
         for (int r = 0; r < lane_rows<T>; ++r)
@@ -132,8 +181,8 @@ __global__ __launch_bounds__(matvec_threads, 3) void multiply_tiles(const __grid
 }
 
 // This warp's share of the partial sums for element i of y.
-template <class T>
-__device__ T gather_sums(const MatvecPlan<T>& plan, Index item, Index i) {
+template <class T, int Width>
+__device__ T gather_sums(const MatvecPlan<T, Width>& plan, Index item, Index i) {
   const int warp = thread_index() / warp_threads;
   const auto& tiles = plan.tiles;
   T sum{};
@@ -145,18 +194,19 @@ __device__ T gather_sums(const MatvecPlan<T>& plan, Index item, Index i) {
     }
   }
   if (plan.form.across) {
-    const Index col = i / tile_width;
+    const Index col = i / Width;
 #pragma unroll 8
     for (Index row = tiles.first_row(col) + warp; row < tiles.end_row(col); row += matvec_warps) {
-      sum = sum + plan.sums_of(item, tiles.number(row, col))[plan.row_sums + i % tile_width];
+      sum = sum + plan.sums_of(item, tiles.number(row, col))[plan.row_sums + i % Width];
     }
   }
   return sum;
 }
 
 // Each block finishes a warp's worth of y.
-template <class T>
-__global__ __launch_bounds__(matvec_threads) void finish(const __grid_constant__ MatvecPlan<T> plan) {
+template <class T, int Width>
+__global__ __launch_bounds__(matvec_threads) void finish(const __grid_constant__ MatvecPlan<T, Width> plan) {
+  wait_for_prior_grid();
   const Epilogue<T> epilogue(plan.call.alpha, plan.call.beta);
   if (epilogue.is_noop()) return;
   __shared__ T of_warps[matvec_warps][warp_threads];
@@ -175,28 +225,31 @@ __global__ __launch_bounds__(matvec_threads) void finish(const __grid_constant__
   });
 }
 
-template <class T>
+template <class T, bool Down, bool Across>
 void launch_matvec(const Matvec& call, const Target& target) {
+  constexpr int width = tile_width < Down && Across > ;
   const StoredMatvec form(call.a);
-  MatvecPlan<T> plan{call,
-                     form,
-                     BandTiles<tile_height<T>, tile_width>(form.stored),
-                     form.down ? std::min<Index>(tile_height<T>, form.stored.rows) : 0,
-                     form.across ? std::min<Index>(tile_width, form.stored.cols) : 0,
-                     nullptr};
+  MatvecPlan<T, width> plan{call,
+                            form,
+                            BandTiles<tile_height<T>, width>(form.stored),
+                            form.down ? std::min<Index>(tile_height<T>, form.stored.rows) : 0,
+                            form.across ? std::min<Index>(width, form.stored.cols) : 0,
+                            nullptr};
   Workspace workspace(target);
   plan.sums = reinterpret_cast<T*>(
       workspace.require(call.batch * plan.tiles.count() * (plan.row_sums + plan.col_sums) * Index{sizeof(T)}));
-  auto* kernel = form.down ? multiply_tiles<T, true, false> : multiply_tiles<T, false, true>;
-  if (form.down && form.across) kernel = multiply_tiles<T, true, true>;
-  launch(kernel, {plan.tiles.count(), matvec_threads, 0, call.batch}, target, plan);
-  launch(finish<T>, {ceil_div(call.y.rows, warp_threads), matvec_threads, 0, call.batch}, target, plan);
+  launch_dependent(multiply_tiles<T, Down, Across>, {plan.tiles.count(), matvec_threads, 0, call.batch}, target, plan);
+  launch_dependent(finish<T, width>, {ceil_div(call.y.rows, warp_threads), matvec_threads, 0, call.batch}, target,
+                   plan);
 }
 
 }  // namespace
 
 void run(const Matvec& call, const Target& target) {
-  with_blas_type(call.y.type, [&]<class T>(T) { launch_matvec<T>(call, target); });
+  with_blas_type(call.y.type, [&]<class T>(T) {
+    if (call.a.mirrored()) return launch_matvec<T, true, true>(call, target);
+    call.a.is_transposed ? launch_matvec<T, false, true>(call, target) : launch_matvec<T, true, false>(call, target);
+  });
 }
 
 }  // namespace heddle::detail::cuda

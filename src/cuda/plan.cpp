@@ -17,7 +17,7 @@ bool needs_small_kernel(const Matmul& call) {
   const Index most_area = call.a.type == Type::f32 || call.a.type == Type::f64 ? 64 * 64 : 32 * 32;
   const bool is_worth_tiles = call.batch > 1 && std::min(call.m(), call.n()) >= 16 && call.m() * call.n() > most_area &&
                               call.volume() * static_cast<double>(call.batch) >= 0x1p24;
-  return !is_worth_tiles && has_small_items(call.a, call.b, call.c);
+  return !is_worth_tiles && !call.is_block_triangular() && has_small_items(call.a, call.b, call.c);
 }
 
 // The kernels that HEDDLE_KERNEL names.
@@ -33,23 +33,9 @@ struct PreferredKernels {
   std::vector<std::string_view> names = items_of(list);
 };
 
-bool is_preferred(std::string_view kernel) {
-  return std::ranges::any_of(immortal<PreferredKernels>().names,
-                             [&](std::string_view name) { return names_kernel(name, kernel); });
-}
-
-template <class F>
-void for_each_family(const ChipModel& chip, F f) {
-  for (const Family id : chip.families) {
-    const KernelFamily& family = kernel_family(id);
-    if (!family.is_by_name_only || std::ranges::any_of(immortal<PreferredKernels>().names, family.has_kernel))
-      f(family);
-  }
-}
-
 std::vector<Plan> plans_of_all_families(const MatmulProblem& problem) {
   std::vector<Plan> plans;
-  for_each_family(*problem.model, [&](const KernelFamily& family) { family.add_plans(problem, plans); });
+  for (const Family id : problem.model->families) kernel_family(id).add_plans(problem, plans);
   return plans;
 }
 
@@ -71,14 +57,18 @@ const Plan& fastest(const MatmulProblem& problem) {
 
 }  // namespace
 
+bool is_preferred(std::string_view kernel) {
+  return std::ranges::any_of(immortal<PreferredKernels>().names,
+                             [&](std::string_view name) { return names_kernel(name, kernel); });
+}
+
 constexpr Plan small_plan{"cuda.small", [](const Matmul& call, const Plan& /*plan*/, const Target& target) {
                             launch_small_batch(call, target);
                           }};
 
 Index min_workspace(const Chip& chip, Type type, Index k) {
   Index bytes = 0;
-  for_each_family(*chip.model,
-                  [&](const KernelFamily& family) { bytes = std::max(bytes, family.min_workspace(type, k)); });
+  for (const Family id : chip.model->families) bytes = std::max(bytes, kernel_family(id).min_workspace(type, k));
   return bytes;
 }
 

@@ -28,6 +28,7 @@ struct Plan {
   int split_k = 1;                  ///< The number of slices of k that are summed separately, and then added in order.
   bool reduces_in_cluster = false;  ///< Otherwise a second kernel adds the slices' partial sums, from workspace.
   double seconds = 0;               ///< An estimate.
+  bool is_emulation = false;
   /// If one is set, the plan covers only that many of C's first rows or columns, which fill whole waves of tiles. It
   /// then needs no workspace. Smaller tiles of the same kernel compute the rest, with the same bits.
   Index rows = 0;
@@ -50,6 +51,9 @@ const Kernel& with_tile(std::initializer_list<Kernel> kernels, Tile tile) {
 constexpr bool names_kernel(std::string_view name, std::string_view kernel) {
   return name == kernel || name == kernel.substr(0, kernel.find('.'));
 }
+
+/// Whether HEDDLE_KERNEL names it, or its family.
+bool is_preferred(std::string_view kernel);
 
 /// The kernel for small products and their batches, which runs on every GPU.
 extern const Plan small_plan;

@@ -3,6 +3,8 @@
 #include "core/nvidia_switches.hpp"
 #include "core/small_call_encoder.hpp"
 #include "cuda/kernels.hpp"
+#include "cuda/vendor/library.hpp"
+#include "cuda/vendor/routines.hpp"
 
 namespace heddle::detail::cuda {
 
@@ -27,6 +29,7 @@ MatmulProblem::MatmulProblem(const Matmul& call, const Chip& chip, std::string_v
       math(allowed_math(call.math, call.a.type)),
       a_layout(call.a, batch),
       b_layout(call.b.transposed(), batch),
+      is_output_aligned(OperandLayout(call.c, batch).is_aligned),
       reads_output(!call.beta.is(0)),
       is_whole(call.c.band.covers(0, 0, m, n)),
       by_pointers(call.a.by_pointers || call.b.by_pointers || call.c.by_pointers),
@@ -36,6 +39,8 @@ MatmulProblem::MatmulProblem(const Matmul& call, const Chip& chip, std::string_v
       b_is_triangular(call.b.is_triangular()),
       model(chip.model),
       multiprocessors(chip.multiprocessors),
+      vendor(vendor::is_missing() ? nullptr : chip.vendor),
+      suits_vendor(vendor != nullptr && vendor::can_express(call)),
       kernel(only_kernel) {}
 
 MatmulProblem MatmulProblem::typical_host_tile() const {

@@ -39,6 +39,7 @@ struct MatmulProblem {
   Math math = Math::automatic;
   OperandLayout a_layout;
   OperandLayout b_layout;
+  bool is_output_aligned = true;
   bool reads_output = false;
   bool is_whole = true;  ///< Otherwise only a triangle of C is written.
   bool by_pointers = false;
@@ -49,6 +50,8 @@ struct MatmulProblem {
   bool is_host_tile = false;
   const ChipModel* model = nullptr;
   int multiprocessors = 0;
+  const ChipModel* vendor = nullptr;  ///< As in Chip, but also null once cuBLAS is known to be missing.
+  bool suits_vendor = false;          ///< cuBLAS has a routine for the whole call.
   /// If set, only this kernel's plans are wanted, and only those that cover all of C with no split-k. Such plans all
   /// give the same bits.
   std::string_view kernel;

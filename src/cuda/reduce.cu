@@ -58,6 +58,7 @@ __device__ __forceinline__ State reduce_share(const Operand& x, const Operand& y
 
 template <class State, bool Dense>
 __global__ __launch_bounds__(reduce_threads, 4) void reduce_shares(const __grid_constant__ Reduce call, State* shares) {
+  wait_for_prior_grid();
   for_each_item(call.batch, [&](Index item) {
     const State share = join_threads(reduce_share<State, Dense>(call.x.item(item), call.y.item(item)));
     if (thread_index() != 0) return;
@@ -69,6 +70,7 @@ __global__ __launch_bounds__(reduce_threads, 4) void reduce_shares(const __grid_
 template <class State>
 __global__ __launch_bounds__(reduce_threads) void join_shares(const __grid_constant__ Reduce call, const State* shares,
                                                               int count) {
+  wait_for_prior_grid();
   for_each_item(call.batch, [&](Index item) {
     State state{};
 #pragma unroll 8
@@ -89,10 +91,11 @@ void run(const Reduce& call, const Target& target) {
     auto* shares =
         reinterpret_cast<State*>(workspace.require(count > 1 ? count * call.batch * Index{sizeof(State)} : 0));
     const bool dense = call.x.row_stride == 1 && call.y.row_stride == 1;
-    launch(dense ? reduce_shares<State, true> : reduce_shares<State, false>, {count, reduce_threads, 0, call.batch},
-           target, call, shares);
+    launch_dependent(dense ? reduce_shares<State, true> : reduce_shares<State, false>,
+                     {count, reduce_threads, 0, call.batch}, target, call, shares);
     if (count > 1)
-      launch(join_shares<State>, {1, reduce_threads, 0, call.batch}, target, call, shares, static_cast<int>(count));
+      launch_dependent(join_shares<State>, {1, reduce_threads, 0, call.batch}, target, call, shares,
+                       static_cast<int>(count));
   });
 }
 

@@ -14,6 +14,8 @@ struct Chip {
   const ChipModel* model = nullptr;
   int multiprocessors = 0;
   std::size_t max_pitch = 0;  ///< The largest pitch of a 2-D copy.
+  /// The row whose rates cuBLAS has, which HEDDLE_CHIP does not limit. It is null if cuBLAS may not be used.
+  const ChipModel* vendor = nullptr;
 };
 
 /// A kernel's last block writes `value` to `flag`, if there is one. The blocks count themselves in their `slot`.

@@ -16,18 +16,58 @@ constexpr int edge = warp_threads;
 constexpr int solve_threads = 256;
 constexpr int solve_warps = solve_threads / warp_threads;
 
-using Counter = ::cuda::atomic_ref<unsigned, ::cuda::thread_scope_device>;
+// One block's unknowns, as other blocks read them. Each 32 bits come with a mark in the same word, so a reader needs no
+// fence and no second trip to memory. It starts as zeros.
+template <class T>
+class Published {
+ public:
+  __device__ void store(T unknown) {
+    std::uint32_t pieces[count];
+    memcpy(pieces, &unknown, sizeof(T));
+#pragma unroll
+    for (int at = 0; at < count; ++at) word(at).store(mark | pieces[at], ::cuda::memory_order_relaxed);
+  }
+
+  // A warp that is not the next in line leaves the memory to the one that is.
+  __device__ T await(bool is_urgent) {
+    std::uint32_t pieces[count];
+    for (;;) {
+      std::uint64_t marks = mark;
+#pragma unroll
+      for (int at = 0; at < count; ++at) {
+        const std::uint64_t found = word(at).load(::cuda::memory_order_relaxed);
+        pieces[at] = static_cast<std::uint32_t>(found);
+        marks &= found;
+      }
+      if (__all_sync(full_mask, marks != 0) != 0) break;
+      if (!is_urgent) __nanosleep(300);
+    }
+    T unknown;
+    memcpy(&unknown, pieces, sizeof(T));
+    return unknown;
+  }
+
+ private:
+  static constexpr int count = sizeof(T) / sizeof(std::uint32_t);
+  static constexpr std::uint64_t mark = std::uint64_t{1} << 32U;
+
+  __device__ auto word(int at) {
+    return ::cuda::atomic_ref<std::uint64_t, ::cuda::thread_scope_device>(words_[at][lane_index()]);
+  }
+
+  std::uint64_t words_[count][edge];
+};
 
 // Works in the order of solution, in which A is lower triangular.
 template <class T>
 class Solver {
  public:
-  __device__ Solver(const VectorSolve& call, Index item, Index block, unsigned& solved_blocks)
+  __device__ Solver(const VectorSolve& call, Index item, Index block, Published<T>* solved)
       : a_(call.a.item(item)),
         x_(call.x.item(item)),
         block_(block),
         row_(block * edge + lane_index()),
-        solved_(solved_blocks) {}
+        solved_(solved) {}
 
   // This warp's share of the row's product with the unknowns of earlier blocks.
   [[nodiscard]] __device__ T earlier_terms() const {
@@ -36,8 +76,7 @@ class Solver {
          block < block_; block += solve_warps) {
       T terms[edge];
       const unsigned stored = load_row(block, terms);
-      while (solved_.load(::cuda::memory_order_acquire) <= block) continue;
-      const T unknown = x_.at<T>(stored_index(block * edge + lane_index()));
+      const T unknown = solved_[block].await(block + 2 >= block_);
 #pragma unroll
       for (int j = 0; j < edge; ++j) {
         const T x = shuffle(unknown, j);
@@ -64,11 +103,8 @@ class Solver {
     } else {
       value = substitute(value, terms, stored, [&](T x) { return divide(x, diagonal); });
     }
+    if ((block_ + 1) * edge < a_.rows) solved_[block_].store(value);
     if (inside) x_.at<T>(stored_index(row_)) = value;
-    // A block with no earlier terms must still not overtake its neighbour.
-    while (reach() == 0 && solved_.load(::cuda::memory_order_acquire) < block_) continue;
-    __syncwarp();
-    if (lane_index() == 0) solved_.store(block_ + 1, ::cuda::memory_order_release);
   }
 
  private:
@@ -110,19 +146,19 @@ class Solver {
   Operand x_;
   Index block_;
   Index row_;
-  Counter solved_;
+  Published<T>* solved_;
 };
 
-// counters[0] gives out tickets, and the rest count each item's solved blocks. The last warp solves.
+// The last warp solves. No block reads an item's last one, so that is not published.
 template <class T>
 __global__ __launch_bounds__(solve_threads + warp_threads) void solve(const __grid_constant__ VectorSolve call,
-                                                                      unsigned* counters) {
+                                                                      unsigned* tickets, Published<T>* solved) {
   __shared__ unsigned ticket;
   __shared__ T of_warps[solve_warps][edge];
-  if (thread_index() == 0) ticket = atomicAdd(counters, 1);
+  if (thread_index() == 0) ticket = atomicAdd(tickets, 1);
   __syncthreads();
   const Index item = ticket % call.batch;
-  const Solver<T> solver(call, item, ticket / call.batch, counters[1 + item]);
+  const Solver<T> solver(call, item, ticket / call.batch, solved + item * ((call.a.rows - 1) / edge));
   // The two branches meet at a named barrier, which need not be the same instruction for all.
   const auto sync_warps = [] { asm volatile("barrier.sync 1, %0;" ::"n"(solve_threads + warp_threads) : "memory"); };
   if (thread_index() < solve_threads) {
@@ -141,12 +177,15 @@ __global__ __launch_bounds__(solve_threads + warp_threads) void solve(const __gr
 }  // namespace
 
 void run(const VectorSolve& call, const Target& target) {
-  Workspace workspace(target);
-  const Index bytes = (1 + call.batch) * Index{sizeof(unsigned)};
-  auto* counters = reinterpret_cast<unsigned*>(workspace.require(bytes));
-  check(cudaMemsetAsync(counters, 0, bytes, target.stream), "clearing workspace");
-  const Grid grid{ceil_div(call.x.rows, edge) * call.batch, solve_threads + warp_threads};
-  with_blas_type(call.x.type, [&]<class T>(T) { launch(solve<T>, grid, target, call, counters); });
+  with_blas_type(call.x.type, [&]<class T>(T) {
+    const Index blocks = ceil_div(call.x.rows, edge);
+    const Index bytes = workspace_alignment + (blocks - 1) * call.batch * Index{sizeof(Published<T>)};
+    Workspace workspace(target);
+    std::byte* memory = workspace.require(bytes);
+    check(cudaMemsetAsync(memory, 0, bytes, target.stream), "clearing workspace");
+    launch(solve<T>, {blocks * call.batch, solve_threads + warp_threads}, target, call,
+           reinterpret_cast<unsigned*>(memory), reinterpret_cast<Published<T>*>(memory + workspace_alignment));
+  });
 }
 
 }  // namespace heddle::detail::cuda

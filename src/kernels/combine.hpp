@@ -23,6 +23,9 @@ class Combiner {
     return i < c_.rows && j < c_.cols && c_.band.holds(i, j);
   }
 
+  [[nodiscard]] HEDDLE_HD bool reads_a() const { return multiply_ || epilogue_.reads_operands(); }
+  [[nodiscard]] HEDDLE_HD bool reads_b() const { return multiply_ || epilogue_.reads_output(); }
+
   struct Inputs {
     T a;
     T b;
@@ -30,25 +33,24 @@ class Combiner {
 
   /// Loading is separate from `value`, so that a GPU thread can have several elements' loads in flight.
   [[nodiscard]] HEDDLE_HD Inputs load(Index i, Index j, bool wanted = true) const {
-    const bool plain_a = multiply_ || (epilogue_.reads_operands() && a_.structure == Structure::general);
-    return {wanted && plain_a ? a_.at<T>(i, j) : T{},
-            wanted && (multiply_ || epilogue_.reads_output()) ? b_.at<T>(i, j) : T{}};
+    return {wanted && reads_a() && a_.structure == Structure::general ? a_.at<T>(i, j) : T{},
+            wanted && reads_b() ? b_.at<T>(i, j) : T{}};
   }
 
   [[nodiscard]] HEDDLE_HD T value(Index i, Index j, Inputs loaded) const {
-    using W = Wide<T>;
-    const W a = conjugate_if(a_.conjugated, widen(loaded.a));
-    const W b = conjugate_if(b_.conjugated, widen(loaded.b));
-    if (multiply_) return narrow<T>(multiply(a, b));
+    const bool is_structured = reads_a() && a_.structure != Structure::general;
+    const Wide<T> a = is_structured ? element<T>(a_, i, j) : conjugate_if(a_.conjugated, widen(loaded.a));
     const bool real = complex_number<T> && c_.structure == Structure::hermitian && c_.on_diagonal(i, j);
-    W sum{};
-    if (epilogue_.reads_operands())
-      sum = times(epilogue_.alpha, a_.structure == Structure::general ? a : element<T>(a_, i, j));
-    if (epilogue_.reads_output()) {
-      const W kept = times(epilogue_.beta, real_part_if(real, b));
-      sum = epilogue_.reads_operands() ? plus(sum, kept) : kept;
-    }
-    return narrow<T>(real_part_if(real, sum));
+    return real_part_if(real, combined(a, real_part_if(real, conjugate_if(b_.conjugated, widen(loaded.b)))));
+  }
+
+  /// The result for these values of A and B.
+  [[nodiscard]] HEDDLE_HD T combined(Wide<T> a, Wide<T> b) const {
+    if (multiply_) return narrow<T>(multiply(a, b));
+    const Wide<T> sum = epilogue_.reads_operands() ? times(epilogue_.alpha, a) : Wide<T>{};
+    if (!epilogue_.reads_output()) return narrow<T>(sum);
+    const Wide<T> kept = times(epilogue_.beta, b);
+    return narrow<T>(epilogue_.reads_operands() ? plus(sum, kept) : kept);
   }
 
   HEDDLE_HD void store(Index i, Index j, T result) const { c_.at<T>(i, j) = result; }

@@ -20,6 +20,13 @@ inline constexpr Index max_k = Index{1} << 20;
 /// The most byte products that can be added to a reduced sum within 31 bits.
 inline constexpr int longest_run = 1 << 15;
 
+/// The most products of signed bytes whose sum stays within 2^30.
+inline constexpr Index max_signed_k = Index{1} << 16;
+
+/// The FP64 operations for each real value of an operand, and of the result. They dominate where FP64 units are few.
+inline constexpr double packing_operations = 16;
+inline constexpr double rebuilding_operations = 70;
+
 HEDDLE_HD std::uint32_t high_product(std::uint32_t a, std::uint32_t b) {
 #ifdef __CUDA_ARCH__
   return __umulhi(a, b);
@@ -81,6 +88,14 @@ struct Modulus {
   /// A byte congruent to x, which is under 2^31.
   [[nodiscard]] HEDDLE_HD std::uint32_t shorten(std::uint32_t x) const {
     return x - (high_product(x, wide_reciprocal) >> 7U) * wide;
+  }
+  /// The same for x of either sign, up to 2^30.
+  [[nodiscard]] HEDDLE_HD std::uint32_t shorten_signed(std::int32_t x) const {
+    return shorten(static_cast<std::uint32_t>(x) + (x < 0 ? wide << 23U : 0));
+  }
+  /// Its low byte, read as signed, is congruent to the residue.
+  [[nodiscard]] HEDDLE_HD std::uint32_t to_signed(std::uint32_t residue) const {
+    return residue < 128 ? residue : residue - p;
   }
   /// re + j im and re - j im, where j is `root`. Products of these two kinds give both parts of a complex one.
   [[nodiscard]] HEDDLE_HD std::uint32_t complex_residue(BiasedInteger re, BiasedInteger im, bool backwards) const {

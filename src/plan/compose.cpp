@@ -42,7 +42,7 @@ class RecursiveTriangle {
   // Handles the `size` rows from `first` on.
   // NOLINTNEXTLINE(misc-no-recursion)
   std::string_view run(Index first, Index size) {
-    if (size <= device_.triangle_edge(call_.c.type)) {
+    if (size <= device_.triangle_edge(call_.c.type, solves_)) {
       return device_.run(TriangleBlock{solves_, call_.alpha, call_.a.block(first, first, size, size),
                                        rows_of_c({first, size}), call_.batch});
     }
@@ -80,8 +80,7 @@ class BatchedTriangle {
       : device_(device), call_(call), input_(input) {}
 
   std::string_view run() {
-    device_.run(Combine{.c = call_.c}.normalized());
-    const std::string_view kernel = add_off_diagonal();
+    const std::string_view kernel = set_off_diagonal();
     add_triangles({0, edge_}, n_ / edge_);
     if (n_ % edge_ != 0) add_triangles({n_ - n_ % edge_, n_ % edge_}, 1);
     return kernel;
@@ -99,11 +98,26 @@ class BatchedTriangle {
     return repeated(x, rows, {0, x.cols}, down, 0);
   }
 
-  std::string_view add_off_diagonal() {
-    const Matmul at_once = Matmul{call_.math, call_.alpha, call_.a, input_, constant(1), call_.c}.normalized();
-    if (device_.supports_block_triangular(at_once)) return device_.run(at_once);
+  // The part of the triangle that lies in one block on its diagonal.
+  [[nodiscard]] Matmul block_triangular(Index first, Index size) const {
+    const Part part{first, std::min(size, n_ - first)};
+    return Matmul{call_.math,
+                  call_.alpha,
+                  call_.a.block(first, first, part.size, part.size),
+                  repeated_rows(input_, part, 0),
+                  constant(0),
+                  repeated_rows(call_.c, part, 0)}
+        .normalized();
+  }
+
+  std::string_view set_off_diagonal() {
+    auto whole = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(n_)));
+    while (whole > edge_ && !device_.supports_block_triangular(block_triangular(0, whole))) whole /= 2;
     std::string_view kernel;
-    for (Index size = edge_; size < n_; size *= 2) {
+    if (whole == edge_) device_.run(Combine{.c = call_.c}.normalized());
+    for (Index first = 0; whole > edge_ && first < n_; first += whole)
+      kernel = device_.run(block_triangular(first, whole));
+    for (Index size = whole; size < n_; size *= 2) {
       const Index rest = n_ % (2 * size);
       if (n_ >= 2 * size) kernel = add_rectangles(halves(call_.a, 0, size, size), 2 * size, n_ / (2 * size));
       if (rest > size) kernel = add_rectangles(halves(call_.a, n_ - rest, size, rest - size), 0, 1);
@@ -131,7 +145,7 @@ class BatchedTriangle {
   const Level3& call_;
   const Operand& input_;
   Index n_ = call_.c.rows;
-  Index edge_ = device_.triangle_edge(call_.c.type);
+  Index edge_ = device_.triangle_edge(call_.c.type, false);
 };
 
 std::string_view multiply_structured(Executor& device, Matmul call) {
@@ -151,7 +165,7 @@ std::string_view multiply_structured(Executor& device, Matmul call) {
 
 std::string_view apply_triangle(Executor& device, const Level3& call) {
   const Index n = call.c.rows;
-  const Index edge = device.triangle_edge(call.c.type);
+  const Index edge = device.triangle_edge(call.c.type, call.kind == Level3::solve);
   if (n > edge) device.reserve_for_products(call.c.type, n);
   const auto normalized = [&](const Operand& x) { return call.c.is_transposed ? x.transposed() : x; };
   const bool in_place = call.c.data == call.b.data;
@@ -187,8 +201,8 @@ std::string_view run_whole(Executor& device, const Level3& call) {
   if (copies || call.kind == Level3::rank2k) device.reserve_for_products(call.a.type, call.k());
   if (copies)
     device.run(Combine{.alpha = call.beta.gate(1), .a = call.source, .c = call.c, .batch = call.batch}.normalized());
-  const std::string_view kernel = multiply_structured(device, call);
-  return call.kind == Level3::rank2k ? device.run(call.mirror().normalized()) : kernel;
+  if (call.kind == Level3::rank2k) return device.run_rank2k(call.normalized(), call.mirror().normalized());
+  return multiply_structured(device, call);
 }
 
 }  // namespace heddle::detail

@@ -268,13 +268,13 @@ TEST_P(Accuracy, ByteSumsWrapPastThirtyOneBits) {
 
 TEST_P(Accuracy, Tf32ModeRoundsItsOperandsToNearest) {
   constexpr Index n = 2048;
-  if (fast_family().empty()) GTEST_SKIP() << "no kernel here uses TF32";
+  if (!on_gpu()) GTEST_SKIP() << "no kernel here uses TF32";
   handle().set_math(Math::tf32);
   Product product(handle(), {Type::f32, {n, n, n}});
   product.a().fill([](Index /*i*/, Index /*l*/) { return 1 + 0x1.cp-11; });
   product.b().fill([](Index l, Index j) { return l == j ? 1 : 0; });
   product.run();
-  const double kept = last_kernel().ends_with(".tf32") ? 1 + 0x1p-10 : 1 + 0x1.cp-11;
+  const double kept = last_kernel().ends_with(".tf32") || last_kernel() == "cublas" ? 1 + 0x1p-10 : 1 + 0x1.cp-11;
   EXPECT_TRUE(product.c().values() == std::vector<Number>(n * n, kept)) << last_kernel();
 }
 

@@ -58,7 +58,7 @@ oracle::Verdict judge_trmm(const Handle& handle, Type type, int form) {
 }
 
 TEST_P(Triangles, LargeMultipliesKeepTheBoundInEveryForm) {
-  for (const Type type : {Type::f32, Type::c32}) {
+  for (const Type type : {Type::f32, Type::c32, Type::f64, Type::c64}) {
     for (int form = 0; form < 16; ++form) {
       const oracle::Verdict verdict = judge_trmm(handle(), type, form);
       EXPECT_TRUE(verdict.passed()) << name_of(type) << " in form " << form << ": " << verdict.complaint();

@@ -15,8 +15,6 @@ class EveryPlan : public testing::TestWithParam<Type> {
     if (std::getenv("HEDDLE_TEST_GPU") != nullptr)
       check(cudaSetDevice(0), "finding the GPU that HEDDLE_TEST_GPU demands");
     if (!BareGpu::exists()) GTEST_SKIP() << "it needs a GPU";
-    if (plans_for(large_product(), BareGpu().target().chip).front().name == "cuda.general")
-      GTEST_SKIP() << "this GPU has only the general kernel";
   }
 
   static Math math() { return GetParam() == Type::f32 ? Math::tf32 : Math::automatic; }

@@ -116,7 +116,7 @@ class RandomProduct {
                             .im = is_complex(type_) ? static_cast<double>(below(2)) : 0};
     const Coefficient beta = constant(below(2) == 0 ? 0 : -2);
     Matmul call{math_, alpha, a_.on_gpu(), b_.on_gpu(), beta, c_.on_gpu(), batch_};
-    std::vector<Plan> plans = plans_for(call, {target.chip.model, multiprocessors_});
+    std::vector<Plan> plans = plans_for(call, {target.chip.model, multiprocessors_, 0, target.chip.vendor});
     std::erase_if(plans, is_skipped);
     const Band triangle = below(2) == 0 ? Band{.below = 0} : Band{.above = 0};
     std::map<std::string_view, oracle::Array> unsliced;
@@ -125,7 +125,7 @@ class RandomProduct {
                         " and ", plan.split_k, plan.reduces_in_cluster ? " clustered" : "", " slices, on ", batch_,
                         " of ", m_, 'x', n_, 'x', k_));
       // The rest of a partial plan is chosen by the mode, and must be as accurate as the plan.
-      call.math = plan.name.ends_with(".tf32") ? Math::tf32 : Math::automatic;
+      call.math = plan.name.ends_with(".tf32") || plan.name == "cublas" ? math_ : Math::automatic;
       const auto result_for = [&](Band band) {
         c_.upload();
         call.c.band = band;
@@ -145,7 +145,8 @@ class RandomProduct {
         const oracle::Array& first = unsliced.try_emplace(plan.name, whole.clone()).first->second;
         EXPECT_EQ(std::memcmp(first.data(), whole.data(), whole.bytes()), 0) << "the tile has changed the bits";
       }
-      if (plan.name == "cuda.small" || plan.is_partial()) continue;  // Neither is ever offered a triangle.
+      // None of these is ever offered such a triangle.
+      if (plan.name == "cuda.small" || plan.name == "cublas" || plan.is_partial()) continue;
       EXPECT_TRUE(has_only(result_for(triangle), whole, triangle)) << "a triangle differs from the whole";
     }
     return plans;

@@ -104,7 +104,6 @@ TEST_P(Repeatability, AShortWorkspaceGivesTheSameBits) {
 }
 
 TEST_P(Repeatability, TrsmOnAFullGpuKeepsBAndThenRecovers) {
-  if (fast_family().empty()) GTEST_SKIP() << "no kernel here needs a workspace";
   constexpr Index n = 1000;
   GuardedMatrix a(stream(), Type::f32, n, n);
   GuardedMatrix b(stream(), Type::f32, n, n);
@@ -120,7 +119,6 @@ TEST_P(Repeatability, TrsmOnAFullGpuKeepsBAndThenRecovers) {
 }
 
 TEST_P(Repeatability, AFullGpuGivesAStatusAndThenRecovers) {
-  if (fast_family().empty()) GTEST_SKIP() << "no kernel here needs a workspace";
   Product product(handle(), {.shape = {512, 512, 40'000}, .beta = 1});
   const auto before = product.c().bytes();
   {

@@ -81,10 +81,8 @@ TEST(StandIn, IdleWorkspaceGoesBackAndAFreeWaitsForNoCapture) {
 
 // The stand-in is an sm_80.
 TEST(StandIn, AChipIsLimitedToAnotherRow) {
-  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread has started.
-  setenv("HEDDLE_CHIP", "SM_89", 1);
-  setenv("HEDDLE_KERNEL", "sm80", 1);
-  // NOLINTEND(concurrency-mt-unsafe)
+  setenv("HEDDLE_CHIP", "SM_89", 1);  // NOLINT(concurrency-mt-unsafe): no other thread has started.
+  setenv("HEDDLE_VENDOR", "Off", 1);  // NOLINT(concurrency-mt-unsafe)
   Backend& gpu = cuda_backend(0);
   EXPECT_EQ(gpu.properties().architecture, "sm_89");
   const Operand x = dense(stand_in::memory_of(0), Type::f64, 1024, 1024);
@@ -98,6 +96,11 @@ TEST(StandIn, AChipCannotStandForOneWithMore) {
   EXPECT_EQ(chosen_gpu().problem,
             "cuda:0 cannot be used with HEDDLE_CHIP=sm_90: this GPU can stand only for sm_80, sm_86, sm_89, sm_120");
   EXPECT_THROW(cuda_backend(0), Error);
+}
+
+TEST(StandIn, ABadSettingForTheVendorIsNamed) {
+  setenv("HEDDLE_VENDOR", "cublas", 1);  // NOLINT(concurrency-mt-unsafe): no other thread has started.
+  EXPECT_EQ(chosen_gpu().problem, "cuda:0 cannot be used with HEDDLE_VENDOR=cublas: use auto or off");
 }
 
 TEST(StandIn, NvidiasSwitchesAreHeeded) {

@@ -68,7 +68,7 @@ endforeach()
 
 if(HEDDLE_CUDA)
   add_executable(heddle_cublas_client cublas_client.cpp)
-  target_include_directories(heddle_cublas_client PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(heddle_cublas_client PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(heddle_cublas_client PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cudart_static)
   heddle_fixture(heddle_cublas_client)
   add_library(heddle_test_profiler MODULE profiler.cpp)

@@ -14,11 +14,11 @@
 #include <thread>
 #include <vector>
 
-#include "faces/interposer/cublas_codes.hpp"
+#include "core/cublas_codes.hpp"
 
 namespace {
 
-namespace own = heddle::interposer::cublas;
+namespace own = heddle::detail::cublas;
 template <auto... pairs>
 constexpr bool agree() {
   const std::array all{static_cast<int>(pairs)...};
@@ -37,6 +37,12 @@ static_assert(agree<own::compute_16f, CUBLAS_COMPUTE_16F, own::compute_32f, CUBL
                     CUBLAS_POINTER_MODE_HOST, own::on_device, CUBLASLT_POINTER_MODE_DEVICE, own::fill_full,
                     CUBLAS_FILL_MODE_FULL, own::no_epilogue, CUBLASLT_EPILOGUE_DEFAULT, own::bias_epilogue,
                     CUBLASLT_EPILOGUE_BIAS, own::by_columns, CUBLASLT_ORDER_COL, own::by_rows, CUBLASLT_ORDER_ROW>());
+static_assert(
+    agree<own::success, CUBLAS_STATUS_SUCCESS, own::alloc_failed, CUBLAS_STATUS_ALLOC_FAILED, own::invalid_value,
+          CUBLAS_STATUS_INVALID_VALUE, own::arch_mismatch, CUBLAS_STATUS_ARCH_MISMATCH, own::execution_failed,
+          CUBLAS_STATUS_EXECUTION_FAILED, own::not_supported, CUBLAS_STATUS_NOT_SUPPORTED, own::default_algorithm,
+          CUBLAS_GEMM_DEFAULT, own::compute_tf32, CUBLAS_COMPUTE_32F_FAST_TF32, own::fill_lower, CUBLAS_FILL_MODE_LOWER,
+          own::fill_upper, CUBLAS_FILL_MODE_UPPER>());
 static_assert(agree<own::layout_type, CUBLASLT_MATRIX_LAYOUT_TYPE, own::layout_order, CUBLASLT_MATRIX_LAYOUT_ORDER,
                     own::layout_rows, CUBLASLT_MATRIX_LAYOUT_ROWS, own::layout_cols, CUBLASLT_MATRIX_LAYOUT_COLS,
                     own::layout_ld, CUBLASLT_MATRIX_LAYOUT_LD, own::layout_batch, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT,

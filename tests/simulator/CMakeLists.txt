@@ -12,12 +12,20 @@ set(kernels ${steps} ${products})
 list(TRANSFORM kernels PREPEND ${PROJECT_SOURCE_DIR}/src/)
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
 
-add_executable(heddle_simulator_tests ${kernels} simt.cpp tensor_core.cpp kernels_test.cpp planner_test.cpp simt_test.cpp
-                                      main.cpp ../support/structures.cpp)
+# It has cuBLAS's name, so it stays out of the folder of libraries.
+add_library(heddle_fake_cublas SHARED fake_cublas.cpp)
+heddle_target_defaults(heddle_fake_cublas)
+target_include_directories(heddle_fake_cublas PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+set_target_properties(heddle_fake_cublas PROPERTIES OUTPUT_NAME cublas SOVERSION ${CUDAToolkit_VERSION_MAJOR}
+                                                    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(heddle_simulator_tests ${kernels} simt.cpp tensor_core.cpp kernels_test.cpp planner_test.cpp simt_test.cpp streaming_test.cpp
+                                      vendor_test.cpp
+                                      ../support/structures.cpp)
 heddle_target_defaults(heddle_simulator_tests)
 heddle_precompile(heddle_simulator_tests cuda_runtime.h)
 target_include_directories(heddle_simulator_tests BEFORE PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ..)
-target_link_libraries(heddle_simulator_tests PRIVATE heddle_core heddle_oracle Boost::context GTest::gtest)
+target_link_libraries(heddle_simulator_tests PRIVATE heddle_core heddle_oracle heddle_fake_cublas Boost::context GTest::gtest_main)
 # A GPU traps on a misaligned address.
 target_compile_options(heddle_simulator_tests PRIVATE -Og -fno-strict-aliasing -Wno-unknown-pragmas -fsanitize=alignment
                                                       -fsanitize-undefined-trap-on-error)

@@ -4,6 +4,7 @@
 
 #include "cuda/family.hpp"
 #include "cuda/random_product.hpp"
+#include "exact.hpp"
 #include "support/product.hpp"
 #include "support/structures.hpp"
 #include "tensor_core.hpp"
@@ -16,8 +17,6 @@ using test::Filler;
 using test::Number;
 
 const ChipModel& a100 = chip_model("sm_80");
-
-std::string name_of_type(const testing::TestParamInfo<Type>& given) { return std::string(name_of(given.param)); }
 
 class SimulatedPlans : public testing::TestWithParam<Type> {};
 INSTANTIATE_TEST_SUITE_P(, SimulatedPlans,

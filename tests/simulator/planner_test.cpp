@@ -1,4 +1,4 @@
-// The planner on every row of the table of chips, with the portable family named in HEDDLE_KERNEL.
+// The planner on every row of the table of chips.
 
 #include <gtest/gtest.h>
 
@@ -70,6 +70,34 @@ TEST(EveryChip, AnUnknownOneEmulatesNothing) {
   EXPECT_EQ(offered(unknown, Type::f32), std::set<std::string_view>{"fma"});
   EXPECT_EQ(offered(unknown, Type::c64), std::set<std::string_view>{"mma"});
   EXPECT_EQ(offered(unknown, Type::bf16), std::set<std::string_view>{"half"});
+}
+
+std::string_view chosen_with_vendor(const ChipModel& chip, const Matmul& call) {
+  return choose(call, {&chip, 100, 0, &chip}).name;
+}
+
+TEST(EveryChip, LeavesLongPlainProductsToTheVendorAndKeepsShortOnes) {
+  for (const ChipModel& chip : chip_models()) {
+    for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::f64, Type::c32, Type::c64}) {
+      EXPECT_EQ(chosen_with_vendor(chip, product(type, 4096, 4096, 4096, Math::ieee)), "cublas") << chip.architecture;
+      EXPECT_NE(chosen_with_vendor(chip, product(type, 128, 128, 16, Math::ieee)), "cublas") << chip.architecture;
+      EXPECT_NE(choose_for_host_tile(product(type, 4096, 4096, 4096), {&chip, 100, 0, &chip}).name, "cublas");
+    }
+    EXPECT_NE(chosen_with_vendor(chip, product(Type::i32, 4096, 4096, 4096)), "cublas");
+  }
+  EXPECT_EQ(chosen_with_vendor(chip_model("sm_999"), product(Type::f64, 4096, 4096, 4096)), "cublas");
+  EXPECT_EQ(chosen_with_vendor(chip_model("sm_100"), product(Type::f64, 16384, 16384, 16384)), "cublas.modular");
+}
+
+TEST(EveryChip, EmulatesWhatItsInterposerTakes) {
+  for (const ChipModel& chip : chip_models()) {
+    for (const auto& [type, lead] : {std::pair(Type::f32, chip.f32_lead), std::pair(Type::f64, chip.f64_lead)}) {
+      const Index edge = std::max<Index>(lead, 1024);
+      EXPECT_TRUE(lead == 0 || choose(product(type, edge, edge, edge), {&chip, 100, 0, &chip}).is_emulation)
+          << chip.architecture << ' ' << name_of(type) << ' ' << lead;
+    }
+    EXPECT_GT(chip.f64_lead, 0) << chip.architecture;
+  }
 }
 
 TEST(EveryChip, GetsOnlyTilesThatFitItsSharedMemory) {

@@ -32,14 +32,13 @@ void OnDevice::SetUp() {
   handle().set_math(Math::automatic);
 }
 
-std::string_view OnDevice::fast_family() const {
-  if (device().properties().architecture == "sm_90") return "sm90";
-  return on_gpu() && preferred_kernels().starts_with("sm80") ? "sm80" : "";
-}
-
 void OnDevice::expect_fast_kernel(Type type) const {
-  if (fast_family().empty()) return;
-  EXPECT_TRUE(last_kernel().starts_with(fast_family())) << last_kernel();
+  if (!on_gpu()) return;
+  const char* vendor = std::getenv("HEDDLE_VENDOR");  // NOLINT(concurrency-mt-unsafe): no test sets a variable.
+  const bool by_vendor =
+      last_kernel().starts_with("cublas") && (vendor == nullptr || vendor != std::string_view("off"));
+  EXPECT_TRUE(by_vendor || last_kernel().starts_with(device().properties().architecture == "sm_90" ? "sm90" : "sm80"))
+      << last_kernel();
   // The hostile cases are run again with each emulation preferred.
   if (names_kernels() && is_for_preferred_kernel(type) && handle_->math() != Math::ieee) {
     EXPECT_NE(preferred_kernels().find(last_kernel()), std::string_view::npos) << last_kernel();
@@ -49,6 +48,7 @@ void OnDevice::expect_fast_kernel(Type type) const {
 bool is_for_preferred_kernel(Type type) {
   if (preferred_kernels() == "sm90.triple") return type == Type::f32 || type == Type::c32;
   if (type == Type::i32 && names_kernels()) return preferred_kernels().starts_with("sm90");
+  if (preferred_kernels() == "cublas.modular") return type == Type::f64 || type == Type::c64;
   return !names_kernels() || size_of(type) > 2;
 }
 

@@ -29,9 +29,7 @@ class OnDevice : public testing::TestWithParam<std::string> {
   [[nodiscard]] bool on_gpu() const { return device().properties().kind == DeviceKind::cuda; }
   [[nodiscard]] bool on_check() const { return device().properties().kind == DeviceKind::check; }
 
-  /// The kernel family that takes large products; empty if only the general kernels do.
-  [[nodiscard]] std::string_view fast_family() const;
-  /// Expects this thread's latest call to have run a kernel of that family, if there is one.
+  /// On a GPU, expects this thread's latest call to have run a kernel of the chip's own family, or of cuBLAS.
   void expect_fast_kernel(Type type) const;
 
  private:

@@ -69,24 +69,20 @@ TEST(CudaChoice, ThePiecesOfOneProductAgreeOnTheirKernel) {
   }
 }
 
-TEST(CudaChoice, OtherGpusByDefaultAndExtentsBeyondTmaUseTheGeneralKernel) {
-  for (const char* sm : {"sm_80", "sm_89", "sm_100", "sm_999"})
-    EXPECT_EQ(chosen(Type::f16, 4096, 4096, 4096, Math::automatic, sm), "cuda.general");
+TEST(CudaChoice, ExtentsBeyondTmaUseTheGeneralKernel) {
   EXPECT_EQ(chosen(Type::f16, Index{1} << 31, 8, 8), "cuda.general");
 }
 
 TEST(CudaChoice, SmallProductsHaveAKernelOfTheirOwnOnEveryGpu) {
   for (const char* sm : {"sm_80", "sm_90"}) EXPECT_EQ(chosen(Type::f64, 23, 23, 23, Math::ieee, sm), "cuda.small");
-  EXPECT_EQ(chosen(Type::f64, 23, 23, 100'000, Math::ieee, "sm_80"), "cuda.general");
+  EXPECT_EQ(chosen(Type::f64, 23, 23, 100'000, Math::ieee, "sm_80"), "sm80.mma");
 }
 
 TEST(CudaChoice, AChipGetsOnlyWhatItsFamiliesHave) {
   const Chip a100{&chip_model("sm_80"), 108};
-  EXPECT_EQ(best_family(a100).triangle_edge(Type::f64), TriangleBlock::common_edge);
-  EXPECT_GT(best_family(h100).triangle_edge(Type::f64), TriangleBlock::common_edge);
-  EXPECT_EQ(min_workspace(a100, Type::f32, 4096), 0);
-  EXPECT_GT(min_workspace(h100, Type::f32, 4096), 0);
-  EXPECT_EQ(choose_for_host_tile(product(Type::f32, 8, 8, 8), a100).name, "cuda.general");
+  EXPECT_EQ(best_family(a100).triangle_edge(Type::f64, true), TriangleBlock::common_edge);
+  EXPECT_GT(best_family(h100).triangle_edge(Type::f64, true), TriangleBlock::common_edge);
+  EXPECT_EQ(choose_for_host_tile(product(Type::f32, 8, 8, 8), a100).name, "sm80.fma");
 
   Matmul triangular = product(Type::f32, 4096, 4096, 4096);
   triangular.a.structure = Structure::triangular;
@@ -137,6 +133,27 @@ TEST(TileScheduler, AClustersBlocksHaveTheSlicesOfOneTile) {
     }
     ASSERT_EQ(first_block_and_steps.size(), 2 * 3 * 2);
     for (const auto& [tile, seen] : first_block_and_steps) ASSERT_EQ(seen.second, 11);
+  }
+}
+
+TEST(TileScheduler, ATrianglesTilesComeOnceEachAndTheLongestFirst) {
+  for (const bool by_rows : {true, false}) {
+    for (const Band band : {Band{.below = 0}, Band{.above = 0}}) {
+      Matmul call = product(Type::f64, by_rows ? 300 : 2100, by_rows ? 2100 : 300, 300);
+      Operand& triangle = by_rows ? call.a : call.b;
+      triangle.structure = Structure::triangular;
+      triangle.band = band;
+      const TileScheduler scheduler(call, {32, 32}, 10);
+      std::set<std::pair<int, int>> seen;
+      int rises = 0;
+      for (int index = 0, steps = 10; index < scheduler.count(); ++index) {
+        WorkTile work = scheduler.longest_first(index, call);
+        clip_to_triangle(work, call, 32);
+        ASSERT_TRUE(work.i0 < call.m() && work.j0 < call.n() && seen.emplace(work.i0, work.j0).second);
+        rises += work.steps > std::exchange(steps, work.steps) ? 1 : 0;
+      }
+      EXPECT_EQ(rises, 1) << "there are two bands";
+    }
   }
 }
 

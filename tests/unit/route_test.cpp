@@ -39,8 +39,9 @@ TEST(Route, SmallAndThinProductsStayOnTheCpu) {
   EXPECT_TRUE(large.explanation().starts_with("the GPU is quicker (cpu ")) << large.explanation();
 }
 
-TEST(Route, ACardWithFewFp64UnitsGetsFp64OnlyFromAWeakHost) {
-  EXPECT_EQ(route_for(cube(Type::f64, 4096), with("sm_86", 82)).site, Site::cpu);
+TEST(Route, ACardWithFewFp64UnitsGetsFp64FromAStrongHostOnlyIfItCanEmulate) {
+  EXPECT_EQ(route_for(cube(Type::f64, 4096), with("sm_999", 82)).site, Site::cpu);
+  EXPECT_EQ(route_for(cube(Type::f64, 4096), with("sm_86", 82)).site, Site::tiled);
   EXPECT_EQ(route_for(cube(Type::f32, 4096), with("sm_86", 82)).site, Site::tiled);
   EXPECT_EQ(route_for(cube(Type::f64, 4096), with("sm_86", 82, laptop)).site, Site::tiled);
   EXPECT_EQ(route_for(cube(Type::f64, 4096), with("sm_80", 108)).site, Site::tiled);
@@ -111,7 +112,10 @@ TEST(Route, CublasKeepsACallUnlessTheChipHasALead) {
   EXPECT_EQ(site(Type::f32, 768, "sm_90"), Site::cublas);
   EXPECT_EQ(site(Type::f64, 2048, "sm_90"), Site::cublas);
   EXPECT_EQ(site(Type::c64, 4096, "sm_90"), Site::gpu);
-  EXPECT_EQ(site(Type::f32, 8192, "sm_80"), Site::cublas);
+  EXPECT_EQ(site(Type::f32, 2048, "sm_80"), Site::gpu);
+  EXPECT_EQ(site(Type::f32, 8192, "sm_89"), Site::cublas);
+  EXPECT_EQ(site(Type::f64, 1024, "sm_89"), Site::gpu);
+  EXPECT_EQ(site(Type::f64, 8192, "sm_999"), Site::cublas);
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ class BareGpu {
   static Chip first_chip() {
     cudaDeviceProp chip{};
     cudaGetDeviceProperties(&chip, 0);
-    return {&model_of(chip), chip.multiProcessorCount};
+    return chip_of(chip);
   }
 
   Target target_;

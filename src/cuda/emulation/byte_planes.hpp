@@ -1,7 +1,7 @@
-/// Operands held as several planes of unsigned bytes.
+/// Operands held as several planes of bytes.
 ///
-/// Each plane is a run of layers, one for each stage of a mainloop. A layer has row_bytes for each line. The order of
-/// k within a layer is scrambled, alike in A and B, so that neighbouring threads read neighbouring elements.
+/// A line has row_bytes for each stage of a mainloop. The order of k within those is scrambled, alike in A and B, so
+/// that neighbouring threads read neighbouring elements.
 #pragma once
 
 #include "cuda/kernels.hpp"
@@ -13,14 +13,29 @@ inline constexpr int packing_threads = 256;
 inline constexpr int line_threads = row_bytes / vector_bytes;
 inline constexpr int packing_lines = packing_threads / line_threads;
 
+enum class ByteLayout : std::uint8_t {
+  layers,        ///< Unsigned. A plane is a run of layers, each with one stage of every line.
+  signed_lines,  ///< As cuBLAS needs. A plane is a run of whole lines, padded to a multiple of copy_ld_multiple.
+};
+
 struct BytePlanes {
   Operand source;  ///< With a row for each line.
   int planes;
   std::byte* memory = nullptr;
+  ByteLayout layout = ByteLayout::layers;
 
   [[nodiscard]] constexpr int steps() const { return static_cast<int>(ceil_div(source.cols, row_bytes)); }
   [[nodiscard]] constexpr Index layer_bytes() const { return source.rows * row_bytes; }
-  [[nodiscard]] Index bytes() const { return round_up(layer_bytes() * steps() * planes, workspace_alignment); }
+  [[nodiscard]] constexpr Index line_bytes() const { return Index{steps()} * row_bytes; }
+  [[nodiscard]] constexpr Index lines() const {
+    return layout == ByteLayout::layers ? source.rows : round_up(source.rows, copy_ld_multiple);
+  }
+  [[nodiscard]] Index bytes() const { return round_up(lines() * line_bytes() * planes, workspace_alignment); }
+  [[nodiscard]] constexpr std::byte* row(int plane, Index line, int step) const {
+    return memory + plane * lines() * line_bytes() +
+           (layout == ByteLayout::layers ? step * layer_bytes() + line * row_bytes
+                                         : line * line_bytes() + step * row_bytes);
+  }
   [[nodiscard]] constexpr unsigned line_groups() const {
     return static_cast<unsigned>(ceil_div(source.rows, packing_lines));
   }

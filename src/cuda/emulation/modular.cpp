@@ -15,13 +15,16 @@ class Layout {
   static constexpr int planes = modular::System<T>::planes;
 
  public:
-  Layout(const Matmul& call, std::byte* workspace) : allocator_(workspace) {
+  Layout(const Matmul& call, ByteLayout bytes, std::byte* workspace) : bytes_(bytes), allocator_(workspace) {
     b = operand(call.b.transposed());
     a = call.a.lies_as(b.planes.source) ? b : operand(call.a);
     const auto down = static_cast<int>(ceil_div(call.m(), SquareFlags::edge));
     refusals = Refusals(call, allocator_);
     const auto tiles = static_cast<int>(down * refusals.cols / Residues::tile_cols);
     residues = {allocator_.allocate<uint4>(Index{tiles} * planes * Residues::tile_vectors), down, tiles};
+    if (bytes == ByteLayout::layers) return;
+    sums = dense(allocator_.allocate<i32>(a.planes.lines() * b.planes.lines()), Type::i32, a.planes.lines(),
+                 b.planes.lines());
   }
 
   [[nodiscard]] Index bytes() const { return allocator_.bytes(); }
@@ -30,14 +33,17 @@ class Layout {
   ModularOperand b{};
   Refusals refusals;
   Residues residues{};
+  Operand sums;
 
  private:
   ModularOperand operand(const Operand& source) {
-    return {{source, planes + 1, allocator_.allocate<std::byte>(BytePlanes{source, planes + 1}.bytes())},
-            allocator_.allocate<modular::Line>(source.rows),
+    BytePlanes packed{source, planes + 1, nullptr, bytes_};
+    packed.memory = allocator_.allocate<std::byte>(packed.bytes());
+    return {packed, allocator_.allocate<modular::Line>(source.rows),
             allocator_.allocate<modular::LineStats>(source.rows * line_threads)};
   }
 
+  ByteLayout bytes_;
   BumpAllocator allocator_;
 };
 
@@ -49,17 +55,19 @@ ModularJob job_for(const Matmul& call, const Layout<T>& layout) {
                  layout.a.planes,
                  layout.b.planes,
                  {layout.a.lines, layout.b.lines, layout.refusals},
-                 {call.a.conjugated, call.b.conjugated, system.planes / system.count, layout.residues}};
+                 {call.a.conjugated, call.b.conjugated, system.planes / system.count, layout.residues},
+                 layout.sums};
   std::ranges::copy(system.moduli, job.residues.moduli);
   return job;
 }
 
 template <class T>
-void run_typed(const Matmul& call, const Plan& plan, const Target& target, ModularProducts multiply, Repair repair) {
-  const auto bytes_for = [](const Matmul& block) { return Layout<T>(block, nullptr).bytes(); };
+void run_typed(const Matmul& call, const Plan& plan, const Target& target, const ModularProducts& multiply,
+               Repair repair, ByteLayout bytes) {
+  const auto bytes_for = [&](const Matmul& block) { return Layout<T>(block, bytes, nullptr).bytes(); };
   Operand packed_b;
   run_in_blocks(call, target, bytes_for, [&](const Matmul& block, std::byte* workspace) {
-    const Layout<T> layout(block, workspace);
+    const Layout<T> layout(block, bytes, workspace);
     if (!std::exchange(packed_b, block.b).lies_as(block.b)) pack_residues<T>(layout.b, call.alpha, target);
     if (layout.a.lines != layout.b.lines) pack_residues<T>(layout.a, call.alpha, target);
     clear_flags(layout.refusals, target);
@@ -72,8 +80,10 @@ void run_typed(const Matmul& call, const Plan& plan, const Target& target, Modul
 
 }  // namespace
 
-void run_modular(const Matmul& call, const Plan& plan, const Target& target, ModularProducts multiply, Repair repair) {
-  (call.a.type == Type::f64 ? run_typed<f64> : run_typed<Complex<double>>)(call, plan, target, multiply, repair);
+void run_modular(const Matmul& call, const Plan& plan, const Target& target, const ModularProducts& multiply,
+                 Repair repair, ByteLayout layout) {
+  (call.a.type == Type::f64 ? run_typed<f64> : run_typed<Complex<double>>)(call, plan, target, multiply, repair,
+                                                                           layout);
 }
 
 }  // namespace heddle::detail::cuda

@@ -56,4 +56,14 @@ __device__ __forceinline__ void store_residues(uint4* to, int own, const std::ui
   }
 }
 
+/// The same, for a strip that starts at any chunk.
+template <int Count>
+__device__ __forceinline__ void store_residues(const Residues& residues, int plane, Strip<f64> strip,
+                                               const std::uint32_t (&sums)[Count]) {
+  const int tile = strip.i0 / Residues::tile_rows + strip.j0 / Residues::tile_cols * residues.down;
+  const int chunk = strip.i0 % Residues::tile_rows / Residues::chunk_rows;
+  const int own = strip.j0 % Residues::tile_cols / strip_cols * warp_threads + lane_index();
+  store_residues(residues.of_tile(plane, tile) + chunk * Residues::chunk_vectors, own, sums);
+}
+
 }  // namespace heddle::detail::cuda

@@ -31,7 +31,7 @@ __global__ __launch_bounds__(packing_threads) void gather_stats(const __grid_con
     x.partial_stats[Index{packer.line()} * line_threads + packer.part()] = own;
 }
 
-template <class T>
+template <class T, bool Signed>
 __global__ __launch_bounds__(packing_threads) void write_residues(const __grid_constant__ ModularOperand x,
                                                                   const __grid_constant__ modular::System<T> system,
                                                                   Coefficient alpha) {
@@ -47,7 +47,8 @@ __global__ __launch_bounds__(packing_threads) void write_residues(const __grid_c
   const modular::Scaling<T> scaling(of_line(part), x.planes.source.cols, system.most_squares);
   if (!packer.has_line()) return;
   if (step == 0 && Packer::lane_in_line() == 0) x.lines[packer.line()] = scaling.line();
-  packer.store(system.planes, step, [&](int e) { return scaling.magnitude(values[e]); });
+  packer.store(system.planes, step,
+               [&](int e) { return std::min(scaling.magnitude(values[e]), Signed ? 127U : 255U); });
 
   modular::BiasedInteger integers[Packer::count][complex_number<T> ? 2 : 1];
 #pragma unroll
@@ -62,13 +63,14 @@ __global__ __launch_bounds__(packing_threads) void write_residues(const __grid_c
 #pragma unroll 1
   for (int index = 0; index < system.count; ++index) {
     const modular::Modulus& modulus = system.moduli[index];
+    const auto store = [&](int plane, auto residue_of) {
+      packer.store(plane, step, [&](int e) { return Signed ? modulus.to_signed(residue_of(e)) : residue_of(e); });
+    };
     if constexpr (complex_number<T>) {
-      packer.store(2 * index, step,
-                   [&](int e) { return modulus.complex_residue(integers[e][0], integers[e][1], false); });
-      packer.store(2 * index + 1, step,
-                   [&](int e) { return modulus.complex_residue(integers[e][0], integers[e][1], true); });
+      store(2 * index, [&](int e) { return modulus.complex_residue(integers[e][0], integers[e][1], false); });
+      store(2 * index + 1, [&](int e) { return modulus.complex_residue(integers[e][0], integers[e][1], true); });
     } else {
-      packer.store(index, step, [&](int e) { return modulus.reduce(modulus.one(integers[e][0])); });
+      store(index, [&](int e) { return modulus.reduce(modulus.one(integers[e][0])); });
     }
   }
 }
@@ -89,8 +91,8 @@ template <class T>
 void pack_residues(const ModularOperand& x, const Coefficient& alpha, const Target& target) {
   const Index groups = x.planes.line_groups();
   launch_dependent(gather_stats<T>, {groups * line_threads, packing_threads}, target, x, alpha);
-  launch_dependent(write_residues<T>, {groups * x.planes.steps(), packing_threads}, target, x, modular::system_for<T>(),
-                   alpha);
+  launch_dependent(x.planes.layout == ByteLayout::layers ? write_residues<T, false> : write_residues<T, true>,
+                   {groups * x.planes.steps(), packing_threads}, target, x, modular::system_for<T>(), alpha);
 }
 
 template void pack_residues<f64>(const ModularOperand&, const Coefficient&, const Target&);

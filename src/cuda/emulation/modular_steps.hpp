@@ -65,12 +65,14 @@ struct ModularJob {
   BytePlanes b;
   GuardArguments guard;
   ResidueArguments residues;
+  Operand sums;  ///< With signed lines: room for one product, with a row for each padded line of A.
 };
 
-using ModularProducts = void (*)(const ModularJob& job, const Plan& plan, const Target& target);
+using ModularProducts = std::function<void(const ModularJob& job, const Plan& plan, const Target& target)>;
 
 /// The whole method, around one family's kernels.
-void run_modular(const Matmul& call, const Plan& plan, const Target& target, ModularProducts multiply, Repair repair);
+void run_modular(const Matmul& call, const Plan& plan, const Target& target, const ModularProducts& multiply,
+                 Repair repair, ByteLayout layout = ByteLayout::layers);
 
 /// Scales and packs an operand. The kernels do nothing if alpha is 0.
 template <class T>

@@ -42,9 +42,7 @@ class Packer {
   /// Stores the low byte of byte_of(e) for each of those elements.
   template <class ByteOf>
   __device__ __forceinline__ void store(int plane, int step, ByteOf byte_of) const {
-    const Index layer = Index{plane} * x_.steps() + step;
-    auto* row = reinterpret_cast<uint4*>(x_.memory + layer * x_.layer_bytes() + Index{line_} * row_bytes);
-    row[lane_in_line()] = low_bytes(byte_of);
+    reinterpret_cast<uint4*>(x_.row(plane, line_, step))[lane_in_line()] = low_bytes(byte_of);
   }
 
   template <class ByteOf>

@@ -6,6 +6,7 @@
 #include "cuda/emulation/split_steps.hpp"
 #include "cuda/gemm/split_k.hpp"
 #include "cuda/gemm/tile_scheduler.hpp"
+#include "cuda/kernels.hpp"
 
 namespace heddle::detail::cuda {
 namespace {
@@ -42,13 +43,21 @@ SplitJob lay_out(const Matmul& call, BumpAllocator& allocator) {
   // In a block-triangular product, a sum may have as few terms as one diagonal block.
   return {call,
           {a, b},
-          split::Guard((call.is_block_triangular() ? triangle_block_edge : call.k()) * parts),
+          split::Guard((call.is_block_triangular() ? triangle_block_edge(call.a.type) : call.k()) * parts),
           Refusals(call, allocator)};
 }
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-no-recursion)
 void run_split(const Matmul& call, const Plan& plan, const Target& target, SplitProduct multiply, Repair repair) {
+  if (call.is_block_triangular() && !call.beta.is(1)) {
+    // Its kernels pass over the tiles that have no terms.
+    run(Combine{.c = call.c}, target);
+    Matmul adding = call;
+    adding.beta = constant(1);
+    return run_split(adding, plan, target, multiply, repair);
+  }
   const auto bytes_for = [&](const Matmul& block) {
     BumpAllocator counter(nullptr);
     lay_out(block, counter);

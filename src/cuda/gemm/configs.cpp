@@ -61,10 +61,14 @@ struct Occupancy {
 Plan plan_with(const MatmulProblem& p, const KernelConfig& config, int split_k = 1, bool reduces_in_cluster = false) {
   const Kernel& kernel = config.kernel;
   double seconds = 1e-6 * estimate_microseconds(config.costs, cost_inputs(p, config, split_k, reduces_in_cluster));
+  // The longest sums have all of k.
+  if (p.is_block_triangular())
+    seconds = std::max(seconds, 1e-9 * config.tile.rows * config.tile.cols * static_cast<double>(p.k) *
+                                    config.resident_blocks / config.costs.rate);
   // The tiler's workspace holds the residues of only part of a host tile, so its operands are packed several times.
   if (p.is_host_tile && kernel.is_modular) seconds *= 4;
-  return {kernel.name,    kernel.launch, kernel.takes_batches(), config.tile,
-          config.cluster, split_k,       reduces_in_cluster,     seconds};
+  return {kernel.name,        kernel.launch, kernel.takes_batches(), config.tile, config.cluster, split_k,
+          reduces_in_cluster, seconds,       kernel.is_emulation};
 }
 
 // Adds the plans that cover only whole waves of tiles, and leave the last rows or columns to smaller tiles.
@@ -128,10 +132,9 @@ bool suits(const KernelConfig& config, const MatmulProblem& p) {
   const Kernel& kernel = config.kernel;
   if (config.type != (p.type == Type::bf16 ? Type::f16 : p.type) || !kernel.accepts(p)) return false;
   if (p.is_block_triangular()) {
-    // Small triangles are faster as batches of general products. The blocks of a cluster share rows, so they agree on
-    // their range of k only if A is the triangle.
-    const bool is_large = p.k >= 1024 && std::min(p.m, p.n) >= 256;
-    return kernel.takes_block_triangular && is_large && (config.cluster == 1 || p.a_is_triangular);
+    // A tile's lines must all have one range of k. The blocks of a cluster share rows.
+    const int lines = p.a_is_triangular ? config.tile.rows : config.tile.cols * config.cluster;
+    return kernel.takes_block_triangular && triangle_block_edge(p.type) % lines == 0;
   }
   // To launch each item by itself, the host must know its address.
   if (!kernel.takes_batches() && p.by_pointers) return false;
@@ -139,18 +142,16 @@ bool suits(const KernelConfig& config, const MatmulProblem& p) {
 }
 
 void add_plans(const MatmulProblem& p, Configs configs, std::vector<Plan>& plans) {
-  // The kernels' coordinates and tile counts have 32 bits. A complex split makes k four times as long, and the modular
-  // kernel has a tile for each plane.
-  constexpr Index max_extent = Index{1} << 28;
+  // The modular kernel has a tile for each plane.
   constexpr double max_tiles = 0x1p28 / modular::System<f64>::planes;
-  if (p.k == 0 || std::max({p.m, p.n, p.k}) > max_extent) return;
+  if (p.k == 0 || std::max({p.m, p.n, p.k}) > max_product_extent) return;
   plans.reserve(plans.size() + configs.size());
   for (const KernelConfig& config : configs) {
     if (!suits(config, p) || Occupancy(p, config).tiles >= max_tiles) continue;
     plans.push_back(plan_with(p, config));
-    if (!p.kernel.empty()) continue;
+    if (!p.kernel.empty() || p.is_block_triangular()) continue;
     add_partial_plans(p, config, configs, plans);
-    if (config.kernel.can_split_k && !p.is_block_triangular()) add_split_k_plans(p, config, plans);
+    if (config.kernel.can_split_k) add_split_k_plans(p, config, plans);
   }
 }
 
@@ -172,7 +173,7 @@ CostInputs cost_inputs(const MatmulProblem& p, const KernelConfig& config, int s
           grid.tiles * split_k * products / (reduces_in_cluster ? grid.slots_in_clusters_of(split_k) : grid.slots),
       .resident_blocks = static_cast<double>(config.resident_blocks),
       .tile_area = config.tile.rows * config.tile.cols / products,
-      .depth = static_cast<double>(p.k) / split_k,
+      .depth = static_cast<double>(p.k) / (p.is_block_triangular() ? 2 : split_k),
       .memory_bytes =
           grid.items * (bytes_of(p.m + p.n, p.k, size_of(p.type)) + output_bytes * (p.reads_output ? 2 : 1)),
       .packed_bytes = grid.items * packed_bytes(p, config.kernel),

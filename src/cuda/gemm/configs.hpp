@@ -21,6 +21,7 @@ struct Kernel {
   Packing packing = Packing::none;
   bool can_split_k = true;
   bool takes_block_triangular = false;
+  bool is_emulation = false;
   bool is_modular = false;  ///< It makes one byte product for each plane of residues.
 
   /// A kernel that always packs is launched for each item.
@@ -35,6 +36,9 @@ struct KernelConfig {
   int resident_blocks;  ///< On one multiprocessor.
   Costs costs;
 };
+
+/// The kernels' coordinates and tile counts have 32 bits, and a complex split makes k four times as long.
+inline constexpr Index max_product_extent = Index{1} << 28;
 
 using Configs = std::span<const KernelConfig>;
 

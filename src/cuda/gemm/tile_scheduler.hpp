@@ -35,7 +35,7 @@ struct TileOrder {
 inline constexpr int max_cluster_split_k = 8;
 
 /// The edge of the diagonal blocks of a block-triangular product. See Matmul.
-inline constexpr int triangle_block_edge = 128;
+constexpr int triangle_block_edge(Type type) { return real_type(type) == Type::f64 ? 64 : 128; }
 
 /// The range of k that is nonzero in each line of a block-triangular operand.
 class TriangularRange {
@@ -44,22 +44,20 @@ class TriangularRange {
   constexpr explicit TriangularRange(const Operand& lines)
       : side_(lines.is_triangular() ? side_of(lines.band) : 0),
         offset_(side_ != 0 ? static_cast<int>(lines.diagonal()) : 0),
-        k_(static_cast<int>(lines.cols)) {}
+        k_(static_cast<int>(lines.cols)),
+        edge_(triangle_block_edge(lines.type)) {}
 
-  [[nodiscard]] constexpr int first(int line) const {
-    return side_ > 0 ? std::min(corner(line) + triangle_block_edge, k_) : 0;
-  }
+  [[nodiscard]] constexpr int first(int line) const { return side_ > 0 ? std::min(corner(line) + edge_, k_) : 0; }
   [[nodiscard]] constexpr int end(int line) const { return side_ < 0 ? std::min(corner(line), k_) : k_; }
 
  private:
   static constexpr int side_of(const Band& band) { return band.above < band.below ? -1 : 1; }
-  [[nodiscard]] constexpr int corner(int line) const {
-    return (line - offset_) / triangle_block_edge * triangle_block_edge;
-  }
+  [[nodiscard]] constexpr int corner(int line) const { return (line - offset_) & -edge_; }
 
   int side_;
   int offset_;
   int k_;
+  int edge_;
 };
 
 /// The work of one block at one time: a slice of k, for one tile of one item.
@@ -111,6 +109,21 @@ class TileScheduler {
             output,
             slice * short_slice_ + std::min(slice, long_slices_),
             short_slice_ + (slice < long_slices_ ? 1 : 0)};
+  }
+
+  /// The numbering for a block-triangular product with a block for each tile. The longest sums come first, so that the
+  /// short ones fill in at the end. The other operand is taken in bands that fit L2.
+  [[nodiscard]] constexpr WorkTile longest_first(int index, const Matmul& call) const {
+    constexpr int band = 64;
+    const bool by_rows = call.a.is_triangular();
+    const int lines = by_rows ? order_.down : order_.across;
+    const int first_other = index / (band * lines) * band;
+    const int width = std::min(+band, order_.count() / lines - first_other);
+    const int rank = (index - first_other * lines) / width;
+    const int other = first_other + (index - first_other * lines) % width;
+    const bool grows = (by_rows ? call.a.band.above < call.a.band.below : call.b.band.below < call.b.band.above);
+    const int line = grows ? lines - 1 - rank : rank;
+    return {(by_rows ? line : other) * tile_.rows, (by_rows ? other : line) * tile_.cols, 0, 0, 0, short_slice_};
   }
 
   /// The numbering for split-k within a cluster: the slices of a tile are consecutive, and share one output.

@@ -7,6 +7,7 @@
 
 #include "cuda/gemm/configs.hpp"
 #include "cuda/sm80/launchers.hpp"
+#include "kernels/modular.hpp"
 
 namespace heddle::detail::cuda {
 namespace sm80 {
@@ -17,8 +18,18 @@ constexpr Kernel mma{"sm80.mma", launch_tiled, always};
 constexpr Kernel half{"sm80.half", launch_direct, always, Packing::if_unaligned};
 constexpr Kernel bytes{"sm80.i8", launch_direct, always, Packing::if_unaligned};
 constexpr Kernel tf32{"sm80.tf32", launch_direct, allows_tf32, Packing::if_unaligned};
-constexpr Kernel halves{"sm80.split", launch_split, allows_split, Packing::always};
-constexpr Kernel residues{"sm80.modular", launch_modular, allows_modular, Packing::always, false, false, true};
+constexpr Kernel halves{.name = "sm80.split",
+                        .launch = launch_split,
+                        .accepts = allows_split,
+                        .packing = Packing::always,
+                        .is_emulation = true};
+constexpr Kernel residues{.name = "sm80.modular",
+                          .launch = launch_modular,
+                          .accepts = allows_modular,
+                          .packing = Packing::always,
+                          .can_split_k = false,
+                          .is_emulation = true,
+                          .is_modular = true};
 
 struct Shape {
   const Kernel& kernel;
@@ -53,12 +64,10 @@ int products_of(const Shape& shape) {
   return plain_products(shape.type) * (&shape.kernel == &halves ? 3 : 1);
 }
 
-bool is_emulation(const Shape& shape) { return shape.kernel.packing == Packing::always; }
-
 // An emulation is offered only where its peak rate is above that of plain arithmetic.
 bool suits(const Shape& shape, const ChipModel& chip) {
   if (shape.kernel.packing != Packing::none && ring_bytes(shape.tile) > chip.shared_bytes) return false;
-  if (!is_emulation(shape)) return true;
+  if (!shape.kernel.is_emulation) return true;
   const double emulated_rate = chip.peak.*shape.units;
   const double plain_rate = shape.kernel.is_modular ? chip.peak.f64_tensor : chip.peak.f32;
   return chip.may_emulate && emulated_rate / products_of(shape) > plain_rate / plain_products(shape.type);
@@ -68,22 +77,20 @@ Costs costs_of(const Shape& shape, const ChipModel& chip, int multiprocessors) {
   const double cycles = chip.hertz / 1e9;
   const double byte_picoseconds = 1e12 / (0.8 * chip.memory_bytes * multiprocessors);
   // Packing reads an operand twice and writes it once. An epilogue takes about as long as four stages.
-  Costs costs{.launch_microseconds = is_emulation(shape) ? 15.0 : 3.0,
+  Costs costs{.launch_microseconds = shape.kernel.is_emulation ? 15.0 : 3.0,
               .rate = shape.share * chip.peak.*shape.units * cycles / products_of(shape),
               .tile_overhead = 4.0 * row_bytes / static_cast<double>(size_of(shape.type)),
               .wave_latency = 0.05,
-              .pack_cost = (is_emulation(shape) ? 3 : 2) * byte_picoseconds,
+              .pack_cost = (shape.kernel.is_emulation ? 3 : 2) * byte_picoseconds,
               .memory_cost = byte_picoseconds,
               .split_k_cost = 2 * byte_picoseconds};
   if (!shape.kernel.is_modular) return costs;
-  // The FP64 operations for each real value, in packing and in rebuilding. They dominate where FP64 units are few.
-  constexpr double packing_operations = 16;
-  constexpr double rebuilding_operations = 70;
   const double f64_rate = chip.peak.f64 * cycles;
   const double parts = is_complex(shape.type) ? 2 : 1;
   costs.launch_microseconds = 30;
-  costs.tile_overhead = 4.0 * row_bytes + parts * rebuilding_operations * costs.rate / f64_rate;
-  costs.pack_cost = 4 * byte_picoseconds + 1e3 * packing_operations / sizeof(f64) / (f64_rate * multiprocessors);
+  costs.tile_overhead = 4.0 * row_bytes + parts * modular::rebuilding_operations * costs.rate / f64_rate;
+  costs.pack_cost =
+      4 * byte_picoseconds + 1e3 * modular::packing_operations / sizeof(f64) / (f64_rate * multiprocessors);
   return costs;
 }
 
@@ -91,7 +98,7 @@ void add_own_plans(const MatmulProblem& p, std::vector<Plan>& plans) {
   std::vector<KernelConfig> configs;
   for (const Shape& shape : shapes) {
     if (!suits(shape, *p.model)) continue;
-    const int resident_blocks = shape.tile.rows * shape.tile.cols >= 128 * 128 || is_emulation(shape) ? 1 : 2;
+    const int resident_blocks = shape.tile.rows * shape.tile.cols >= 128 * 128 || shape.kernel.is_emulation ? 1 : 2;
     configs.push_back(
         {shape.kernel, shape.type, shape.tile, 1, resident_blocks, costs_of(shape, *p.model, p.multiprocessors)});
   }
@@ -105,12 +112,10 @@ bool has_own_kernel(std::string_view name) {
 }  // namespace
 }  // namespace sm80
 
-// It has run only in tests/simulator, and not on a GPU.
 constexpr KernelFamily portable_family{
     .add_plans = sm80::add_own_plans,
     .has_kernel = sm80::has_own_kernel,
     .min_workspace = min_block_workspace,
-    .is_by_name_only = true,
 };
 
 }  // namespace heddle::detail::cuda

@@ -54,15 +54,7 @@ struct ResidueProduct {
     ring.drain();
 #pragma unroll
     for (int index = 0; index < Warp::strips; ++index)
-      store(given.residues, work.item, Warp::template strip<f64>(work, index), sums[index]);
-  }
-
-  static __device__ __forceinline__ void store(const Residues& residues, int plane, Strip<f64> strip,
-                                               const std::uint32_t (&sums)[Warp::sum_count]) {
-    const int tile = strip.i0 / Residues::tile_rows + strip.j0 / Residues::tile_cols * residues.down;
-    const int chunk = strip.i0 % Residues::tile_rows / Residues::chunk_rows;
-    const int own = strip.j0 % Residues::tile_cols / strip_cols * warp_threads + lane_index();
-    store_residues(residues.of_tile(plane, tile) + chunk * Residues::chunk_vectors, own, sums);
+      store_residues(given.residues, work.item, Warp::template strip<f64>(work, index), sums[index]);
   }
 };
 

@@ -15,16 +15,31 @@ constexpr Index min_triple_terms = 64;
 
 bool allows_triple(const MatmulProblem& p) { return allows_f32_emulation(p, min_triple_terms); }
 
-constexpr Kernel fma{"sm90.fma", launch_fma, always};
-constexpr Kernel mma{"sm90.mma", launch_f64, always};
+constexpr Kernel fma{.name = "sm90.fma", .launch = launch_fma, .accepts = always, .takes_block_triangular = true};
+constexpr Kernel mma{.name = "sm90.mma", .launch = launch_f64, .accepts = always, .takes_block_triangular = true};
 constexpr Kernel wide{"sm90.f64", launch_wide_f64, always, Packing::if_unaligned};
-constexpr Kernel triple{"sm90.triple", launch_triple, allows_triple};
+constexpr Kernel triple{.name = "sm90.triple",
+                        .launch = launch_triple,
+                        .accepts = allows_triple,
+                        .takes_block_triangular = true,
+                        .is_emulation = true};
 constexpr Kernel half{"sm90.half", launch_direct, always, Packing::if_unaligned};
 constexpr Kernel bytes{"sm90.i8", launch_direct, always, Packing::if_unaligned};
 constexpr Kernel tf32{"sm90.tf32", launch_direct, allows_tf32, Packing::if_unaligned};
-constexpr Kernel halves{"sm90.split", launch_split, allows_split, Packing::always, true, true};
+constexpr Kernel halves{.name = "sm90.split",
+                        .launch = launch_split,
+                        .accepts = allows_split,
+                        .packing = Packing::always,
+                        .takes_block_triangular = true,
+                        .is_emulation = true};
 constexpr Kernel planes{"sm90.planes", launch_planes, always, Packing::always, false};
-constexpr Kernel residues{"sm90.modular", launch_modular, allows_modular, Packing::always, false, false, true};
+constexpr Kernel residues{.name = "sm90.modular",
+                          .launch = launch_modular,
+                          .accepts = allows_modular,
+                          .packing = Packing::always,
+                          .can_split_k = false,
+                          .is_emulation = true,
+                          .is_modular = true};
 
 // The costs are fitted to an H100's times on random shapes. tools/tune/fit.py rewrites them.
 // clang-format off

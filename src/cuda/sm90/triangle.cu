@@ -15,9 +15,9 @@ constexpr int team_cols = 2;
 constexpr int block_cols = triangle_threads / team * team_cols;
 
 // A lower triangle, with no conjugation. An upper one is held with its rows and columns reversed.
-template <class T>
+template <class T, int Edge>
 struct Triangle {
-  static constexpr int edge = triangle_edge(sizeof(T) == 16 ? Type::c64 : Type::f64);
+  static constexpr int edge = Edge;
   static constexpr int own_rows = edge / team;
   static constexpr int run = vector_bytes / sizeof(T);
 
@@ -54,9 +54,14 @@ struct Triangle {
 };
 
 template <class T, bool Solve>
+constexpr int edge_of =
+    triangle_edge(std::is_same_v<T, f64> ? Type::f64 : (sizeof(T) == 16 ? Type::c64 : Type::f32), Solve);
+
+template <class T, bool Solve>
 class Columns {
-  static constexpr int own_rows = Triangle<T>::own_rows;
-  static constexpr int run = Triangle<T>::run;
+  using Shared = Triangle<T, edge_of<T, Solve>>;
+  static constexpr int own_rows = Shared::own_rows;
+  static constexpr int run = Shared::run;
 
  public:
   // Conjugating B before and after is equivalent to conjugating A.
@@ -76,7 +81,7 @@ class Columns {
     for_each(x_, b_, [&](const T& own, T* stored) { *stored = conjugate_if(a_.conjugated, own); });
   }
 
-  __device__ __forceinline__ void apply(const Triangle<T>& triangle, bool inverted) {
+  __device__ __forceinline__ void apply(const Shared& triangle, bool inverted) {
 #pragma unroll
     for (int r = 0; r < own_rows; ++r) {
       const int count = std::min(static_cast<int>(a_.rows) - r * team, int{team});
@@ -91,7 +96,7 @@ class Columns {
 
   // Broadcasts row `r` of lane `owner`, and adds its term to every later row's sum. A solve first divides that row by
   // its diagonal.
-  __device__ __forceinline__ void eliminate(const Triangle<T>& triangle, int r, int owner, bool inverted) {
+  __device__ __forceinline__ void eliminate(const Shared& triangle, int r, int owner, bool inverted) {
     const int j = r * team + owner;
     T factors[team_cols];
 #pragma unroll
@@ -115,7 +120,7 @@ class Columns {
     }
   }
 
-  __device__ __forceinline__ void add_own_terms(const Triangle<T>& triangle, int r) {
+  __device__ __forceinline__ void add_own_terms(const Shared& triangle, int r) {
 #pragma unroll
     for (int c = 0; c < team_cols; ++c) {
       T& x = x_[r][c];
@@ -153,7 +158,7 @@ class Columns {
 template <class T, bool Solve>
 __global__ __launch_bounds__(triangle_threads) void apply_triangle(const __grid_constant__ TriangleBlock call) {
   extern __shared__ uint4 triangle_memory[];
-  auto& triangle = *reinterpret_cast<Triangle<T>*>(triangle_memory);
+  auto& triangle = *reinterpret_cast<Triangle<T, edge_of<T, Solve>>*>(triangle_memory);
   wait_for_prior_grid();
   if (resolved(call.gate).is(0)) return;
   for_each_item(call.batch, [&](Index item) {
@@ -179,7 +184,9 @@ void run(const TriangleBlock& call, const Target& target) {
     // often.
     const Index blocks =
         std::min(ceil_div(call.b.cols, block_cols), ceil_div(Index{12} * target.chip.multiprocessors, call.batch));
-    const Grid grid{blocks, triangle_threads, sizeof(Triangle<T>), call.batch};
+    const int shared_bytes =
+        call.solve ? sizeof(Triangle<T, edge_of<T, true>>) : sizeof(Triangle<T, edge_of<T, false>>);
+    const Grid grid{blocks, triangle_threads, shared_bytes, call.batch};
     launch_dependent(call.solve ? apply_triangle<T, true> : apply_triangle<T, false>, grid, target, call);
   });
 }

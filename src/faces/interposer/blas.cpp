@@ -6,13 +6,13 @@
 #include <optional>
 
 #include "core/fp_modes.hpp"
+#include "core/reentry_guard.hpp"
 #include "cpu/host_blas.hpp"
 #include "faces/interposer/blas_request.hpp"
 #include "faces/interposer/call_counters.hpp"
 #include "faces/interposer/diagnostics.hpp"
 #include "faces/interposer/gpu.hpp"
 #include "faces/interposer/handle.hpp"
-#include "faces/interposer/reentry_guard.hpp"
 #include "plan/offload/offloader.hpp"
 #include "routines/trace.hpp"
 

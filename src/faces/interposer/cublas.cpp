@@ -1,14 +1,15 @@
 // Takes a call of cuBLAS's gemm family where heddle is quicker, and passes on the rest.
 
 #include "core/access.hpp"
+#include "core/cublas_codes.hpp"
 #include "core/nvidia_switches.hpp"
+#include "core/reentry_guard.hpp"
 #include "cuda/caller.hpp"
 #include "faces/interposer/cublas_request.hpp"
 #include "faces/interposer/diagnostics.hpp"
 #include "faces/interposer/event_timing.hpp"
 #include "faces/interposer/gpu.hpp"
 #include "faces/interposer/handle.hpp"
-#include "faces/interposer/reentry_guard.hpp"
 #include "kernels/number.hpp"
 #include "plan/devices.hpp"
 #include "plan/route.hpp"
@@ -19,7 +20,6 @@ namespace {
 
 using namespace detail;
 
-constexpr int execution_failed = 13;  // cuBLAS's status.
 constexpr std::string_view by_cublas = "cuBLAS";
 
 Workload workload_of(const CublasRequest& r) {
@@ -85,7 +85,7 @@ std::optional<int> try_run(const char* name, const CublasRequest& r, const CallS
     static FirstWarning first;
     if (has_written || error.status() == Status::device_failure) {
       first(text(name, " failed: ", error.what()));
-      return execution_failed;
+      return cublas::execution_failed;
     }
     // cuBLAS reports bad arguments in its own way, and can run with no workspace.
     if (is_forced() || error.status() == Status::out_of_memory) first(text(name, " is left to cuBLAS: ", error.what()));
@@ -120,8 +120,7 @@ auto ignoring_errors(F f) -> decltype(f()) {
 
 template <class Arguments>
 int interpose(const preload::CublasCall<Arguments>& call) {
-  // cuBLAS and cuBLASLt count as one interface.
-  const ReentryGuard<CublasRequest> guard;
+  const ReentryGuard<cublas::Interface> guard;
   if (guard.is_nested()) return preload::declined;
 
   const std::optional<CublasRequest> request = read(call);

@@ -2,13 +2,13 @@
 
 #include <dlfcn.h>
 
+#include "core/cublas_codes.hpp"
 #include "core/operand.hpp"
-#include "faces/interposer/cublas_codes.hpp"
 
 namespace heddle::interposer {
 namespace {
 
-using namespace cublas;
+using namespace detail::cublas;
 
 // cuBLAS's query functions, from the library that the call was bound to, since a process may hold several.
 struct Getters {
@@ -84,12 +84,6 @@ class Reader {
   bool failed_ = false;
 };
 
-// The default arithmetic for a result of this type.
-int default_compute(Type result) {
-  if (is_integer(result)) return compute_32i;
-  return detail::real_type(result) == Type::f64 ? compute_64f : compute_32f;
-}
-
 Type scalar_type(Type result, int compute) {
   if (size_of(result) != 2) return result;
   return compute == compute_16f ? Type::f16 : Type::f32;
@@ -117,14 +111,14 @@ std::optional<CublasRequest> read(const preload::CublasCall<preload::CublasGemm>
   r.d = writable(r.c);
   int compute = p.compute;
   if (compute == preload::CublasGemm::by_type) {
-    compute = std::string_view(call.name).starts_with("cublasH") ? compute_16f : default_compute(r.d.type);
+    compute = std::string_view(call.name).starts_with("cublasH") ? compute_16f : compute_type_of(r.d.type);
   }
   r.alpha = {p.alpha, scalar_type(r.d.type, compute)};
   r.beta = {p.beta, r.alpha.type()};
   if (reader.setting<int>(get.pointer_mode, p.handle) == on_device) r.pointer_mode = PointerMode::device;
   const int math = reader.setting<int>(get.math_mode, p.handle) & ~no_reduced_precision_reduction;
   r.is_ordinary = math == default_math && reader.setting<int>(get.sm_target, p.handle) == 0 &&
-                  (compute == default_compute(r.d.type) || r.alpha.type() == Type::f16);
+                  (compute == compute_type_of(r.d.type) || r.alpha.type() == Type::f16);
   return reader.finish(r);
 }
 
@@ -169,7 +163,7 @@ std::optional<CublasRequest> read(const preload::CublasCall<preload::CublasLtMat
   for (const auto scale : {matmul_a_scale, matmul_b_scale, matmul_c_scale, matmul_d_scale, matmul_amax})
     is_plain &= pointer(scale) == nullptr;
   r.is_ordinary = is_plain && (r.bias || number(matmul_epilogue) == no_epilogue) &&
-                  number(matmul_compute) == default_compute(r.d.type) &&
+                  number(matmul_compute) == compute_type_of(r.d.type) &&
                   scalars == scalar_type(r.d.type, compute_32f) && number(matmul_pointer_mode) <= on_device &&
                   number(matmul_transc) == op_n && number(matmul_fill) == fill_full && number(matmul_sm_target) == 0;
   return reader.finish(r);

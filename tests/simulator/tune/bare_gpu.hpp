@@ -14,11 +14,16 @@ class BareGpu {
  public:
   using Memory = std::shared_ptr<std::byte>;
 
-  explicit BareGpu(const ChipModel& model, Index workspace_bytes = Index{32} << 20)
-      : workspace_(allocate(workspace_bytes)), arena_{workspace_.get(), workspace_bytes}, target_{{&model, 132}} {
+  explicit BareGpu(const ChipModel& model, Index workspace_bytes = Index{32} << 20, const ChipModel* vendor = nullptr)
+      : workspace_(allocate(workspace_bytes)),
+        arena_{workspace_.get(), workspace_bytes},
+        target_{{&model, 132, 0, vendor}} {
     target_.arena = &arena_;
     std::memset(arena_.next, 0xff, arena_.bytes);
   }
+
+  /// The same chip, with a stand-in for cuBLAS and room for its workspace.
+  static BareGpu with_vendor(const ChipModel& model) { return BareGpu(model, Index{64} << 20, &model); }
 
   [[nodiscard]] const Target& target() const { return target_; }
 

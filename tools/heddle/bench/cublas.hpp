@@ -5,32 +5,13 @@
 #include <heddle/stream.hpp>
 
 #include "bench/peer_library.hpp"
-#include "faces/interposer/cublas_codes.hpp"
+#include "core/cublas_codes.hpp"
 
 namespace heddle::command {
 
-inline constexpr int default_algorithm = -1;
-
-/// The values of cudaDataType and cublasComputeType_t.
-struct CublasCodes {
-  int data;
-  int compute;
-};
-
-inline CublasCodes codes_of(Type type) {
-  using namespace interposer::cublas;
-  switch (type) {
-    case Type::f16: return {r_16f, compute_32f};
-    case Type::bf16: return {r_16bf, compute_32f};
-    case Type::f32: return {r_32f, compute_32f};
-    case Type::f64: return {r_64f, compute_64f};
-    case Type::c32: return {c_32f, compute_32f};
-    case Type::c64: return {c_64f, compute_64f};
-    case Type::i8: return {r_8i, compute_32i};
-    case Type::i32: break;
-  }
-  return {r_32i, compute_32i};
-}
+using detail::cublas::compute_type_of;
+using detail::cublas::data_type_of;
+using detail::cublas::default_algorithm;
 
 inline const Library& cublas() {
   static const Library library{"libcublas.so.13", "libcublas.so.12", "/usr/local/cuda/lib64/libcublas.so"};

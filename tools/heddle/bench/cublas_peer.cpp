@@ -15,7 +15,6 @@ int operation_of(char trans) { return static_cast<int>(std::string_view("NTC").f
 using Call = std::function<int(void* handle, const BlasArguments&, const Arrays&)>;
 
 // The values of cublasComputeType_t and cublasEmulationStrategy_t.
-constexpr int compute_tf32 = 77;
 constexpr int compute_64f_emulated = 79;
 constexpr int emulate_eagerly = 2;
 // Its emulation would otherwise allocate in every call.
@@ -26,13 +25,13 @@ Call gemm_call(const Case& c, bool emulated) {
   auto* gemm = cublas()
                    .find<int(void*, int, int, int, int, int, const void*, const void*, int, int, const void*, int, int,
                              const void*, void*, int, int, int, int)>("cublasGemmEx");
-  CublasCodes in = codes_of(c.type);
-  if (emulated) in.compute = compute_64f_emulated;
-  if (c.type == Type::f32 && c.math == "tf32") in.compute = compute_tf32;
-  const CublasCodes out = codes_of(c.output_type());
+  const int in = data_type_of(c.type);
+  const int out = data_type_of(c.output_type());
+  int compute = emulated ? compute_64f_emulated : compute_type_of(c.type);
+  if (c.type == Type::f32 && c.math == "tf32") compute = detail::cublas::compute_tf32;
   return [=](void* handle, const BlasArguments& x, const Arrays& p) {
-    return gemm(handle, operation_of(c.transa), operation_of(c.transb), x.m, x.n, x.k, x.alpha(), p.first, in.data,
-                x.lda, p.second, in.data, x.ldb, x.beta(), p.output, out.data, x.ldc, in.compute, default_algorithm);
+    return gemm(handle, operation_of(c.transa), operation_of(c.transb), x.m, x.n, x.k, x.alpha(), p.first, in, x.lda,
+                p.second, in, x.ldb, x.beta(), p.output, out, x.ldc, compute, default_algorithm);
   };
 }
 

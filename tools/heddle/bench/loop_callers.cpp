@@ -138,10 +138,11 @@ class CublasCaller final : public TypedCaller {
 
   void gemm(const LoopItem& x) override {
     if (has_blas_letter(case_.type)) return TypedCaller::gemm(x);
-    const CublasCodes in = codes_of(case_.type);
-    check(mixed_(handle_, transa_, transb_, x.m, x.n, x.k, scalars_.alpha(), x.a, in.data, plain_a_ ? x.m : x.k,
-                 Index{x.m} * x.k, x.b, in.data, plain_b_ ? x.k : x.n, Index{x.k} * x.n, scalars_.beta(), x.c,
-                 codes_of(case_.output_type()).data, x.m, Index{x.m} * x.n, batch_, in.compute, default_algorithm));
+    const int in = data_type_of(case_.type);
+    check(mixed_(handle_, transa_, transb_, x.m, x.n, x.k, scalars_.alpha(), x.a, in, plain_a_ ? x.m : x.k,
+                 Index{x.m} * x.k, x.b, in, plain_b_ ? x.k : x.n, Index{x.k} * x.n, scalars_.beta(), x.c,
+                 data_type_of(case_.output_type()), x.m, Index{x.m} * x.n, batch_, compute_type_of(case_.type),
+                 default_algorithm));
   }
 
   void begin() override { use(session_.handle()); }

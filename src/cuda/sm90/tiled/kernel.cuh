@@ -21,11 +21,12 @@ __global__ __launch_bounds__(tiled_threads<Core>, Core::resident_blocks) void ti
   Tiled<Core> tile(call, barriers);
   Tiled<Plain> again(call, more_barriers);
   const auto block = static_cast<int>(blockIdx.x);
-  const WorkTile work = cluster > 1 ? scheduler.in_cluster_order(block) : scheduler[block];
+  WorkTile work = cluster > 1 ? scheduler.in_cluster_order(block) : scheduler[block];
+  if (call.is_block_triangular()) clip_to_triangle(work = scheduler.longest_first(block, call), call, tiled_step);
   __syncthreads();
   wait_for_prior_grid();
   if (!call.c.band.meets(work.i0, work.j0, Core::rows, Core::cols)) return;
-  const bool reads_operands = !resolved(call.alpha).is(0);
+  const bool reads_operands = !resolved(call.alpha).is(0) && work.steps > 0;
   if (!reads_operands && resolved(call.beta).is(1)) return;
 
   const auto produce = [&] {
@@ -53,7 +54,9 @@ __global__ __launch_bounds__(tiled_threads<Core>, Core::resident_blocks) void ti
       }
     }
     if (cluster > 1) tile.reduce_split_k(block % cluster, cluster);
-    tile.store(work, {call.alpha, call.beta});
+    Epilogue<typename Core::Element> epilogue(call.alpha, call.beta);
+    if (!reads_operands) epilogue.alpha = {};
+    tile.store(work, epilogue);
     if (cluster > 1) await_cluster();
   });
 }

@@ -4,13 +4,13 @@
 
 #include "core/non_copyable.hpp"
 
-namespace heddle::interposer {
+namespace heddle::detail {
 
 /// Detects that a library which a call was forwarded to has called an interposed function itself, as Netlib's CBLAS
 /// calls its Fortran routines and cuBLAS calls cuBLASLt. No argument can pass through that library, so the flag is
 /// thread-local. Each `Interface` has its own.
 template <class Interface>
-class ReentryGuard : detail::NonCopyable {
+class ReentryGuard : NonCopyable {
  public:
   ~ReentryGuard() override { is_inside = is_nested_; }
 
@@ -21,4 +21,4 @@ class ReentryGuard : detail::NonCopyable {
   bool is_nested_ = std::exchange(is_inside, true);
 };
 
-}  // namespace heddle::interposer
+}  // namespace heddle::detail
