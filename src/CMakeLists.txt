@@ -71,15 +71,14 @@ heddle_source_option(-ffp-contract=fast cpu/level2.cpp cpu/map.cpp cpu/packed_ma
 
 if(HEDDLE_CUDA)
   # One translation to PTX serves both chips, except where FP64 tensor cores differ.
-  add_library(heddle_general_kernels OBJECT cuda/elementwise.cu cuda/general_matmul.cu cuda/map.cu cuda/rank_update.cu
-                                            cuda/vector_solve.cu)
+  add_library(heddle_general_kernels OBJECT cuda/general_matmul.cu cuda/map.cu cuda/vector_solve.cu)
   heddle_cuda_target(heddle_general_kernels arch=compute_80,code=[sm_80,sm_90,compute_80])
   add_library(heddle_small_kernels OBJECT cuda/merged.cu cuda/small_batch.cu)
   heddle_cuda_target(heddle_small_kernels arch=compute_80,code=sm_80 arch=compute_90,code=[sm_90,compute_90])
 
   # These wait for the kernel before them only on Hopper, so they are translated twice.
   set(steps emulation/modular_pack emulation/modular_rebuild emulation/split_guard emulation/split_pack gemm/align gemm/split_k
-            combine matvec reduce vendor/scalars)
+            combine dense_matvec elementwise matvec rank_update reduce triangle vendor/scalars)
   list(TRANSFORM steps REPLACE .+ cuda/\\0.cu)
   add_library(heddle_step_kernels OBJECT ${steps})
   heddle_cuda_target(heddle_step_kernels arch=compute_80,code=[sm_80,compute_80] arch=compute_90a,code=sm_90a)
@@ -87,7 +86,7 @@ if(HEDDLE_CUDA)
                                          cuda/vendor/modular.cu)
   heddle_cuda_target(heddle_sm80_kernels arch=compute_80,code=[sm_80,compute_80])
 
-  set(sm90 direct f64 modular planes repair split tiled/f64 tiled/fma tiled/triple triangle)
+  set(sm90 direct f64 modular planes repair split tiled/f64 tiled/fma tiled/triple)
   list(TRANSFORM sm90 REPLACE .+ cuda/sm90/\\0.cu)
   add_library(heddle_sm90_kernels OBJECT ${sm90})
   heddle_cuda_target(heddle_sm90_kernels arch=compute_90a,code=sm_90a)

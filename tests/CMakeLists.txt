@@ -79,10 +79,18 @@ if(HEDDLE_CUDA)
   target_link_libraries(heddle_tests PRIVATE CUDA::cudart_static)
   target_sources(heddle_unit_tests PRIVATE cuda/plans_test.cpp unit/cuda_choice_test.cpp)
 
+  # It has cuBLAS's name, so it stays out of the folder of libraries.
+  add_library(heddle_fake_cublas SHARED cuda/fake_cublas.cpp)
+  heddle_target_defaults(heddle_fake_cublas)
+  target_include_directories(heddle_fake_cublas PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_compile_options(heddle_fake_cublas PRIVATE -O1)
+  set_target_properties(heddle_fake_cublas PROPERTIES OUTPUT_NAME cublas SOVERSION ${CUDAToolkit_VERSION_MAJOR}
+                                                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
   add_executable(heddle_stand_in_tests cuda/stand_in.cpp cuda/stand_in_test.cpp)
   heddle_target_defaults(heddle_stand_in_tests)
   target_include_directories(heddle_stand_in_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(heddle_stand_in_tests PRIVATE heddle_core GTest::gtest_main)
+  target_link_libraries(heddle_stand_in_tests PRIVATE heddle_core heddle_fake_cublas GTest::gtest_main)
   target_compile_options(heddle_stand_in_tests PRIVATE ${heddle_cheap_optimisation})
   file(READ cuda/stand_in.cpp stand_in)
   string(REGEX MATCHALL "__wrap_[A-Za-z_0-9]+" wrapped "${stand_in}")
@@ -122,7 +130,7 @@ if(HEDDLE_FORTRAN)
 endif()
 
 # These take all the GPU's memory, or watch how much is free, so nothing may run beside them.
-set(whole_gpu Repeatability.*/cuda:Merge.MemoryStaysFlat/cuda:Interop.HandlesTakeNoDeviceMemory/cuda:Graph.CallsShare*/cuda:WholeGpu.*)
+set(whole_gpu Repeatability.*/cuda:Merge.MemoryStaysFlat/cuda:Interop.HandlesTakeNoDeviceMemory/cuda:Interop.ACapturedCall*/cuda:Graph.CallsShare*/cuda:WholeGpu.*)
 set(discovery NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 foreach(tests heddle_tests heddle_unit_tests)
   heddle_target_defaults(${tests})
@@ -142,21 +150,20 @@ add_test(NAME Cpu.WithNoHostBlas COMMAND heddle_tests --gtest_filter=Edges.*:Ran
 set_tests_properties(Cpu.WithNoHostBlas PROPERTIES ENVIRONMENT HEDDLE_HOST_BLAS=none)
 
 if(HEDDLE_CUDA)
-  add_test(NAME Cuda.WithPackedEmulationPreferred
-           COMMAND heddle_tests --gtest_filter=Accuracy.*/cuda:Invisible.*/cuda:SameBits.*/cuda:Graph.*/cuda:LargeGemm.*/cuda:LargeNetlib.Level3/cuda:Repeatability.*/cuda)
-  set_tests_properties(Cuda.WithPackedEmulationPreferred PROPERTIES ENVIRONMENT HEDDLE_KERNEL=sm90.split,sm90.modular,sm90.planes
-                       SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests" RUN_SERIAL ON)
-  add_test(NAME Cuda.WithPortableFamily COMMAND heddle_tests --gtest_filter=*/cuda)
-  add_test(NAME Cuda.EveryPortablePlan COMMAND heddle_unit_tests --gtest_filter=EveryPlan.*)
-  add_test(NAME Cuda.WithPortableEmulationPreferred COMMAND heddle_tests --gtest_filter=Accuracy.*/cuda:Invisible.*/cuda:SameBits.*/cuda)
-  set(portable SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests" RUN_SERIAL ON)
-  set_tests_properties(Cuda.WithPortableFamily Cuda.EveryPortablePlan PROPERTIES ${portable}
-                       ENVIRONMENT "HEDDLE_CHIP=sm_80;HEDDLE_KERNEL=sm80")
-  set_tests_properties(Cuda.WithPortableEmulationPreferred PROPERTIES ${portable}
-                       ENVIRONMENT "HEDDLE_CHIP=sm_80;HEDDLE_KERNEL=sm80.split,sm80.modular")
-  add_test(NAME Cuda.WithTriplePreferred COMMAND heddle_tests --gtest_filter=Accuracy.*/cuda:Invisible.*/cuda:SameBits.*/cuda)
-  set_tests_properties(Cuda.WithTriplePreferred PROPERTIES ENVIRONMENT HEDDLE_KERNEL=sm90.triple
-                       SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests")
+  function(heddle_gpu_test name settings program filter)
+    add_test(NAME Cuda.${name} COMMAND ${program} --gtest_filter=${filter})
+    set_tests_properties(Cuda.${name} PROPERTIES ENVIRONMENT "${settings}" SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests" RUN_SERIAL ON)
+  endfunction()
+  set(emulations Accuracy.*/cuda:Invisible.*/cuda:SameBits.*/cuda)
+  set(portable HEDDLE_CHIP=sm_80 HEDDLE_VENDOR=off)
+  heddle_gpu_test(WithNoVendor HEDDLE_VENDOR=off heddle_tests */cuda)
+  heddle_gpu_test(WithVendorPreferred HEDDLE_KERNEL=cublas heddle_tests ${emulations}:Gemm.*/cuda:Graph.*/cuda:LargeNetlib.Level3/cuda)
+  heddle_gpu_test(WithPortableFamily "${portable}" heddle_tests */cuda)
+  heddle_gpu_test(EveryPortablePlan "${portable}" heddle_unit_tests EveryPlan.*)
+  heddle_gpu_test(WithPortableEmulationPreferred "${portable};HEDDLE_KERNEL=sm80.split,sm80.modular" heddle_tests ${emulations})
+  heddle_gpu_test(WithTriplePreferred HEDDLE_KERNEL=sm90.triple heddle_tests ${emulations})
+  heddle_gpu_test(WithPackedEmulationPreferred HEDDLE_KERNEL=sm90.split,sm90.modular,sm90.planes heddle_tests
+                  ${emulations}:Graph.*/cuda:LargeGemm.*/cuda:LargeNetlib.Level3/cuda:Repeatability.*/cuda)
 endif()
 
 add_test(NAME Hip.OnACheckDevice COMMAND heddle_tests --gtest_filter=Hip.*:Rocblas.*:Merge.Hip*/check:HostMemory.TheRocblas*/check)

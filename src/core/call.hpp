@@ -41,7 +41,8 @@ struct PairMap {
   Index batch = 1;
 };
 
-/// C = alpha A + beta B, or C = A * B element by element, over C's band. A may have any structure.
+/// C = alpha A + beta B, or C = A * B element by element, over C's band. A is general, symmetric or Hermitian, in full
+/// storage.
 struct Combine {
   Coefficient alpha;
   Operand a;

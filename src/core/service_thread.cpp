@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "core/fp_modes.hpp"
 
 namespace heddle::detail {
 
@@ -33,6 +34,7 @@ void unbind_thread() {
 
 std::thread start_service_thread(const char* name, std::function<void()> body) try {
   const SignalsBlocked blocked;
+  const DefaultFpModes modes;
   return std::thread([name, body = std::move(body)] {
     pthread_setname_np(pthread_self(), name);
     unbind_thread();

@@ -13,18 +13,20 @@ namespace heddle::detail::cpu {
 namespace {
 
 struct Job {
-  Job(const std::function<void(Index)>& body, Index pieces, int helpers)
+  Job(const std::function<void(Index, int)>& body, Index pieces, int helpers)
       : f(body), count(pieces), open_slots(helpers) {}
 
-  const std::function<void(Index)>& f;  // It is valid while a piece is unfinished.
+  const std::function<void(Index, int)>& f;  // It is valid while a piece is unfinished.
   const Index count;
   std::atomic<int> open_slots;
+  std::atomic<int> joined{0};
   std::atomic<Index> next{0};
   std::atomic<Index> finished{0};
 
   void work() {
+    const int thread = joined++;
     for (Index piece = next++; piece < count; piece = next++) {
-      f(piece);
+      f(piece, thread);
       ++finished;
     }
   }
@@ -82,7 +84,7 @@ class CopyPool {
 
 }  // namespace
 
-void pool_for(Index count, int threads, const std::function<void(Index)>& f) {
+void pool_for(Index count, int threads, const std::function<void(Index, int)>& f) {
   const auto job = std::make_shared<Job>(f, count, static_cast<int>(std::min<Index>(threads, count)) - 1);
   if (job->open_slots <= 0) return job->work();
   immortal<CopyPool>().post(job);

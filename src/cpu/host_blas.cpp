@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "core/fail.hpp"
+#include "core/fp_modes.hpp"
 #include "core/process.hpp"
 
 namespace heddle::detail::cpu {
@@ -76,7 +77,8 @@ HostBlas::HostBlas(const std::string& wanted) {
 }
 
 bool HostBlas::open(const std::string& name, int flags) {
-  // OpenBLAS may set the number of threads as it loads.
+  // OpenBLAS may set the number of threads as it loads, and start them.
+  const DefaultFpModes modes;
   const TeamSize kept(omp_get_max_threads());
   void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL | flags);
   if (library == nullptr) {

@@ -1,10 +1,13 @@
 #include "cpu/threads.hpp"
 
+#include <atomic>
 #include <chrono>
 #include <latch>
 #include <vector>
 
+#include "core/fp_modes.hpp"
 #include "core/service_thread.hpp"
+#include "cpu/copy_pool.hpp"
 
 namespace heddle::detail::cpu {
 namespace {
@@ -38,6 +41,38 @@ int startable_team(int threads) {
     }
   }
   return std::min(threads, largest);
+}
+
+void run_on_threads(Index count, int threads, const std::function<void(Index, int)>& f) {
+  // OpenMP's threads keep the rounding mode that they were started in, and the host BLAS would later compute on them.
+  const bool may_start_team = rounds_to_nearest();
+  if (may_start_team) threads = startable_team(threads);
+  if (threads == 1) {
+    for (Index item = 0; item < count; ++item) f(item, 0);
+    return;
+  }
+  std::fenv_t callers{};
+  std::fegetenv(&callers);
+  std::atomic<int> raised = 0;
+  const auto in_callers_modes = [&](const auto& work) {
+    std::fenv_t own{};
+    std::fegetenv(&own);
+    std::fesetenv(&callers);
+    work();
+    raised |= std::fetestexcept(FE_ALL_EXCEPT);
+    std::fesetenv(&own);
+  };
+  if (may_start_team) {
+#pragma omp parallel num_threads(threads)
+    in_callers_modes([&] {
+#pragma omp for schedule(dynamic) nowait
+      for (Index item = 0; item < count; ++item) f(item, omp_get_thread_num());
+    });
+  } else {
+    pool_for(count, threads, [&](Index item, int thread) { in_callers_modes([&] { f(item, thread); }); });
+  }
+  // Raising a flag that is already set could trigger a trap.
+  std::feraiseexcept(raised & ~std::fetestexcept(FE_ALL_EXCEPT));
 }
 
 }  // namespace heddle::detail::cpu

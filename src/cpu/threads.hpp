@@ -3,7 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
-#include <cfenv>
+#include <functional>
 
 #include "core/portable.hpp"
 #include "core/process.hpp"
@@ -40,30 +40,14 @@ class TeamSize {
   int is_dynamic_ = omp_get_dynamic();
 };
 
+void run_on_threads(Index count, int threads, const std::function<void(Index, int)>& f);
+
 /// Calls f(item, thread) for each item below `count`. f must not throw. Every thread works in the caller's
 /// floating-point modes, and the caller gets all their flags.
 template <class F>
 void parallel_for(Index count, int threads, const F& f) {
-  if (threads > 1) threads = startable_team(threads);
-  if (threads == 1) {
-    for (Index item = 0; item < count; ++item) f(item, 0);
-    return;
-  }
-  std::fenv_t callers{};
-  std::fegetenv(&callers);
-  int raised = 0;
-#pragma omp parallel num_threads(threads) reduction(| : raised)
-  {
-    std::fenv_t own{};
-    std::fegetenv(&own);
-    std::fesetenv(&callers);
-#pragma omp for schedule(dynamic) nowait
-    for (Index item = 0; item < count; ++item) f(item, omp_get_thread_num());
-    raised = std::fetestexcept(FE_ALL_EXCEPT);
-    std::fesetenv(&own);
-  }
-  // Raising a flag that is already set could trigger a trap.
-  std::feraiseexcept(raised & ~std::fetestexcept(FE_ALL_EXCEPT));
+  if (threads > 1) return run_on_threads(count, threads, std::cref(f));
+  for (Index item = 0; item < count; ++item) f(item, 0);
 }
 
 /// Calls f(item, first, end) for ranges that cover 0 to `length` in each item of a batch, on as many threads as is

@@ -75,7 +75,17 @@ void* CudaBackend::allocate(std::size_t bytes, Memory kind) {
 
 // Both calls wait for the GPU. Unlike cudaDeviceSynchronize, they do not break another thread's graph capture.
 void CudaBackend::deallocate(void* data, Memory kind) {
-  context_.await([&] { return kind == Memory::device ? cudaFree(data) : cudaFreeHost(data); });
+  context_.await([&] {
+    if (kind != Memory::device) return cudaFreeHost(data);
+    // Freeing waits for the GPU and, unlike cudaDeviceSynchronize, breaks no graph capture. Freeing a pool's memory
+    // does not wait, so a byte of the other kind is freed first.
+    if (void* byte = nullptr; origin_of(data).owner == nullptr) {
+      const cudaError_t error =
+          cudaMalloc(&byte, 1) == cudaSuccess ? cudaFree(byte) : (cudaGetLastError(), cudaDeviceSynchronize());
+      if (error != cudaSuccess) return error;
+    }
+    return cudaFree(data);
+  });
 }
 
 void CudaBackend::pin(void* data, std::size_t bytes) {

@@ -40,9 +40,9 @@ struct BandTiles {
 
   /// Calls f(i0, j0) unless the slot is spare.
   template <class F>
-  HEDDLE_HD void visit(Index tile, F f) const {
-    const Index col = tile / slots;
-    const Index row = first_row(col) + tile % slots;
+  HEDDLE_HD void visit(unsigned tile, F f) const {
+    const Index col = tile / static_cast<unsigned>(slots);
+    const Index row = first_row(col) + (tile - col * slots);
     if (row < end_row(col)) f(row * Height, col * Width);
   }
 
@@ -50,6 +50,34 @@ struct BandTiles {
   static constexpr bool is_interior(const Operand& a, Index i0, Index j0) {
     return i0 + Height <= a.rows && j0 + Width <= a.cols && a.band.covers(i0, j0, Height + 1, Width + 1);
   }
+};
+
+/// An offset from a tile's corner, clamped to 32 bits with room to spare.
+constexpr int near_offset(Index offset) {
+  return static_cast<int>(std::max<Index>(-4096, std::min<Index>(offset, 4096)));
+}
+
+/// Walks along one row in any storage, `step` columns at a time. In packed storage, each column is one longer or
+/// shorter than the last.
+template <class T>
+class RowWalker {
+ public:
+  HEDDLE_HD RowWalker(const Operand& a, Index i, Index j, int step)
+      : element_(a.address<T>(i, j)),
+        growth_(a.is_transposed ? 0 : a.packing * step * step),
+        distance_(step * a.col_stride + (a.is_transposed ? 0 : a.packing * (step * j + step * (step + 1) / 2))) {}
+
+  HEDDLE_HD T* next() {
+    T* current = element_;
+    element_ += distance_;
+    distance_ += growth_;
+    return current;
+  }
+
+ private:
+  T* element_;
+  int growth_;
+  Index distance_;
 };
 
 }  // namespace heddle::detail::cuda

@@ -11,10 +11,29 @@ constexpr int combine_threads = 256;
 constexpr int run_elements = 4;
 constexpr int runs_per_block = 4;
 
-constexpr int tile_rows = 64;
+// A thread has at least 64 bytes of each operand in flight.
+template <class T>
+constexpr int tile_rows = sizeof(T) == 4 ? 128 : (sizeof(T) == 8 ? 64 : 32);
 constexpr int tile_cols = 32;
-constexpr int pass_cols = combine_threads / tile_rows;
-constexpr int tile_elements = tile_cols / pass_cols;
+
+// All the loads are in flight together.
+template <int Count, class T>
+__device__ __forceinline__ void combine_elements(const Combiner<T>& combiner, Index i, Index j, int step_down,
+                                                 int step_across) {
+  typename Combiner<T>::Inputs inputs[Count];
+  bool wanted[Count];
+#pragma unroll
+  for (int e = 0; e < Count; ++e) {
+    wanted[e] = combiner.writes(i + e * step_down, j + e * step_across);
+    inputs[e] = combiner.load(i + e * step_down, j + e * step_across, wanted[e]);
+  }
+#pragma unroll
+  for (int e = 0; e < Count; ++e) {
+    const Index row = i + e * step_down;
+    const Index col = j + e * step_across;
+    if (wanted[e]) combiner.store(row, col, combiner.value(row, col, inputs[e]));
+  }
+}
 
 // A thread's elements are in successive columns, which suits a transposed input. If C has one column, they are in that.
 struct Runs {
@@ -41,117 +60,140 @@ __global__ __launch_bounds__(combine_threads) void combine_runs(const __grid_con
     for (Index tile = blockIdx.x; tile < tiles.count; tile += gridDim.x) {
       const Index i = tile % tiles.down * tiles.height + thread_index();
       const Index j = tile / tiles.down * tiles.width;
-      typename Combiner<T>::Inputs inputs[run_elements];
-      bool wanted[run_elements];
-#pragma unroll
-      for (int e = 0; e < run_elements; ++e) {
-        wanted[e] = combiner.writes(i + e * step_down, j + e * step_across);
-        inputs[e] = combiner.load(i + e * step_down, j + e * step_across, wanted[e]);
-      }
-#pragma unroll
-      for (int e = 0; e < run_elements; ++e) {
-        const Index row = i + e * step_down;
-        const Index col = j + e * step_across;
-        if (wanted[e]) combiner.store(row, col, combiner.value(row, col, inputs[e]));
-      }
+      combine_elements<run_elements>(combiner, i, j, step_down, step_across);
     }
   });
 }
 
-// A tile of an operand that is plain throughout it. A thread has one row of it, in every pass_cols-th column.
+// A thread has one row of a tile, in every pass_cols-th column.
 template <class T>
-struct PlainTile {
-  T* first;
-  Index row_stride;
-  Index col_stride;
-  int rows;
-  int cols;
+class CombineTile {
+  static constexpr int pass_cols = combine_threads / tile_rows<T>;
+  static constexpr int count = tile_cols / pass_cols;
 
-  __device__ PlainTile(const Operand& x, Index i0, Index j0, int height, int width)
-      : first(&x.at<T>(i0, j0)), row_stride(x.row_stride), col_stride(x.col_stride), rows(height), cols(width) {}
+ public:
+  __device__ CombineTile(const Combine& call, unsigned down)
+      : call_(call),
+        i0_(Index{blockIdx.x % down} * tile_rows<T>),
+        j0_(Index{blockIdx.x / down} * tile_cols),
+        rows_(static_cast<int>(std::min<Index>(tile_rows<T>, call.c.rows - i0_))),
+        cols_(static_cast<int>(std::min<Index>(tile_cols, call.c.cols - j0_))) {}
+
+  [[nodiscard]] __device__ bool meets(const Band& band) const { return band.meets(i0_, j0_, rows_, cols_); }
+  [[nodiscard]] __device__ bool is_inside(const Band& band) const {
+    return band.covers(i0_ - 1, j0_, rows_ + 2, cols_);
+  }
+
+  // For a tile that no diagonal crosses. It may lie in the mirror image of A.
+  __device__ __forceinline__ void run_plain(const Combiner<T>& combiner, Index item, bool is_mirror) const {
+    const Operand& a = call_.a;
+    Whole<T> as[count] = {};
+    Whole<T> bs[count] = {};
+    if (combiner.reads_b()) load(bs, corner(call_.b, item, call_.b.row_stride, call_.b.col_stride));
+    if (combiner.reads_a())
+      load(as, is_mirror ? corner(a, item, a.col_stride, a.row_stride) : corner(a, item, a.row_stride, a.col_stride));
+    const bool conjugates_a = a.conjugated != (is_mirror && a.structure == Structure::hermitian);
+    const Corner c = corner(call_.c, item, call_.c.row_stride, call_.c.col_stride);
+    combiner.with_rule([&](auto rule) {
+      for_each(c, [&](int e, Whole<T>& result) {
+        result = {rule(conjugate_if(conjugates_a, as[e].value), conjugate_if(call_.b.conjugated, bs[e].value))};
+      });
+    });
+  }
+
+  __device__ __forceinline__ void run_by_elements(const Combiner<T>& combiner) const {
+    constexpr int batch = 4;
+    const Index i = i0_ + thread_index() % tile_rows<T>;
+#pragma unroll 1
+    for (Index j = j0_ + thread_index() / tile_rows<T>; j < j0_ + cols_; j += batch * pass_cols)
+      combine_elements<batch>(combiner, i, j, 0, pass_cols);
+  }
+
+ private:
+  struct Corner {
+    Whole<T>* element;
+    Index down;
+    Index across;
+  };
+
+  [[nodiscard]] __device__ Corner corner(const Operand& x, Index item, Index down, Index across) const {
+    return {static_cast<Whole<T>*>(x.data) + item * x.batch_stride + i0_ * down + j0_ * across, down, across};
+  }
 
   template <class F>
-  __device__ __forceinline__ void for_each(F f) const {
-    const int i = thread_index() % tile_rows;
-    const int j = thread_index() / tile_rows;
-    const int end = i < rows ? cols - j : 0;
-    T* element = first + i * row_stride + j * col_stride;
+  __device__ __forceinline__ void for_each(const Corner& x, F f) const {
+    const int i = thread_index() % tile_rows<T>;
+    const int j = thread_index() / tile_rows<T>;
+    const int end = i < rows_ ? cols_ - j : 0;
+    Whole<T>* element = x.element + i * x.down + j * x.across;
 #pragma unroll
-    for (int e = 0; e < tile_elements; ++e, element += pass_cols * col_stride) {
+    for (int e = 0; e < count; ++e, element += pass_cols * x.across) {
       if (e * pass_cols < end) f(e, *element);
     }
   }
 
   // A transposed tile goes through shared memory, so that its loads are coalesced.
-  __device__ __forceinline__ void load(T (&values)[tile_elements]) const {
-    if (col_stride != 1 || row_stride <= 1) return for_each([&](int e, const T& element) { values[e] = element; });
-    __shared__ T transposed[tile_rows][tile_cols + 1];
+  __device__ __forceinline__ void load(Whole<T> (&values)[count], const Corner& x) const {
+    if (x.across != 1 || x.down <= 1) return for_each(x, [&](int e, const Whole<T>& element) { values[e] = element; });
+    __shared__ Whole<T> transposed[tile_rows<T>][tile_cols + 1];
     constexpr int pass_rows = combine_threads / tile_cols;
     const int i = thread_index() / tile_cols;
     const int j = thread_index() % tile_cols;
-    const int end = j < cols ? rows - i : 0;
+    const int end = j < cols_ ? rows_ - i : 0;
+    const Whole<T>* element = x.element + i * x.down + j;
 #pragma unroll
-    for (int e = 0; e < tile_elements; ++e)
-      values[e] = e * pass_rows < end ? first[(i + e * pass_rows) * row_stride + j] : T{};
+    for (int e = 0; e < count; ++e, element += pass_rows * x.down) {
+      if (e * pass_rows < end) values[e] = *element;
+    }
     __syncthreads();
 #pragma unroll
-    for (int e = 0; e < tile_elements; ++e) transposed[i + e * pass_rows][j] = values[e];
+    for (int e = 0; e < count; ++e) transposed[i + e * pass_rows][j] = values[e];
     __syncthreads();
 #pragma unroll
-    for (int e = 0; e < tile_elements; ++e)
-      values[e] = transposed[thread_index() % tile_rows][thread_index() / tile_rows + e * pass_cols];
+    for (int e = 0; e < count; ++e)
+      values[e] = transposed[thread_index() % tile_rows<T>][thread_index() / tile_rows<T> + e * pass_cols];
   }
+
+  const Combine& call_;
+  Index i0_;
+  Index j0_;
+  int rows_;
+  int cols_;
 };
 
 template <class T>
-__global__ __launch_bounds__(combine_threads,
-                             sizeof(T) > 8 ? 2 : 4) void combine_tiles(const __grid_constant__ Combine call,
-                                                                       unsigned down) {
+__global__ __launch_bounds__(combine_threads, 4) void combine_tiles(const __grid_constant__ Combine call, unsigned down,
+                                                                    bool has_diagonal) {
+  const CombineTile<T> tile(call, down);
+  const bool is_mirror = has_diagonal && call.a.mirrored() && tile.is_inside(call.a.transposed().band);
+  const bool is_plain = !has_diagonal || (tile.is_inside(call.c.band) &&
+                                          (!call.a.mirrored() || tile.is_inside(call.a.band) || is_mirror));
   wait_for_prior_grid();
-  const Index i0 = Index{blockIdx.x % down} * tile_rows;
-  const Index j0 = Index{blockIdx.x / down} * tile_cols;
-  const auto height = static_cast<int>(std::min<Index>(tile_rows, call.c.rows - i0));
-  const auto width = static_cast<int>(std::min<Index>(tile_cols, call.c.cols - j0));
-  if (!call.c.band.meets(i0, j0, height, width)) return;
-  const auto is_clear_of_edge = [&](const Operand& x) { return x.band.covers(i0 - 1, j0, height + 2, width); };
-  const bool is_mirror = call.a.mirrored() && is_clear_of_edge(call.a.transposed());
-  const bool is_plain =
-      is_clear_of_edge(call.c) && (call.a.structure == Structure::general || is_clear_of_edge(call.a) || is_mirror);
-
+  if (has_diagonal && !tile.meets(call.c.band)) return;
   for_each_item(call.batch, [&](Index item) {
     const Combiner<T> combiner(call, item);
     if (combiner.is_noop()) return;
-    if (!is_plain) {
-#pragma unroll 2
-      for (int e = 0; e < tile_elements; ++e) {
-        const Index i = i0 + thread_index() % tile_rows;
-        const Index j = j0 + thread_index() / tile_rows + e * pass_cols;
-        if (combiner.writes(i, j)) combiner.store(i, j, combiner.value(i, j, combiner.load(i, j)));
-      }
-      return;
-    }
-    const auto tile_of = [&](const Operand& x) { return PlainTile<T>(x.item(item), i0, j0, height, width); };
-    T a[tile_elements] = {};
-    T b[tile_elements] = {};
-    if (combiner.reads_a()) tile_of(is_mirror ? call.a.transposed() : call.a).load(a);
-    if (combiner.reads_b()) tile_of(call.b).load(b);
-    const bool conjugates_a = call.a.conjugated != (is_mirror && call.a.structure == Structure::hermitian);
-    tile_of(call.c).for_each([&](int e, T& c) {
-      c = combiner.combined(conjugate_if(conjugates_a, a[e]), conjugate_if(call.b.conjugated, b[e]));
-    });
+    is_plain ? tile.run_plain(combiner, item, is_mirror) : tile.run_by_elements(combiner);
   });
+}
+
+bool suits_tiles(const Combine& call) {
+  const Operand& c = call.c;
+  return size_of(c.type) >= 4 && !is_integer(c.type) && has_whole_elements(call.a) && has_whole_elements(call.b) &&
+         has_whole_elements(c) && c.rows * size_of(c.type) >= 256 && c.cols >= tile_cols / 2;
 }
 
 }  // namespace
 
 void run(const Combine& call, const Target& target) {
   const Type type = call.c.type;
-  if (size_of(type) >= 4 && !is_integer(type) && call.a.packing == 0 && call.c.rows >= tile_rows / 2 &&
-      call.c.cols >= tile_cols / 2) {
-    const Index down = ceil_div(call.c.rows, tile_rows);
-    const Grid grid{down * ceil_div(call.c.cols, tile_cols), combine_threads, 0, call.batch};
-    return with_blas_type(
-        type, [&]<class T>(T) { launch_dependent(combine_tiles<T>, grid, target, call, static_cast<unsigned>(down)); });
+  if (suits_tiles(call)) {
+    const bool has_diagonal = call.a.mirrored() || !call.c.band.covers(-1, 0, call.c.rows + 2, call.c.cols);
+    return with_blas_type(type, [&]<class T>(T) {
+      const Index down = ceil_div(call.c.rows, tile_rows<T>);
+      launch_dependent(combine_tiles<T>, {down * ceil_div(call.c.cols, tile_cols), combine_threads, 0, call.batch},
+                       target, call, static_cast<unsigned>(down), has_diagonal);
+    });
   }
   const Runs runs(call.c);
   const Grid grid{ceil_div(runs.count, runs_per_block), combine_threads, 0, call.batch};

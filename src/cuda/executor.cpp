@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <mutex>
+#include <set>
 
 #include "core/small_call_encoder.hpp"
+#include "core/spin_lock.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/family.hpp"
 #include "cuda/kernels.hpp"
@@ -25,7 +28,7 @@ std::string_view execute(const Matvec& call, const Target& target) {
     launch_small_batch({Math::ieee, call.alpha, call.a, call.x, call.beta, call.y, call.batch}, target);
     return "cuda.small";
   }
-  if (vendor::takes(call, target.chip)) return vendor::launch(call, target), vendor::kernel_name;
+  if (suits_dense_kernel(call, target.chip)) return launch_dense_matvec(call, target), "cuda.vector";
   run(call, target);
   return "cuda.general";
 }
@@ -70,7 +73,8 @@ std::string_view execute(const Reduce& call, const Target& target) {
 }
 
 std::string_view execute(const TriangleBlock& call, const Target& target) {
-  return best_family(target.chip).run_triangle(call, target);
+  run(call, target);
+  return "cuda.triangle";
 }
 
 template <class Call>
@@ -85,12 +89,10 @@ void CudaExecutor::reserve_for_products(Type type, Index k) {
   if (target_.fallback == nullptr) target_.fallback = fallback_.require(min_workspace(target_.chip, type, k));
 }
 
-Index CudaExecutor::triangle_edge(Type type, bool solves) const {
-  return best_family(target_.chip).triangle_edge(type, solves);
-}
+Index CudaExecutor::triangle_edge(Type type, bool solves) const { return cuda::triangle_edge(type, solves); }
 
 bool CudaExecutor::supports_block_triangular(const Matmul& call) const {
-  if (is_host_tile_ || plans_for(call, target_.chip).empty()) return false;
+  if (is_host_tile_ || choose(call, target_.chip).launch == nullptr) return false;
   if (choose(call, target_.chip).is_emulation) return true;
   // Otherwise halving the triangle may leave a general product that is large enough to emulate.
   Matmul half =
@@ -105,7 +107,19 @@ std::string_view CudaExecutor::multiply(const Matmul& call) {
   const Plan plan = is_host_tile_ ? choose_for_host_tile(call, target_.chip) : choose(call, target_.chip);
   if (!plan.takes_batches && call.batch > 1) reserve_for_products(call.a.type, call.k());
   cuda::run(call, plan, target_);
+  has_used_vendor_ = has_used_vendor_ || plan.name.starts_with(vendor::kernel_name);
   return plan.name;
+}
+
+std::string_view CudaExecutor::described(std::string_view kernel) const {
+  if (!has_used_vendor_ || kernel.starts_with(vendor::kernel_name)) return kernel;
+  struct Names {
+    SpinLock lock;
+    std::set<std::string> all;
+  };
+  Names& names = immortal<Names>();
+  const std::lock_guard guard(names.lock);
+  return *names.all.insert(std::string(kernel) + '+' + std::string(vendor::kernel_name)).first;
 }
 
 // If cuBLAS declines a step, the rest of the call goes without it.
@@ -131,13 +145,8 @@ std::string_view CudaExecutor::run(const Step& step) {
 }
 
 std::string_view CudaExecutor::run_rank2k(const Matmul& first, const Matmul& mirror) {
-  // It goes where the rank-k update by its first operand would.
-  Matmul gram = first;
-  gram.alpha = gram.beta = constant(1);
-  gram.b = first.a.transposed().conjugated_if(first.c.structure == Structure::hermitian);
   return with_fallback([&] {
-    if (is_host_tile_ || !vendor::can_express_rank2k(first) || choose(gram, target_.chip).name != vendor::kernel_name)
-      return Executor::run_rank2k(first, mirror);
+    if (is_host_tile_ || !vendor::takes_rank2k(first, target_.chip)) return Executor::run_rank2k(first, mirror);
     vendor::launch_rank2k(first, target_);
     return vendor::kernel_name;
   });

@@ -17,6 +17,9 @@ class CudaExecutor final : public Executor {
   [[nodiscard]] Index triangle_edge(Type type, bool solves) const override;
   [[nodiscard]] bool supports_block_triangular(const Matmul& call) const override;
 
+  /// The name of a call's main kernel, with "+cublas" if cuBLAS ran only other steps.
+  [[nodiscard]] std::string_view described(std::string_view kernel) const;
+
   void begin_host_tile(std::byte* memory, Index bytes) override {
     arena_ = {memory, bytes};
     is_host_tile_ = true;
@@ -33,6 +36,7 @@ class CudaExecutor final : public Executor {
 
   Arena arena_;
   bool is_host_tile_ = false;
+  bool has_used_vendor_ = false;
   Target target_;
   Workspace scratch_;
   Workspace fallback_;

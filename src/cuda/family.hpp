@@ -7,9 +7,7 @@
 
 namespace heddle::detail::cuda {
 
-std::string_view run_general_triangle(const TriangleBlock& call, const Target& target);
-
-/// The level-3 kernels of one Family. The chip's row in core/chips.cpp lists the families that it can run.
+/// The product kernels of one Family. The chip's row in core/chips.cpp lists the families that it can run.
 struct KernelFamily {
   /// Appends the family's plans for a product, each with its estimated time. It declines by appending none.
   void (*add_plans)(const MatmulProblem& problem, std::vector<Plan>& plans);
@@ -17,12 +15,6 @@ struct KernelFamily {
   bool (*has_kernel)(std::string_view name);
   /// Enough workspace for the smallest block that run_in_blocks tries, in any of its kernels.
   Index (*min_workspace)(Type type, Index k);
-  /// The largest triangle that run_triangle takes.
-  int (*triangle_edge)(Type type, bool solves) = [](Type /*type*/, bool /*solves*/) {
-    return TriangleBlock::common_edge;
-  };
-  /// Returns the kernel's name.
-  std::string_view (*run_triangle)(const TriangleBlock& call, const Target& target) = run_general_triangle;
 };
 
 extern const KernelFamily hopper_family;
@@ -34,9 +26,6 @@ extern const KernelFamily general_family;
 inline constexpr std::array all_families{&hopper_family, &portable_family, &vendor_family, &general_family};
 
 inline const KernelFamily& kernel_family(Family id) { return *all_families.at(static_cast<std::size_t>(id)); }
-
-/// The family that runs a chip's triangles.
-inline const KernelFamily& best_family(const Chip& chip) { return kernel_family(chip.model->families.front()); }
 
 /// Enough workspace for any product with this k, in any of the chip's families.
 Index min_workspace(const Chip& chip, Type type, Index k);

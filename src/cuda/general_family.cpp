@@ -15,11 +15,6 @@ void add_plans(const MatmulProblem& problem, std::vector<Plan>& plans) {
 
 }  // namespace
 
-std::string_view run_general_triangle(const TriangleBlock& call, const Target& target) {
-  run(call, target);
-  return "cuda.general";
-}
-
 constexpr KernelFamily general_family{
     .add_plans = add_plans,
     .has_kernel = [](std::string_view /*name*/) { return false; },

@@ -19,6 +19,25 @@ void launch_small_batch(const Matmul& call, const Target& target);
 void launch_general_map(const Map& call, const Target& target);
 void launch_vector_map(const Map& call, const Target& target);
 
+bool suits_dense_kernel(const Matvec& call, const Chip& chip);
+void launch_dense_matvec(const Matvec& call, const Target& target);
+
+/// The largest triangle of a TriangleBlock. For a multiply it is also the edge of a block-triangular product's diagonal
+/// blocks, whose time grows with it.
+constexpr int triangle_edge(Type type, bool solves) {
+  return type == Type::c64 || (type == Type::f64 && !solves) ? 64 : 128;
+}
+
+/// An element that one instruction can move. A complex one may otherwise be aligned only as its parts are.
+template <class T>
+struct alignas(sizeof(T)) Whole {
+  T value;
+};
+
+inline bool has_whole_elements(const Operand& x) {
+  return !x.by_pointers && reinterpret_cast<std::uintptr_t>(x.data) % size_of(x.type) == 0;
+}
+
 /// The primitives that have one kernel.
 void run(const PairMap& call, const Target& target);
 void run(const Combine& call, const Target& target);

@@ -38,35 +38,6 @@ struct MatvecPlan {
   }
 };
 
-// Which of a tile's elements are stored, counted from one thread's first row and from the tile's first column.
-class StoredPart {
- public:
-  __device__ StoredPart(const Operand& a, Index i, Index j0)
-      : rows_(near(a.rows - i)),
-        cols_(near(a.cols - j0)),
-        diagonal_(near(j0 - i)),
-        first_(near(j0 - i - a.band.above)),
-        last_(near(j0 - i + a.band.below)) {}
-
-  [[nodiscard]] __device__ bool has_col(int col) const { return col < cols_; }
-  [[nodiscard]] __device__ bool has_row(int row) const { return row < rows_; }
-  [[nodiscard]] __device__ bool has(int row, int col) const {
-    return has_row(row) && has_col(col) && row - col >= first_ && row - col <= last_;
-  }
-  [[nodiscard]] __device__ bool on_diagonal(int row, int col) const { return row - col == diagonal_; }
-
- private:
-  static __device__ int near(Index offset) {
-    return static_cast<int>(std::max<Index>(-4096, std::min<Index>(offset, 4096)));
-  }
-
-  int rows_;
-  int cols_;
-  int diagonal_;
-  int first_;
-  int last_;
-};
-
 // Adds up each of four values over the warp. Lanes trade halves, which takes 6 shuffles and not 20. Lane 8 c gets sum
 // c.
 template <class T>
@@ -83,73 +54,96 @@ __device__ __forceinline__ T warp_sums(const T (&values)[column_batch]) {
   return sum;
 }
 
-// One thread's part of a tile. Its warp takes every matvec_warps-th column.
+// One thread's part of a tile. Its warp takes every matvec_warps-th column, and its own rows are a warp apart. The
+// diagonal of a structured matrix is left to `finish`.
 template <class T, bool Down, bool Across>
-struct TileWork {
+class TileWork {
   static constexpr int rows = lane_rows<T>;
-  const StoredMatvec& form;
-  Operand a;
-  Operand x;
-  Index i;  // This lane's first row. Its others are a warp apart.
-  Index j0;
-  T x_of_rows[rows] = {};
-  T row_sums[rows] = {};
+  static constexpr int width = tile_width < Down && Across > ;
+
+ public:
+  __device__ __forceinline__ TileWork(const StoredMatvec& form, const Operand& a, const Operand& x, Index i0, Index j0)
+      : form_(form),
+        columns_(a, i0 + lane_index(), j0 + warp(), matvec_warps),
+        rows_left_(near_offset(a.rows - i0) - lane_index()),
+        cols_left_(near_offset(a.cols - j0)) {
+    const bool skips_diagonal = a.structure != Structure::general;
+    const bool is_lower = a.band.above == 0;
+    first_ = near_offset(j0 - i0 - a.band.above) - lane_index() + int{skips_diagonal && is_lower};
+    end_ = near_offset(j0 - i0 + a.band.below) - lane_index() + int{!skips_diagonal || is_lower};
+    const int col = warp() + lane_index() * matvec_warps;
+    if (Down && col < std::min(cols_left_, int{width}))
+      x_of_col_ = conjugate_if(form.conjugate_down, x.at<T>(j0 + col));
+    const T* element = &x.at<T>(i0 + lane_index());
+#pragma unroll
+    for (int r = 0; r < rows; ++r, element += warp_threads * x.row_stride) {
+      if (Across && r * warp_threads < rows_left_) x_of_rows_[r] = conjugate_if(form.conjugate_across, *element);
+    }
+  }
 
   template <bool Interior>
-  __device__ __forceinline__ void take_columns(const StoredPart& part, int first_col, T* col_sums) {
-    T values[column_batch][rows];
-    T x_of_cols[column_batch];
+  __device__ __forceinline__ void run(T* col_sums) {
+#pragma unroll 1
+    for (int col = warp(); col < width && (Interior || col < cols_left_); col += column_batch * matvec_warps)
+      take_columns<Interior>(col, col_sums);
+  }
+
+  // Conjugating x before and the sum after is equivalent to conjugating A.
+  [[nodiscard]] __device__ T row_sum(int r) const { return conjugate_if(form_.conjugate_down, row_sums_[r]); }
+
+ private:
+  static __device__ int warp() { return thread_index() / warp_threads; }
+
+  // A bit for each of the thread's rows that this column stores.
+  [[nodiscard]] __device__ unsigned stored_in(int col) const {
+    const auto before = [](int row) {
+      return (1U << std::min(std::max(row + warp_threads - 1, 0) / warp_threads, int{rows})) - 1;
+    };
+    return col < cols_left_ ? before(std::min(end_ + col, rows_left_)) & ~before(first_ + col) : 0;
+  }
+
+  template <bool Interior>
+  __device__ __forceinline__ void take_columns(int first_col, T* col_sums) {
+    T values[column_batch][rows] = {};
+    unsigned stored[column_batch];
 #pragma unroll
     for (int c = 0; c < column_batch; ++c) {
-      const int col = first_col + c * matvec_warps;
-      const T* column = a.address<T>(i, j0 + col);
-      x_of_cols[c] = Down && (Interior || part.has_col(col)) ? x.at<T>(j0 + col) : T{};
+      const T* column = columns_.next();
+      stored[c] = Interior ? ~0U : stored_in(first_col + c * matvec_warps);
 #pragma unroll
       for (int r = 0; r < rows; ++r) {
-        const int row = r * warp_threads;
-        const bool is_read = Interior || (part.has(row, col) && !(a.unit_diagonal && part.on_diagonal(row, col)));
-        values[c][r] = is_read ? column[row] : one<T>();
+        if ((stored[c] >> r & 1U) != 0) values[c][r] = column[r * warp_threads];
       }
     }
     T sums[column_batch] = {};
 #pragma unroll
     for (int c = 0; c < column_batch; ++c) {
-      const int col = first_col + c * matvec_warps;
+      const T x = Down ? shuffle(x_of_col_, first_col / matvec_warps + c) : T{};
 #pragma unroll
       for (int r = 0; r < rows; ++r) {
-        if (Interior || part.has(r * warp_threads, col))
-          add(values[c][r], x_of_cols[c], r, !Interior && part.on_diagonal(r * warp_threads, col), sums[c]);
+        if ((stored[c] >> r & 1U) == 0) continue;
+        if (Down) row_sums_[r] = multiply_add(values[c][r], x, row_sums_[r]);
+        if (Across) sums[c] = multiply_add(values[c][r], x_of_rows_[r], sums[c]);
       }
     }
     if constexpr (Across) {
       constexpr int lanes_each = warp_threads / column_batch;
-      const T sum = warp_sums(sums);
+      const T sum = conjugate_if(form_.conjugate_across, warp_sums(sums));
       const int col = first_col + lane_index() / lanes_each * matvec_warps;
-      if (lane_index() % lanes_each == 0 && part.has_col(col)) col_sums[col] = sum;
+      if (lane_index() % lanes_each == 0 && col < cols_left_) col_sums[col] = sum;
     }
   }
 
-  __device__ __forceinline__ void add(T value, T x_of_col, int r, bool on_diagonal, T& col_sum) {
-    value = real_part_if(on_diagonal && a.structure == Structure::hermitian, value);
-    if (Down) row_sums[r] = multiply_add(conjugate_if(form.conjugate_down, value), x_of_col, row_sums[r]);
-    if (Across && !(Down && on_diagonal))
-      col_sum = multiply_add(conjugate_if(form.conjugate_across, value), x_of_rows[r], col_sum);
-  }
-
-  __device__ __forceinline__ void run(bool interior, T* col_sums) {
-    const StoredPart part(a, i, j0);
-#pragma unroll
-    for (int r = 0; r < rows; ++r) {
-      if (Across && part.has_row(r * warp_threads)) x_of_rows[r] = x.at<T>(i + r * warp_threads);
-    }
-    const auto take_all = [&]<bool Interior>() {
-#pragma unroll 1
-      for (int col = thread_index() / warp_threads;
-           col < tile_width < Down && Across > &&(Interior || part.has_col(col)); col += column_batch * matvec_warps)
-        take_columns<Interior>(part, col, col_sums);
-    };
-    interior ? take_all.template operator()<true>() : take_all.template operator()<false>();
-  }
+  const StoredMatvec& form_;
+  RowWalker<T> columns_;
+  // These count from the thread's first row, and the tile's first column.
+  int rows_left_;
+  int cols_left_;
+  int first_;
+  int end_;
+  T x_of_col_{};  // For the warp's column that has this lane's number.
+  T x_of_rows_[rows] = {};
+  T row_sums_[rows] = {};
 };
 
 template <class T, bool Down, bool Across>
@@ -160,14 +154,15 @@ __global__ __launch_bounds__(matvec_threads, 3) void multiply_tiles(
   __shared__ T of_warps[matvec_warps][tile_height<T>];
   for_each_item(plan.call.batch, [&](Index item) {
     plan.tiles.visit(blockIdx.x, [&](Index i0, Index j0) {
-      TileWork<T, Down, Across> work{plan.form, plan.form.stored.item(item), plan.call.x.item(item), i0 + lane_index(),
-                                     j0};
+      const Operand a = plan.form.stored.item(item);
+      TileWork<T, Down, Across> work(plan.form, a, plan.call.x.item(item), i0, j0);
       T* sums = plan.sums_of(item, blockIdx.x);
-      work.run(plan.tiles.is_interior(work.a, i0, j0), sums + plan.row_sums);
+      plan.tiles.is_interior(a, i0, j0) ? work.template run<true>(sums + plan.row_sums)
+                                        : work.template run<false>(sums + plan.row_sums);
       if constexpr (Down) {
 #pragma unroll
         for (int r = 0; r < lane_rows<T>; ++r)
-          of_warps[thread_index() / warp_threads][lane_index() + r * warp_threads] = work.row_sums[r];
+          of_warps[thread_index() / warp_threads][lane_index() + r * warp_threads] = work.row_sum(r);
         __syncthreads();
         if (thread_index() < plan.row_sums) {
           T sum{};
@@ -213,12 +208,17 @@ __global__ __launch_bounds__(matvec_threads) void finish(const __grid_constant__
   const Index i = Index{blockIdx.x} * warp_threads + lane_index();
   const bool inside = i < plan.call.y.rows;
   for_each_item(plan.call.batch, [&](Index item) {
+    const bool adds_diagonal = plan.call.a.structure != Structure::general && epilogue.reads_operands();
+    const bool has_diagonal = adds_diagonal && inside && thread_index() < warp_threads;
+    const T diagonal = has_diagonal ? element<T>(plan.call.a.item(item), i, i) : T{};
+    const T x = has_diagonal ? plan.call.x.item(item).template at<T>(i) : T{};
     of_warps[thread_index() / warp_threads][lane_index()] =
         inside && epilogue.reads_operands() ? gather_sums(plan, item, i) : T{};
     __syncthreads();
     if (inside && thread_index() < warp_threads) {
       T sum{};
       for (const auto& of_warp : of_warps) sum = sum + of_warp[lane_index()];
+      if (adds_diagonal) sum = plan.call.a.unit_diagonal ? sum + x : multiply_add(diagonal, x, sum);
       epilogue.update(plan.call.y.item(item).template at<T>(i), sum);
     }
     __syncthreads();

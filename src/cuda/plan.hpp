@@ -62,7 +62,7 @@ extern const Plan small_plan;
 std::vector<Plan> plans_for(const Matmul& call, const Chip& chip);
 
 /// The fastest of them, or of those that HEDDLE_KERNEL names. Free memory and other threads play no part, so results
-/// repeat.
+/// repeat. If there is none, the result has no launch.
 Plan choose(const Matmul& call, const Chip& chip);
 
 /// The plan for one tile of a product on host operands. Its kernel depends only on the types and k, and has no split-k,

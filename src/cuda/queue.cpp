@@ -95,7 +95,7 @@ void CudaQueue::launch(const Merged& calls) {
 std::string_view CudaQueue::run(const char* /*routine*/, const Work& work) {
   const Submission submission(*this);
   CudaExecutor executor(target());
-  return work(executor);
+  return executor.described(work(executor));
 }
 
 void CudaQueue::fill(void* to, std::byte value, std::size_t bytes) {

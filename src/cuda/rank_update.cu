@@ -16,21 +16,27 @@ using Tiles = BandTiles<update_threads, tile_width<T>>;
 template <class T, bool Interior>
 __device__ __forceinline__ void update_row(const RankUpdater<T>& updater, const Operand& a, Index i, Index j0,
                                            typename RankUpdater<T>::Terms* columns) {
-  const auto wanted = [&](int c) { return Interior || (i < a.rows && j0 + c < a.cols && a.band.holds(i, j0 + c)); };
-  // In packed storage, each column is one longer or shorter than the last.
-  T* const first = a.address<T>(i, j0);
-  const Index pitch = a.col_stride + a.packing * j0;
-  const auto address = [&](int c) { return first + c * pitch + a.packing * (c * (c + 1) / 2); };
+  // The row's stored columns, from the tile's first.
+  const int first = near_offset(i - a.band.below - j0);
+  const int end = i < a.rows ? near_offset(std::min(a.cols, i + a.band.above + 1) - j0) : 0;
+  const int diagonal = near_offset(i - j0);
+  const auto wanted = [&](int c) { return Interior || (c >= first && c < end); };
+  RowWalker<T> loads(a, i, j0, 1);
+  RowWalker<T> stores = loads;
   T old[tile_width<T>];
 #pragma unroll
-  for (int c = 0; c < tile_width<T>; ++c) old[c] = wanted(c) ? *address(c) : T{};
+  for (int c = 0; c < tile_width<T>; ++c) {
+    const T* element = loads.next();
+    old[c] = wanted(c) ? *element : T{};
+  }
   const auto row = updater.row(std::min(i, a.rows - 1));
   if (thread_index() < tile_width<T> && j0 + thread_index() < a.cols)
     columns[thread_index()] = updater.column(j0 + thread_index());
   __syncthreads();
 #pragma unroll
   for (int c = 0; c < tile_width<T>; ++c) {
-    if (wanted(c)) *address(c) = updater.updated(old[c], row, columns[c], !Interior && i == j0 + c);
+    T* element = stores.next();
+    if (wanted(c)) *element = updater.updated(old[c], row, columns[c], !Interior && c == diagonal);
   }
   __syncthreads();
 }
@@ -39,6 +45,7 @@ template <class T>
 __global__ __launch_bounds__(update_threads, 4) void update_tiles(const __grid_constant__ RankUpdate call,
                                                                   Tiles<T> tiles) {
   __shared__ typename RankUpdater<T>::Terms columns[tile_width<T>];
+  wait_for_prior_grid();
   for_each_item(call.batch, [&](Index item) {
     tiles.visit(blockIdx.x, [&](Index i0, Index j0) {
       const RankUpdater<T> updater(call, item);
@@ -55,7 +62,7 @@ __global__ __launch_bounds__(update_threads, 4) void update_tiles(const __grid_c
 void run(const RankUpdate& call, const Target& target) {
   with_blas_type(call.a.type, [&]<class T>(T) {
     const Tiles<T> tiles(call.a);
-    launch(update_tiles<T>, {tiles.count(), update_threads, 0, call.batch}, target, call, tiles);
+    launch_dependent(update_tiles<T>, {tiles.count(), update_threads, 0, call.batch}, target, call, tiles);
   });
 }
 

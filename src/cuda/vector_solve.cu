@@ -4,6 +4,7 @@
 
 #include <cuda/atomic>
 
+#include "cuda/band_tiles.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/launch.cuh"
 #include "cuda/workspace.hpp"
@@ -58,7 +59,8 @@ class Published {
   std::uint64_t words_[count][edge];
 };
 
-// Works in the order of solution, in which A is lower triangular.
+// Works in the order of solution, in which A is lower triangular. Conjugating x before and after is equivalent to
+// conjugating A.
 template <class T>
 class Solver {
  public:
@@ -70,76 +72,80 @@ class Solver {
         solved_(solved) {}
 
   // This warp's share of the row's product with the unknowns of earlier blocks.
-  [[nodiscard]] __device__ T earlier_terms() const {
-    T sum{};
+  [[nodiscard]] __device__ __forceinline__ T earlier_terms() const {
+    constexpr int chains = 4;
+    T sums[chains] = {};
+#pragma unroll 1
     for (Index block = std::max<Index>(0, block_ * edge - reach()) / edge + thread_index() / warp_threads;
          block < block_; block += solve_warps) {
       T terms[edge];
-      const unsigned stored = load_row(block, terms);
+      load_row(block, terms);
       const T unknown = solved_[block].await(block + 2 >= block_);
+      if (are_finite(unknown)) {
 #pragma unroll
-      for (int j = 0; j < edge; ++j) {
-        const T x = shuffle(unknown, j);
-        if ((stored >> j & 1U) != 0) sum = multiply_add(terms[j], x, sum);
+        for (int j = 0; j < edge; ++j) sums[j % chains] = multiply_add(terms[j], shuffle(unknown, j), sums[j % chains]);
+        continue;
       }
+#pragma unroll 1
+      for (int j = 0; j < edge; ++j) sums[0] = with_term(block * edge + j, shuffle(unknown, j), sums[0]);
     }
-    return sum;
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
 
   // Run by one warp. shares() waits for the other warps, and gives the total of earlier_terms.
   template <class Shares>
-  __device__ void solve_own(Shares shares) const {
+  __device__ __forceinline__ void solve_own(Shares shares) const {
     T terms[edge];
-    const unsigned stored = load_row(block_, terms);
+    load_row(block_, terms);
     const bool inside = row_ < a_.rows;
-    const T diagonal = inside ? element<T>(a_, stored_index(row_), stored_index(row_)) : one<T>();
-    T value = inside ? x_.at<T>(stored_index(row_)) : T{};
-    // Every block waits on this chain, so it multiplies by reciprocals, unless one of those is out of range.
+    const Index own = stored_index(row_);
+    const T diagonal = inside ? stored_element(a_, a_.address<T>(own, own), true) : one<T>();
     const T reciprocal = divide(one<T>(), diagonal);
     const bool in_range = __all_sync(full_mask, is_ordinary(reciprocal)) != 0;
-    value = value + -shares();
-    if (in_range) {
-      value = substitute(value, terms, stored, [&](T x) { return multiply(x, reciprocal); });
-    } else {
-      value = substitute(value, terms, stored, [&](T x) { return divide(x, diagonal); });
+    const T given = inside ? conjugate_if(a_.conjugated, x_.at<T>(own)) : T{};
+    T rest = given - shares();
+
+    // Every block waits on this chain, so it multiplies by reciprocals, and by the zeros too.
+    T value = rest;
+#pragma unroll
+    for (int j = 0; j < edge - 1; ++j) value = multiply_add(-terms[j], shuffle(multiply(value, reciprocal), j), value);
+    value = multiply(value, reciprocal);
+    if (!in_range || !are_finite(value)) {
+#pragma unroll 1
+      for (int j = 0; j < edge; ++j) {
+        value = a_.unit_diagonal ? rest : divide(rest, diagonal);
+        rest = with_term(block_ * edge + j, -shuffle(value, j), rest);
+      }
     }
     if ((block_ + 1) * edge < a_.rows) solved_[block_].store(value);
-    if (inside) x_.at<T>(stored_index(row_)) = value;
+    if (inside) x_.at<T>(own) = conjugate_if(a_.conjugated, value);
   }
 
  private:
   [[nodiscard]] __device__ Index stored_index(Index i) const { return a_.band.above == 0 ? i : a_.rows - 1 - i; }
   [[nodiscard]] __device__ Index reach() const { return std::max(a_.band.below, a_.band.above); }
 
-  template <class OverDiagonal>
-  __device__ __forceinline__ T substitute(T value, const T (&terms)[edge], unsigned stored,
-                                          OverDiagonal over_diagonal) const {
-    const auto solved = [&](T x) { return a_.unit_diagonal ? x : over_diagonal(x); };
-#pragma unroll
-    for (int j = 0; j < edge; ++j) {
-      const T x = shuffle(solved(value), j);
-      if ((stored >> j & 1U) != 0) value = multiply_add(terms[j], -x, value);
-    }
-    return solved(value);
+  // In all the lanes. A finite number times a zero adds nothing.
+  static __device__ bool are_finite(T x) {
+    return __all_sync(full_mask, std::isfinite(part_of(x, 0)) && std::isfinite(part_of(x, 1))) != 0;
   }
 
-  // Whether this lane's row has an element in that column, left of the diagonal.
-  [[nodiscard]] __device__ bool is_stored(Index col) const {
-    return row_ < a_.rows && col < row_ && row_ - col <= reach();
+  // Adds the term of this lane's row in that column, if it has one left of the diagonal.
+  [[nodiscard]] __device__ T with_term(Index col, T unknown, T sum) const {
+    const bool is_stored = row_ < a_.rows && col < row_ && row_ - col <= reach();
+    return is_stored ? multiply_add(*a_.address<T>(stored_index(row_), stored_index(col)), unknown, sum) : sum;
   }
 
-  // Returns a bit for each element that is stored.
-  __device__ __forceinline__ unsigned load_row(Index block, T (&terms)[edge]) const {
-    unsigned stored = 0;
+  // The elements left of the diagonal, with zeros for the others.
+  __device__ __forceinline__ void load_row(Index block, T (&terms)[edge]) const {
+    const int first = near_offset(row_ - reach() - block * edge);
+    const int end = row_ < a_.rows ? near_offset(row_ - block * edge) : 0;
+    RowWalker<T> row(a_, stored_index(row_), stored_index(block * edge), a_.band.above == 0 ? 1 : -1);
 #pragma unroll
     for (int j = 0; j < edge; ++j) {
-      const Index col = block * edge + j;
-      stored |= is_stored(col) ? 1U << j : 0;
-      terms[j] = is_stored(col) ? *a_.address<T>(stored_index(row_), stored_index(col)) : T{};
+      const T* element = row.next();
+      terms[j] = j >= first && j < end ? *element : T{};
     }
-#pragma unroll
-    for (T& term : terms) term = conjugate_if(a_.conjugated, term);
-    return stored;
   }
 
   Operand a_;
@@ -167,9 +173,10 @@ __global__ __launch_bounds__(solve_threads + warp_threads) void solve(const __gr
   } else {
     solver.solve_own([&] {
       sync_warps();
-      T sum{};
-      for (const auto& of_warp : of_warps) sum = sum + of_warp[lane_index()];
-      return sum;
+      T sums[2] = {};
+#pragma unroll
+      for (int warp = 0; warp < solve_warps; ++warp) sums[warp % 2] = sums[warp % 2] + of_warps[warp][lane_index()];
+      return sums[0] + sums[1];
     });
   }
 }

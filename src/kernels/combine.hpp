@@ -33,29 +33,37 @@ class Combiner {
 
   /// Loading is separate from `value`, so that a GPU thread can have several elements' loads in flight.
   [[nodiscard]] HEDDLE_HD Inputs load(Index i, Index j, bool wanted = true) const {
-    return {wanted && reads_a() && a_.structure == Structure::general ? a_.at<T>(i, j) : T{},
+    const bool flips = is_mirror(i, j);
+    return {wanted && reads_a() ? a_.at<T>(flips ? j : i, flips ? i : j) : T{},
             wanted && reads_b() ? b_.at<T>(i, j) : T{}};
   }
 
   [[nodiscard]] HEDDLE_HD T value(Index i, Index j, Inputs loaded) const {
-    const bool is_structured = reads_a() && a_.structure != Structure::general;
-    const Wide<T> a = is_structured ? element<T>(a_, i, j) : conjugate_if(a_.conjugated, widen(loaded.a));
+    const bool hermitian = complex_number<T> && a_.structure == Structure::hermitian;
+    const Wide<T> a = conjugate_if(a_.conjugated != (hermitian && is_mirror(i, j)),
+                                   real_part_if(hermitian && i == j, widen(loaded.a)));
     const bool real = complex_number<T> && c_.structure == Structure::hermitian && c_.on_diagonal(i, j);
-    return real_part_if(real, combined(a, real_part_if(real, conjugate_if(b_.conjugated, widen(loaded.b)))));
+    const Wide<T> b = real_part_if(real, conjugate_if(b_.conjugated, widen(loaded.b)));
+    return real_part_if(real, with_rule([&](auto rule) { return rule(a, b); }));
   }
 
-  /// The result for these values of A and B.
-  [[nodiscard]] HEDDLE_HD T combined(Wide<T> a, Wide<T> b) const {
-    if (multiply_) return narrow<T>(multiply(a, b));
-    const Wide<T> sum = epilogue_.reads_operands() ? times(epilogue_.alpha, a) : Wide<T>{};
-    if (!epilogue_.reads_output()) return narrow<T>(sum);
-    const Wide<T> kept = times(epilogue_.beta, b);
-    return narrow<T>(epilogue_.reads_operands() ? plus(sum, kept) : kept);
+  /// Calls f(rule), where rule(a, b) is the result for those values. A loop inside f then has no branches.
+  template <class F>
+  HEDDLE_HD auto with_rule(F f) const {
+    using W = Wide<T>;
+    if (multiply_) return f([](W a, W b) { return narrow<T>(multiply(a, b)); });
+    if (reads_a() && reads_b())
+      return f([&](W a, W b) { return narrow<T>(plus(times(epilogue_.alpha, a), times(epilogue_.beta, b))); });
+    if (!reads_a() && !reads_b()) return f([](W /*a*/, W /*b*/) { return T{}; });
+    const W factor = reads_a() ? epilogue_.alpha : epilogue_.beta;
+    return f([&, takes_a = reads_a()](W a, W b) { return narrow<T>(times(factor, takes_a ? a : b)); });
   }
 
   HEDDLE_HD void store(Index i, Index j, T result) const { c_.at<T>(i, j) = result; }
 
  private:
+  [[nodiscard]] HEDDLE_HD bool is_mirror(Index i, Index j) const { return a_.mirrored() && !a_.band.holds(i, j); }
+
   Epilogue<T> epilogue_;
   Operand a_;
   Operand b_;

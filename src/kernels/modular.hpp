@@ -166,8 +166,8 @@ inline constexpr int largest_magnitude = complex_number<T> ? 63 : 255;
 
 /// What the guard needs to know of a line.
 struct alignas(8) GuardLimits {
-  /// The least product of magnitudes that covers the cost of rounding the other line. It is -Inf for a line of zeros,
-  /// and NaN for one that cannot be scaled.
+  /// The least product of magnitudes that covers the cost of rounding the other line. It is -Inf for a line of zeros or
+  /// with a NaN, and NaN for any other that cannot be scaled.
   float least;
   float spike;  ///< Its largest part, over the mean of its parts.
 };
@@ -186,7 +186,10 @@ class Scaling {
     // NOLINTNEXTLINE(readability-simplify-boolean-expr): a NaN must fail it.
     if (!(stats.squares >= 0x1p-800 && stats.squares <= 0x1p800)) {
       using Limits = std::numeric_limits<float>;
-      line_.limits.least = stats.sum == 0 ? -Limits::infinity() : Limits::quiet_NaN();
+      // Every result of a line with a NaN is NaN, which its scale then gives.
+      const bool has_nan = stats.sum != stats.sum;  // NOLINT(misc-redundant-expression)
+      line_.unscale = has_nan ? stats.sum : 0;
+      line_.limits.least = stats.sum == 0 || has_nan ? -Limits::infinity() : Limits::quiet_NaN();
       return;
     }
     const int shift = ilogb(most_squares / stats.squares) >> 1;

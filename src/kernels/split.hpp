@@ -19,6 +19,7 @@ inline constexpr Index min_k = 128;
 
 HEDDLE_HD std::uint32_t magnitude_bits(float x) { return std::bit_cast<std::uint32_t>(x) & 0x7fffffffU; }
 HEDDLE_HD bool is_finite(std::uint32_t peak) { return peak < 0x7f800000U; }
+HEDDLE_HD bool is_nan(std::uint32_t peak) { return peak > 0x7f800000U; }
 
 /// The exponent of the scale for a line whose largest magnitude has these bits.
 HEDDLE_HD int shift_for(std::uint32_t peak) { return 127 + 14 - std::max(static_cast<int>(peak >> 23U), 1); }
@@ -100,6 +101,8 @@ class Guard {
     constexpr float two_terms = 0x1p31F;
     const float weight = witness::least_weight(a.level, b.level);
     const float size = std::fabs(scaled_sum);
+    // Lines with an Inf are refused before the product, so a NaN here comes from a NaN.
+    if (is_nan(magnitude_bits(scaled_sum))) return true;
     return std::fmax(size, weight) >= a.demand + b.demand && (size > two_terms || witness::show_in(weight, size));
   }
 

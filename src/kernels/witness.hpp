@@ -27,6 +27,7 @@ enum Trait : std::uint32_t {
   inexact = 8,        ///< Some value is more than its two halves.
   off_grid = 16,      ///< No power of two is known to make all its values integers under 2^11.
   unsplittable = 32,  ///< Some value is outside the emulation's range.
+  gives_nan = 64,     ///< It has a NaN that takes part in all its sums.
 };
 
 /// In a normal float, one of these bits is set if its significand has over 11 bits, and over 22.

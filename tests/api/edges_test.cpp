@@ -206,12 +206,14 @@ TEST(Edges, EveryThreadTakesTheCallersRoundingAndGivesItsFlags) {
   const auto square = [&] {
     gemm(handle, 1, matrix(a.data(), n, n), matrix(a.data(), n, n), 0, matrix(c.data(), n, n));
   };
-  // OpenMP's threads start in the mode of the moment.
-  square();
-  std::fesetround(FE_UPWARD);
-  square();
-  std::fesetround(FE_TONEAREST);
-  for (Index i = 0; i < n; ++i) ASSERT_GT(c[i * (n + 1)], 1 + 0x1p-29) << i;
+  // Threads start in the mode of the moment, so each mode is tried both before and after the other.
+  for (const int mode : {FE_UPWARD, FE_TONEAREST, FE_UPWARD}) {
+    std::fesetround(mode);
+    square();
+    std::fesetround(FE_TONEAREST);
+    for (Index i = 0; i < n; ++i) ASSERT_EQ(c[i * (n + 1)] > 1 + 0x1p-29, mode == FE_UPWARD) << i;
+  }
+  on_threads(2, [](int /*thread*/) { EXPECT_EQ(std::fegetround(), FE_TONEAREST); });
 
   std::vector<double> x(1 << 22, 1);
   x.back() = 1e300;

@@ -144,6 +144,23 @@ TEST_P(Interop, ACapturedCallReplaysOnAnotherStream) {
   ASSERT_CUDA(cudaGraphDestroy(graph));
 }
 
+TEST_P(Interop, FreeingEveryKindOfMemoryWaitsForEveryStream) {
+  const Stream busy(device(), Ordering::independent);
+  for (void* memory : {allocate(device(), 8, 1, Memory::device), allocate(device(), 8, 1, Memory::pinned),
+                       allocate_async(busy, 8, 1)}) {
+    std::atomic<bool> has_run = false;
+    const auto run_late = [](void* flag) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      *static_cast<std::atomic<bool>*>(flag) = true;
+    };
+    ASSERT_CUDA(cudaLaunchHostFunc(busy.native(), run_late, &has_run));
+    fill_async(busy, memory, {}, 8);
+    deallocate(memory);
+    EXPECT_TRUE(has_run);
+    busy.wait();
+  }
+}
+
 TEST_P(Interop, HandlesTakeNoDeviceMemory) {
   Product product(handle(), {Type::f32, fast_shape});
   product.run();

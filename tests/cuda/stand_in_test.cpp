@@ -9,8 +9,11 @@
 
 #include "core/nvidia_switches.hpp"
 #include "core/small_call_encoder.hpp"
+#include "cuda/plan.hpp"
 #include "plan/devices.hpp"
 #include "plan/merge/merging_queue.hpp"
+
+extern "C" void fake_cublas_refuse_handles();
 
 namespace heddle::detail {
 namespace {
@@ -96,6 +99,16 @@ TEST(StandIn, AChipCannotStandForOneWithMore) {
   EXPECT_EQ(chosen_gpu().problem,
             "cuda:0 cannot be used with HEDDLE_CHIP=sm_90: this GPU can stand only for sm_80, sm_86, sm_89, sm_120");
   EXPECT_THROW(cuda_backend(0), Error);
+}
+
+TEST(StandIn, WhatCublasDeclinesGoesToHeddlesOwnKernels) {
+  fake_cublas_refuse_handles();
+  const Operand x = dense(stand_in::memory_of(0), Type::f64, 1024, 1024);
+  const Matmul product{Math::ieee, constant(1), x, x, {}, x};
+  ASSERT_EQ(cuda::choose(product, {&chip_model("sm_80"), 108, 0, &chip_model("sm_80")}).name, "cublas");
+  EXPECT_EQ(cuda_backend(0).null_queue()->run("gemm", [&](Executor& device) { return device.run(product); }),
+            "sm80.mma");
+  EXPECT_GT(stand_in::launches(), 0);
 }
 
 TEST(StandIn, ABadSettingForTheVendorIsNamed) {

@@ -210,6 +210,26 @@ TEST_P(Cublas, TakesAnLtMatmulWithABiasAtMost) {
                      {"right", "LtMatmul +cuda:0 +2 ", "LtMatmul +cuBLAS +1 "}));
 }
 
+const std::string checked_gemm = " heddle bench gemm --size 2048 --verify --rounds 1 --round-seconds 0 ";
+const std::string with_vendor = "env -u HEDDLE_KERNEL HEDDLE_VENDOR=auto ";
+
+TEST_P(Cublas, HeddlesOwnUseOfItIsLoggedAndNeverInterposed) {
+  EXPECT_TRUE(
+      prints(with_vendor + "HEDDLE_LOG=stderr heddle run --device cuda --report --" + checked_gemm + "--type f16",
+             {"# cuda:0 cublas", "no BLAS or cuBLAS call was seen"}));
+  EXPECT_TRUE(prints("HEDDLE_VENDOR=off" + checked_gemm + "--type f16", {"sm[89]0.half"}, "cublas"));
+}
+
+TEST_P(Cublas, NvidiasSwitchGivesHeddleNoSilentTf32) {
+  EXPECT_TRUE(prints(with_vendor + checked_gemm + "--math ieee", {"cublas"}));
+  EXPECT_TRUE(prints(with_vendor + "NVIDIA_TF32_OVERRIDE=1" + checked_gemm + "--math ieee", {"sm[89]0.fma"}));
+}
+
+TEST_P(Cublas, HeddleRunsWithoutIt) {
+  EXPECT_TRUE(prints(with_vendor + "LD_PRELOAD=$BIN/../lib/libheddle_test_no_cublas.so" + checked_gemm + "--type f16",
+                     {"sm[89]0.half"}));
+}
+
 TEST(Run, PassesOnACublasCallWithNoGpu) {
   EXPECT_TRUE(prints("heddle run" + cublas_client + "no-handle", {"right", "Sgemm_v2 +cuBLAS +1 "}));
 }

@@ -169,6 +169,12 @@ void idle() {
 
 void small_calls_merge() {
   Buffer<float> x(16);
+  if (const Handle handle{Stream()}; handle.stream().device().properties().kind == DeviceKind::cuda) {
+    // This opens cuBLAS, which must not count as another client of CUDA.
+    constexpr Index n = 2048;
+    Buffer<f16> large(2 * n * n);
+    gemm(handle, 1, matrix(large.data(), n, n), matrix(large.data(), n, n), 0, matrix(large.data() + n * n, n, n));
+  }
   make_small_calls(Handle(Stream()), x);
   require(last_kernel() == "merged", "calls are merged");
   stop_merging();

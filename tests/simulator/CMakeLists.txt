@@ -12,13 +12,6 @@ set(kernels ${steps} ${products})
 list(TRANSFORM kernels PREPEND ${PROJECT_SOURCE_DIR}/src/)
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
 
-# It has cuBLAS's name, so it stays out of the folder of libraries.
-add_library(heddle_fake_cublas SHARED fake_cublas.cpp)
-heddle_target_defaults(heddle_fake_cublas)
-target_include_directories(heddle_fake_cublas PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
-set_target_properties(heddle_fake_cublas PROPERTIES OUTPUT_NAME cublas SOVERSION ${CUDAToolkit_VERSION_MAJOR}
-                                                    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-
 add_executable(heddle_simulator_tests ${kernels} simt.cpp tensor_core.cpp kernels_test.cpp planner_test.cpp simt_test.cpp streaming_test.cpp
                                       vendor_test.cpp
                                       ../support/structures.cpp)

@@ -13,10 +13,12 @@
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): they are CUDA's names.
 #undef __shared__
 #undef __forceinline__
+#undef __noinline__
 #undef __launch_bounds__
 #undef __grid_constant__
 #define __shared__ static
 #define __forceinline__ inline
+#define __noinline__
 #define __launch_bounds__(...)
 #define __grid_constant__
 
@@ -27,6 +29,8 @@ inline const uint3& gridDim = heddle::test::simt::position.grid_size;
 
 inline void __syncthreads() { heddle::test::simt::sync_block(); }
 inline int __syncthreads_or(bool yes) { return heddle::test::simt::sync_block(yes) ? 1 : 0; }
+
+inline void __syncwarp() { heddle::test::simt::exchange(0); }
 
 template <class T>
 T __shfl_sync(unsigned /*mask*/, T value, int lane) {

@@ -47,7 +47,7 @@ class ExactOperands {
 
   /// Whether `run` does to the latest matrix just what the steps do on the CPU.
   template <class Run>
-  testing::AssertionResult agrees(std::initializer_list<Step> steps, Run run) {
+  testing::AssertionResult agrees(const std::vector<Step>& steps, Run run) {
     oracle::Array& output = arrays_.back();
     const oracle::Array before = output.clone();
     for (const Step& step : steps) cpu::CpuExecutor().run(step);

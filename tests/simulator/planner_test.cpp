@@ -11,7 +11,7 @@ namespace heddle::detail::cuda {
 namespace {
 
 Matmul product(Type type, Index m, Index n, Index k, Math math = Math::automatic) {
-  return {math, {}, dense(nullptr, type, m, k), dense(nullptr, type, k, n), {}, dense(nullptr, type, m, n)};
+  return {math, constant(1), dense(nullptr, type, m, k), dense(nullptr, type, k, n), {}, dense(nullptr, type, m, n)};
 }
 
 std::set<std::string_view> offered(const ChipModel& chip, Type type, Math math = Math::automatic) {

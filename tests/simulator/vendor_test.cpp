@@ -72,11 +72,23 @@ TEST_P(SimulatedVendor, ReadsScalarsOnTheDeviceWhenTheCallRuns) {
   }
 }
 
+TEST_P(SimulatedVendor, AnAlphaOfZeroOnTheDeviceIgnoresNanInA) {
+  const double zeros[2] = {};
+  for (const double beta : {0, 1, 2}) {
+    ExactOperands draw(GetParam(), 3);
+    const Operand nans = draw.matrix(7, 5, {.below = -9}).plain();
+    Matmul call{Math::automatic, {zeros, GetParam()}, nans, nans.transposed(), constant(beta), draw.matrix(7, 7)};
+    EXPECT_TRUE(draw.agrees({call}, [&] { vendor::launch(call, {}, gpu.target()); }));
+    call.c = draw.matrix(7, 7, draw.triangle(), Structure::symmetric);
+    EXPECT_TRUE(draw.agrees({call}, [&] { vendor::launch(call, {}, gpu.target()); }));
+  }
+}
+
 TEST_P(SimulatedVendor, WithNoRoomForItsWorkspaceItDeclinesBeforeWriting) {
   const BareGpu tight(b200, Index{1} << 20, &b200);
   ExactOperands draw(GetParam(), 2);
-  const Matmul call{Math::automatic,     constant(1), draw.matrix(7, 300),
-                    draw.matrix(300, 6), constant(2), draw.matrix(7, 6)};
+  const Matmul call{Math::automatic,     constant(1), draw.matrix(7, 600),
+                    draw.matrix(600, 6), constant(2), draw.matrix(7, 6)};
   EXPECT_TRUE(draw.agrees({}, [&] { EXPECT_THROW(vendor::launch(call, {}, tight.target()), vendor::Declined); }));
 }
 

@@ -80,8 +80,6 @@ TEST(CudaChoice, SmallProductsHaveAKernelOfTheirOwnOnEveryGpu) {
 
 TEST(CudaChoice, AChipGetsOnlyWhatItsFamiliesHave) {
   const Chip a100{&chip_model("sm_80"), 108};
-  EXPECT_EQ(best_family(a100).triangle_edge(Type::f64, true), TriangleBlock::common_edge);
-  EXPECT_GT(best_family(h100).triangle_edge(Type::f64, true), TriangleBlock::common_edge);
   EXPECT_EQ(choose_for_host_tile(product(Type::f32, 8, 8, 8), a100).name, "sm80.fma");
 
   Matmul triangular = product(Type::f32, 4096, 4096, 4096);

@@ -163,8 +163,12 @@ TEST(Modular, TheGuardTakesZerosAndRefusesWhatItCannotScale) {
     return scaling_of(line).line().limits;
   };
   EXPECT_TRUE(accepts<f64>(0, limits(0, 0), limits(1, 2)));
-  for (const double bad : {1e200, 1e-200, HUGE_VAL, std::nan("")})
-    EXPECT_FALSE(accepts<f64>(~0U, limits(bad, 0), limits(0, 0)));
+  for (const double bad : {1e200, 1e-200, HUGE_VAL}) EXPECT_FALSE(accepts<f64>(~0U, limits(bad, 0), limits(0, 0)));
+
+  std::vector<double> with_nan(min_k, 1);
+  with_nan[9] = std::nan("");
+  const Line line = scaling_of(with_nan).line();
+  EXPECT_TRUE(std::isnan(line.unscale) && accepts<f64>(0, line.limits, limits(1, 2)));
 }
 
 }  // namespace

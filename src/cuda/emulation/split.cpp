@@ -43,7 +43,7 @@ SplitJob lay_out(const Matmul& call, BumpAllocator& allocator) {
   // In a block-triangular product, a sum may have as few terms as one diagonal block.
   return {call,
           {a, b},
-          split::Guard((call.is_block_triangular() ? triangle_block_edge(call.a.type) : call.k()) * parts),
+          split::Guard((call.is_block_triangular() ? triangle_edge(call.a.type, false) : call.k()) * parts),
           Refusals(call, allocator)};
 }
 

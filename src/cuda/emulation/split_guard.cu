@@ -34,7 +34,8 @@ __device__ split::Scale scale_of(const SplitJob& job, const SplitLine& line) {
 template <bool IsComplex>
 __device__ bool accepts(const SplitJob& job, int i, const SplitLine& row, int j, const SplitLine& col) {
   const auto& [a, b] = job.operands;
-  if (((row.traits | col.traits) & witness::unsplittable) != 0) return false;
+  if (((row.traits | col.traits) & witness::unsplittable) != 0)
+    return ((row.traits | col.traits) & witness::gives_nan) != 0;
   if (std::max(row.first_run, col.first_run) >= std::min(row.end_run, col.end_run)) return true;
   const int groups = std::min(row.solids, col.solids) >= witness::needed ? a.sampled_groups() : 0;
   return witness::accepts<IsComplex>(

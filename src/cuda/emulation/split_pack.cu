@@ -164,11 +164,13 @@ __global__ __launch_bounds__(pack_threads) void summarise_lines(const __grid_con
   const int shift = split::shift_for(peak);
   // A line of zeros has no terms, so a huge level lets it pass every test of witnesses.
   const float mean = peak != 0 ? static_cast<float>(scalbn(total / x.runs, shift)) : 0x1p100F;
-  const SplitLine summary{.traits = split::is_finite(peak) ? 0U : witness::unsplittable,
-                          .first_run = __reduce_min_sync(full_mask, first),
-                          .end_run = __reduce_max_sync(full_mask, end),
-                          .shift = shift,
-                          .level = witness::level_for(mean)};
+  const bool gives_nan = split::is_nan(peak) && !job.call.is_block_triangular();
+  const SplitLine summary{
+      .traits = (split::is_finite(peak) ? 0U : witness::unsplittable) | (gives_nan ? witness::gives_nan : 0U),
+      .first_run = __reduce_min_sync(full_mask, first),
+      .end_run = __reduce_max_sync(full_mask, end),
+      .shift = shift,
+      .level = witness::level_for(mean)};
   if (lane_index() == 0) x.lines[line] = summary;
 }
 

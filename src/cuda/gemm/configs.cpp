@@ -107,7 +107,10 @@ void add_split_k_plans(const MatmulProblem& p, const KernelConfig& config, std::
     plans.push_back(plan_with(p, config, split_k));
     previous = split_k;
   }
-  const int most = config.costs.cluster_reduce_microseconds > 0 ? grid.max_split_k(2 * config.resident_blocks, p.k) : 0;
+  // Half of a triangle's blocks exit at once, which spreads the rest less evenly. So smaller shares pay for longer.
+  const int waves = p.is_whole ? 2 : 4;
+  const int most =
+      config.costs.cluster_reduce_microseconds > 0 ? grid.max_split_k(waves * config.resident_blocks, p.k) : 0;
   for (int split_k = 2; split_k <= std::min(most, max_cluster_split_k); ++split_k)
     plans.push_back(plan_with(p, config, split_k, true));
 }
@@ -134,7 +137,7 @@ bool suits(const KernelConfig& config, const MatmulProblem& p) {
   if (p.is_block_triangular()) {
     // A tile's lines must all have one range of k. The blocks of a cluster share rows.
     const int lines = p.a_is_triangular ? config.tile.rows : config.tile.cols * config.cluster;
-    return kernel.takes_block_triangular && triangle_block_edge(p.type) % lines == 0;
+    return kernel.takes_block_triangular && triangle_edge(p.type, false) % lines == 0;
   }
   // To launch each item by itself, the host must know its address.
   if (!kernel.takes_batches() && p.by_pointers) return false;

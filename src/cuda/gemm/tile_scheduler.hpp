@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/portable.hpp"
+#include "cuda/kernels.hpp"
 #include "cuda/plan.hpp"
 
 namespace heddle::detail::cuda {
@@ -34,9 +35,6 @@ struct TileOrder {
 /// The most blocks that every Hopper GPU allows in a cluster.
 inline constexpr int max_cluster_split_k = 8;
 
-/// The edge of the diagonal blocks of a block-triangular product. See Matmul.
-constexpr int triangle_block_edge(Type type) { return real_type(type) == Type::f64 ? 64 : 128; }
-
 /// The range of k that is nonzero in each line of a block-triangular operand.
 class TriangularRange {
  public:
@@ -45,7 +43,7 @@ class TriangularRange {
       : side_(lines.is_triangular() ? side_of(lines.band) : 0),
         offset_(side_ != 0 ? static_cast<int>(lines.diagonal()) : 0),
         k_(static_cast<int>(lines.cols)),
-        edge_(triangle_block_edge(lines.type)) {}
+        edge_(triangle_edge(lines.type, false)) {}
 
   [[nodiscard]] constexpr int first(int line) const { return side_ > 0 ? std::min(corner(line) + edge_, k_) : 0; }
   [[nodiscard]] constexpr int end(int line) const { return side_ < 0 ? std::min(corner(line), k_) : k_; }

@@ -64,32 +64,56 @@ __device__ __forceinline__ void round_to_tf32(std::uint32_t (&words)[Count]) {
   for (std::uint32_t& word : words) word = to_tf32(word);
 }
 
-/// Adds the ring's next `stages` stages to the sums.
+/// A warp's operands for 32 bytes of k.
+template <class Warp, class T, bool AKMajor, bool BKMajor>
+class Fragments {
+ public:
+  template <class Stage>
+  __device__ __forceinline__ void load(const Stage& stage, int k_block) {
+#pragma unroll
+    for (int line = 0; line < Warp::cols; line += 16)
+      load_fragments<BKMajor, true>(&left_[line / 4], stage.b, Warp::first_col() + line, k_block);
+#pragma unroll
+    for (int line = 0; line < Warp::rows; line += 16)
+      load_fragments<AKMajor, false>(&right_[line / 4], stage.a, Warp::first_row() + line, k_block);
+  }
+
+  template <class Sum>
+  __device__ __forceinline__ void add_to(Sum (&sums)[Warp::strips][Warp::sum_count]) {
+    if constexpr (std::is_same_v<T, f32>) round_to_tf32(left_), round_to_tf32(right_);
+#pragma unroll
+    for (int e = 0; e < Warp::strips * Warp::rows / 8; ++e) {
+      // The order turns back at each end, so that neighbouring instructions share an operand.
+      const int eight = e / Warp::strips;
+      const int strip = eight % 2 == 0 ? e % Warp::strips : Warp::strips - 1 - e % Warp::strips;
+      mma<T>(&sums[strip][4 * eight], &left_[4 * strip], &right_[2 * eight]);
+    }
+  }
+
+ private:
+  std::uint32_t left_[Warp::cols / 4];
+  std::uint32_t right_[Warp::rows / 4];
+};
+
+/// Adds the ring's next `stages` stages to the sums. Fragments are loaded one step ahead, so the barrier between two
+/// stages comes while the tensor cores still have work.
 template <class Warp, class T, bool AKMajor, bool BKMajor, class Sum>
 __device__ __forceinline__ void mainloop(StageRing<T, Warp::tile_rows, Warp::tile_cols, AKMajor, BKMajor>& ring,
                                          Sum (&sums)[Warp::strips][Warp::sum_count], int stages) {
+  constexpr int k_blocks = row_chunks / 2;
+  Fragments<Warp, T, AKMajor, BKMajor> fragments[2];
+  auto stage = ring.take();
+  fragments[0].load(stage, 0);
 #pragma unroll 1
   for (; stages > 0; --stages) {
-    const auto stage = ring.take();
 #pragma unroll
-    for (int k_block = 0; k_block < row_chunks / 2; ++k_block) {
-      std::uint32_t left[Warp::cols / 4];
-      std::uint32_t right[Warp::rows / 4];
-#pragma unroll
-      for (int line = 0; line < Warp::cols; line += 16)
-        load_fragments<BKMajor, true>(&left[line / 4], stage.b, Warp::first_col() + line, k_block);
-#pragma unroll
-      for (int line = 0; line < Warp::rows; line += 16)
-        load_fragments<AKMajor, false>(&right[line / 4], stage.a, Warp::first_row() + line, k_block);
-      // The copies are issued while the first fragments arrive.
-      if (k_block == 0) ring.refill();
-      if constexpr (std::is_same_v<T, f32>) round_to_tf32(left), round_to_tf32(right);
-#pragma unroll
-      for (int e = 0; e < Warp::strips * Warp::rows / 8; ++e) {
-        const int strip = e % Warp::strips;
-        const int eight = e / Warp::strips;
-        mma<T>(&sums[strip][4 * eight], &left[4 * strip], &right[2 * eight]);
-      }
+    for (int k_block = 0; k_block < k_blocks; ++k_block) {
+      if (k_block == k_blocks - 1 && stages > 1) stage = ring.take();
+      // After the last stage these are not used.
+      fragments[(k_block + 1) % 2].load(stage, (k_block + 1) % k_blocks);
+      if (k_block == 0) ring.refill_a();
+      if (k_block == 1) ring.refill_b();
+      fragments[k_block % 2].add_to(sums);
     }
   }
 }

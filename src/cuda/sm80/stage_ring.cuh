@@ -126,6 +126,12 @@ class StageRing {
   }
 
   __device__ __forceinline__ void refill() { fill(spare_); }
+  /// The same in two halves.
+  __device__ __forceinline__ void refill_a() { a_.fetch(stage(spare_).a); }
+  __device__ __forceinline__ void refill_b() {
+    b_.fetch(stage(spare_).b);
+    cp_async_commit();
+  }
   static __device__ void drain() { cp_async_wait_all(); }
 
  private:

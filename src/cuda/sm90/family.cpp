@@ -104,11 +104,6 @@ bool has_kernel(std::string_view name) {
                              [&](const KernelConfig& config) { return names_kernel(name, config.kernel.name); });
 }
 
-std::string_view run_triangle(const TriangleBlock& call, const Target& target) {
-  sm90::run(call, target);
-  return "sm90.triangle";
-}
-
 }  // namespace
 
 std::span<const KernelConfig> kernel_configs() { return configs; }
@@ -119,8 +114,6 @@ constexpr KernelFamily hopper_family{
     .add_plans = [](const MatmulProblem& p, std::vector<Plan>& plans) { add_plans(p, sm90::configs, plans); },
     .has_kernel = sm90::has_kernel,
     .min_workspace = min_block_workspace,
-    .triangle_edge = sm90::triangle_edge,
-    .run_triangle = sm90::run_triangle,
 };
 
 }  // namespace heddle::detail::cuda

@@ -25,10 +25,4 @@ void launch_planes(const Matmul& call, const Plan& plan, const Target& target);
 /// See Repair.
 void repair_tiles(const Matmul& call, const Refusals& refusals, const Target& target);
 
-/// The largest triangle that one kernel takes.
-constexpr int triangle_edge(Type type, bool solves) {
-  return solves && type == Type::f64 ? 128 : triangle_block_edge(type);
-}
-void run(const TriangleBlock& call, const Target& target);
-
 }  // namespace heddle::detail::cuda::sm90

@@ -23,7 +23,9 @@ class HostMemory : public NonCopyable {
   virtual void read(const Operand& slot, const Operand& part, bool is_output) {
     cpu::copy_stored(slot, part, is_output ? &output_.was_finite : nullptr);
   }
-  virtual void write(const Operand& part, const Operand& slot) { cpu::copy_stored(part, slot, &output_.is_finite); }
+  virtual void write(const Operand& part, const Operand& slot) {
+    cpu::copy_stored(part, slot, &output_.is_finite, cpu::Stores::streaming);
+  }
 
   /// The ring that those copies must use. Null means any.
   [[nodiscard]] virtual std::byte* ring() const { return nullptr; }

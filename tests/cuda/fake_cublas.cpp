@@ -1,5 +1,6 @@
 // A stand-in for cuBLAS, which computes on host memory as NVIDIA's manual defines each routine. It refuses what the
-// manual rules out, and a call with no workspace of its own.
+// manual rules out, and a call that would use the handle's shared workspace. Like cuBLAS, it multiplies even if
+// alpha is 0.
 
 #include <algorithm>
 #include <complex>
@@ -13,6 +14,8 @@ namespace {
 using namespace heddle;
 using namespace heddle::detail::cublas;
 using Number = std::complex<double>;
+
+bool refuses_handles = false;
 
 struct Handle {
   bool has_workspace = false;
@@ -99,8 +102,7 @@ int gemm(void* handle, int m, int n, int k, const void* alpha, Array a, Array b,
   const Number kept = Array{beta, scalar_type}.at();
   for (Index j = 0; j < n; ++j) {
     for (Index i = 0; i < m; ++i)
-      c.set(i, j,
-            (factor != 0.0 ? scaled(factor, dot(a, i, b, j, k)) : 0) + (kept != 0.0 ? scaled(kept, c.at(i, j)) : 0));
+      c.set(i, j, scaled(factor, dot(a, i, b, j, k)) + (kept != 0.0 ? scaled(kept, c.at(i, j)) : 0));
   }
   return success;
 }
@@ -125,29 +127,14 @@ int update(bool hermitian, int uplo, int n, int k, const void* alpha, Array a, A
   return success;
 }
 
-template <class Element>
-int matvec(int rows, int cols, const void* alpha, Element a, Array x, const void* beta, Array y) {
-  const Number kept = Array{beta, y.type}.at();
-  for (Index i = 0; i < rows; ++i) {
-    Number sum;
-    for (Index j = 0; j < cols; ++j) sum += a(i, j) * x.at(0, j);
-    y.set(0, i, Array{alpha, y.type}.at() * sum + (kept != 0.0 ? kept * y.at(0, i) : 0));
-  }
-  return success;
-}
-
-Number hermitian_element(const Array& a, int uplo, Index i, Index j) {
-  if (i == j) return a.at(i, j).real();
-  return (i > j) == (uplo == fill_lower) ? a.at(i, j) : std::conj(a.at(j, i));
-}
-
 }  // namespace
 
 #define EXPORTED extern "C" [[gnu::visibility("default")]]
 using In = const void*;
 
 // NOLINTBEGIN(readability-identifier-naming)
-EXPORTED int cublasCreate_v2(void** handle) { return *handle = new Handle, success; }
+EXPORTED void fake_cublas_refuse_handles() { refuses_handles = true; }
+EXPORTED int cublasCreate_v2(void** handle) { return refuses_handles ? alloc_failed : (*handle = new Handle, success); }
 EXPORTED int cublasSetStream_v2(Handle* handle, void* /*stream*/) { return handle->has_workspace = false, success; }
 EXPORTED int cublasSetWorkspace_v2(Handle* handle, void* memory, std::size_t /*bytes*/) {
   return handle->has_workspace = reinterpret_cast<std::uintptr_t>(memory) % 256 == 0, success;
@@ -184,26 +171,10 @@ EXPORTED int cublasGemmStridedBatchedEx(void* handle, int op_a, int op_b, int m,
     return update(hermitian, uplo, n, k, alpha, {a, type, lda, op}, {b, type, ldb, op}, beta, {c, type, ldc});         \
   }
 
-#define MATVECS(letter, mirrored, type)                                                                                \
-  EXPORTED int cublas##letter##gemv_v2(void*, int op, int m, int n, In alpha, In a, int lda, In x, int incx, In beta,  \
-                                       void* y, int incy) {                                                            \
-    const auto element = [&](Index i, Index j) { return Array{a, type, lda, op}.at(i, j); };                           \
-    return matvec(op == op_n ? m : n, op == op_n ? n : m, alpha, element, {x, type, incx}, beta, {y, type, incy});     \
-  }                                                                                                                    \
-  EXPORTED int cublas##letter##mirrored##_v2(void*, int uplo, int n, In alpha, In a, int lda, In x, int incx, In beta, \
-                                             void* y, int incy) {                                                      \
-    const auto element = [&](Index i, Index j) { return hermitian_element({a, type, lda}, uplo, i, j); };              \
-    return matvec(n, n, alpha, element, {x, type, incx}, beta, {y, type, incy});                                       \
-  }
-
 UPDATES(Ssy, r_32f, false)
 UPDATES(Dsy, r_64f, false)
 UPDATES(Csy, c_32f, false)
 UPDATES(Zsy, c_64f, false)
 UPDATES(Che, c_32f, true)
 UPDATES(Zhe, c_64f, true)
-MATVECS(S, symv, r_32f)
-MATVECS(D, symv, r_64f)
-MATVECS(C, hemv, c_32f)
-MATVECS(Z, hemv, c_64f)
 // NOLINTEND(readability-identifier-naming)
