@@ -13,7 +13,7 @@ constexpr int runs_per_block = 4;
 
 // A thread has at least 64 bytes of each operand in flight.
 template <class T>
-constexpr int tile_rows = sizeof(T) == 4 ? 128 : (sizeof(T) == 8 ? 64 : 32);
+constexpr int tile_rows = 512 / sizeof(T);
 constexpr int tile_cols = 32;
 
 // All the loads are in flight together.

@@ -117,7 +117,7 @@ std::string_view CudaExecutor::described(std::string_view kernel) const {
     SpinLock lock;
     std::set<std::string> all;
   };
-  Names& names = immortal<Names>();
+  auto& names = immortal<Names>();
   const std::lock_guard guard(names.lock);
   return *names.all.insert(std::string(kernel) + '+' + std::string(vendor::kernel_name)).first;
 }

@@ -126,12 +126,14 @@ class TileWork {
         if (Across) sums[c] = multiply_add(values[c][r], x_of_rows_[r], sums[c]);
       }
     }
-    if constexpr (Across) {
-      constexpr int lanes_each = warp_threads / column_batch;
-      const T sum = conjugate_if(form_.conjugate_across, warp_sums(sums));
-      const int col = first_col + lane_index() / lanes_each * matvec_warps;
-      if (lane_index() % lanes_each == 0 && col < cols_left_) col_sums[col] = sum;
-    }
+    if constexpr (Across) store_col_sums(sums, first_col, col_sums);
+  }
+
+  __device__ __forceinline__ void store_col_sums(const T (&sums)[column_batch], int first_col, T* col_sums) const {
+    constexpr int lanes_each = warp_threads / column_batch;
+    const T sum = conjugate_if(form_.conjugate_across, warp_sums(sums));
+    const int col = first_col + lane_index() / lanes_each * matvec_warps;
+    if (lane_index() % lanes_each == 0 && col < cols_left_) col_sums[col] = sum;
   }
 
   const StoredMatvec& form_;

@@ -52,8 +52,9 @@ class Triangle {
 
 template <class T, bool Solve>
 class Columns {
-  static constexpr Type type =
-      complex_number<T> ? (sizeof(T) == 8 ? Type::c32 : Type::c64) : (sizeof(T) == 4 ? Type::f32 : Type::f64);
+  static constexpr Type single_type = complex_number<T> ? Type::c32 : Type::f32;
+  static constexpr Type double_type = complex_number<T> ? Type::c64 : Type::f64;
+  static constexpr Type type = alignof(T) == 4 ? single_type : double_type;
   static constexpr int groups = triangle_edge(type, Solve) / warp_threads;
   static constexpr int run = vector_bytes / sizeof(T);
 

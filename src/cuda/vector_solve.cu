@@ -40,7 +40,7 @@ class Published {
         pieces[at] = static_cast<std::uint32_t>(found);
         marks &= found;
       }
-      if (__all_sync(full_mask, marks != 0) != 0) break;
+      if (__all_sync(full_mask, int{marks != 0}) != 0) break;
       if (!is_urgent) __nanosleep(300);
     }
     T unknown;

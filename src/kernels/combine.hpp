@@ -49,7 +49,7 @@ class Combiner {
 
   /// Calls f(rule), where rule(a, b) is the result for those values. A loop inside f then has no branches.
   template <class F>
-  HEDDLE_HD auto with_rule(F f) const {
+  [[nodiscard]] HEDDLE_HD auto with_rule(F f) const {
     using W = Wide<T>;
     if (multiply_) return f([](W a, W b) { return narrow<T>(multiply(a, b)); });
     if (reads_a() && reads_b())

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <complex>
 #include <cstdint>
+#include <cstdlib>
 #include <heddle/types.hpp>
 
 #include "core/cublas_codes.hpp"
@@ -116,13 +117,15 @@ int update(bool hermitian, int uplo, int n, int k, const void* alpha, Array a, A
   const auto mirror = [&](Array x) { return Array{x.data, x.type, x.ld, x.op == op_n ? mirror_op : op_n}; };
   const Number factor = Array{alpha, hermitian && b.data == nullptr ? real_of(c.type) : c.type}.at();
   const Number kept = Array{beta, hermitian ? real_of(c.type) : c.type}.at();
-  for (Index j = 0; j < n; ++j) {
-    for (Index i = uplo == fill_lower ? j : 0; i < (uplo == fill_lower ? n : j + 1); ++i) {
-      Number sum = factor * dot(a, i, mirror(b.data != nullptr ? b : a), j, k);
-      if (b.data != nullptr) sum += (hermitian ? std::conj(factor) : factor) * dot(b, i, mirror(a), j, k);
-      if (kept != 0.0) sum += kept * c.at(i, j);
-      c.set(i, j, hermitian && i == j ? sum.real() : sum);
-    }
+  const auto terms = [&](Index i, Index j) {
+    if (b.data == nullptr) return factor * dot(a, i, mirror(a), j, k);
+    return factor * dot(a, i, mirror(b), j, k) + (hermitian ? std::conj(factor) : factor) * dot(b, i, mirror(a), j, k);
+  };
+  for (Index e = 0; e < Index{n} * n; ++e) {
+    const auto [j, i] = std::div(e, Index{n});
+    if (uplo == fill_lower ? i < j : i > j) continue;
+    const Number sum = terms(i, j) + (kept != 0.0 ? kept * c.at(i, j) : 0);
+    c.set(i, j, hermitian && i == j ? sum.real() : sum);
   }
   return success;
 }

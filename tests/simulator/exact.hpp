@@ -39,8 +39,8 @@ class ExactOperands {
     return x;
   }
 
-  Operand in_any_form(Index rows, Index cols) {
-    return (flip() ? matrix(rows, cols) : matrix(cols, rows).transposed()).conjugated_if(flip());
+  Operand in_any_form(Index m, Index n) {
+    return (flip() ? matrix(m, n) : matrix(n, m).transposed()).conjugated_if(flip());
   }
   Band triangle() { return flip() ? Band{.below = 0} : Band{.above = 0}; }
   Structure mirror() { return flip() ? Structure::symmetric : Structure::hermitian; }

@@ -89,6 +89,7 @@ TEST_P(SimulatedStreaming, MultipliesAndSolvesByATriangle) {
     const Operand b = draw.matrix(n, cols);
     const auto column = [&](const Operand& matrix, Index j) { return matrix.block(0, j, n, 1); };
     std::vector<Step> product;
+    product.reserve(cols);
     for (Index j = 0; j < cols; ++j)
       product.emplace_back(Matvec{constant(1), a, column(input, j), constant(solves ? 0 : 1), column(b, j)});
     if (solves) {

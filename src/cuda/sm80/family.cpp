@@ -1,5 +1,5 @@
 // The portable family: its product kernels, and the tile shapes that each is built for. Its costs are worked out from
-// the chip's published rates, and none is fitted to times.
+// the chip's published rates, and the shares of them that its largest tiles reach on an H100.
 
 #include "cuda/family.hpp"
 
@@ -41,10 +41,10 @@ struct Shape {
 
 constexpr auto shapes = std::to_array<Shape>({
     {fma, Type::f32, {128, 64}, &PeakRates::f32, 0.7},        {fma, Type::f32, {64, 64}, &PeakRates::f32, 0.6},
-    {fma, Type::f32, {32, 32}, &PeakRates::f32, 0.4},         {halves, Type::f32, {128, 128}, &PeakRates::half, 0.7},
+    {fma, Type::f32, {32, 32}, &PeakRates::f32, 0.4},         {halves, Type::f32, {128, 128}, &PeakRates::half, 0.62},
     {tf32, Type::f32, {256, 128}, &PeakRates::tf32, 0.8},     {tf32, Type::f32, {128, 128}, &PeakRates::tf32, 0.7},
     {tf32, Type::f32, {64, 64}, &PeakRates::tf32, 0.35},      {fma, Type::c32, {64, 64}, &PeakRates::f32, 0.7},
-    {fma, Type::c32, {32, 32}, &PeakRates::f32, 0.55},        {halves, Type::c32, {64, 128}, &PeakRates::half, 0.7},
+    {fma, Type::c32, {32, 32}, &PeakRates::f32, 0.55},        {halves, Type::c32, {64, 128}, &PeakRates::half, 0.62},
     {mma, Type::f64, {64, 64}, &PeakRates::f64_tensor, 0.85}, {mma, Type::f64, {32, 32}, &PeakRates::f64_tensor, 0.65},
     {residues, Type::f64, {256, 128}, &PeakRates::i8, 0.8},   {residues, Type::f64, {128, 128}, &PeakRates::i8, 0.7},
     {mma, Type::c64, {64, 64}, &PeakRates::f64_tensor, 0.85}, {mma, Type::c64, {32, 32}, &PeakRates::f64_tensor, 0.75},

@@ -73,7 +73,7 @@ class Loaded {
 
   /// Calls f(import) until it returns true, and returns whether it did.
   template <class F>
-  bool any_import(F f) const {
+  bool any_import(F f) const {  // NOLINT(modernize-use-nodiscard): some callers only visit.
     const auto any_in = [&](int tag, int size_tag, std::size_t skipped) {
       const std::span all(table<ElfW(Rela)>(tag), value(size_tag) / sizeof(ElfW(Rela)));
       return std::ranges::any_of(all.subspan(skipped), [&](const ElfW(Rela) & each) {
@@ -91,7 +91,7 @@ class Loaded {
     std::uint32_t hash = 5381;
     for (const unsigned char letter : name) hash = hash * 33 + letter;
     const auto [bucket_count, first_hashed, filter_words] = std::array{hashes_[0], hashes_[1], hashes_[2]};
-    const std::uint32_t* buckets = hashes_ + 4 + filter_words * sizeof(ElfW(Addr)) / sizeof(std::uint32_t);
+    const auto* buckets = after<std::uint32_t>(hashes_ + 4, filter_words * sizeof(ElfW(Addr)));
     for (std::uint32_t symbol = buckets[hash % bucket_count]; symbol != 0; ++symbol) {
       const std::uint32_t link = buckets[bucket_count + symbol - first_hashed];
       if ((link | 1U) == (hash | 1U) && name == name_of(symbol)) return symbols_[symbol].st_shndx != SHN_UNDEF;

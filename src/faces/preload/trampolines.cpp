@@ -18,7 +18,7 @@ constexpr std::size_t trampoline_count = 0;
 constexpr std::size_t trampoline_bytes = 32;
 
 /// Trampoline i calls the target of route i.
-struct Route {
+struct Route {  // NOLINT(misc-use-internal-linkage): the assembly names an array of them.
   std::atomic<void*> target;
   void** slot;
   bool is_for_calls;  ///< Otherwise the slot may be a variable of the program's.
@@ -125,7 +125,8 @@ void notice_new_objects() {
 }  // namespace
 
 const void* slot_behind(const void* address) {
-  return number_of(address) < trampoline_count ? heddle_routes[number_of(address)].slot : nullptr;
+  return number_of(address) < trampoline_count ? static_cast<const void*>(heddle_routes[number_of(address)].slot)
+                                               : nullptr;
 }
 
 void keep_trampoline(const void* address) {
