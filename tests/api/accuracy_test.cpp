@@ -266,6 +266,18 @@ TEST_P(Accuracy, ByteSumsWrapPastThirtyOneBits) {
   EXPECT_TRUE(product.is_right(1e7));
 }
 
+// A short k leaves the bound no room for a second rounding.
+TEST_P(Accuracy, ASixteenBitResultThatIsAddedToIsRoundedOnce) {
+  const Shape shape = on_gpu() ? Shape{4800, 4000, 160} : Shape{48, 40, 160};
+  for (const Type type : {Type::f16, Type::bf16}) {
+    for (const Passing passing : all_passings) {
+      Product product(handle(), {type, shape, {}, {}, {}, 1, 1, passing});
+      product.run();
+      EXPECT_TRUE(product.is_right(1e7));
+    }
+  }
+}
+
 TEST_P(Accuracy, Tf32ModeRoundsItsOperandsToNearest) {
   constexpr Index n = 2048;
   if (!on_gpu()) GTEST_SKIP() << "no kernel here uses TF32";

@@ -1,6 +1,6 @@
 // A stand-in for cuBLAS, which computes on host memory as NVIDIA's manual defines each routine. It refuses what the
-// manual rules out, and a call that would use the handle's shared workspace. Like cuBLAS, it multiplies even if
-// alpha is 0.
+// manual rules out, and a call that would use the handle's shared workspace. Like cuBLAS on Hopper, it multiplies even
+// if alpha is 0, and with a beta of 1 it rounds the product to C's type before it adds.
 
 #include <algorithm>
 #include <complex>
@@ -102,8 +102,12 @@ int gemm(void* handle, int m, int n, int k, const void* alpha, Array a, Array b,
   const Number factor = Array{alpha, scalar_type}.at();
   const Number kept = Array{beta, scalar_type}.at();
   for (Index j = 0; j < n; ++j) {
-    for (Index i = 0; i < m; ++i)
-      c.set(i, j, scaled(factor, dot(a, i, b, j, k)) + (kept != 0.0 ? scaled(kept, c.at(i, j)) : 0));
+    for (Index i = 0; i < m; ++i) {
+      const Number old = kept != 0.0 ? scaled(kept, c.at(i, j)) : 0;
+      const Number product = scaled(factor, dot(a, i, b, j, k));
+      c.set(i, j, product);
+      c.set(i, j, old + (kept == 1.0 ? c.at(i, j) : product));
+    }
   }
   return success;
 }

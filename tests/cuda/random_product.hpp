@@ -114,7 +114,8 @@ class RandomProduct {
     target.chip.multiprocessors = std::min(target.chip.multiprocessors, multiprocessors_);
     const Coefficient alpha{.re = static_cast<double>(below(4)),
                             .im = is_complex(type_) ? static_cast<double>(below(2)) : 0};
-    const Coefficient beta = constant(below(2) == 0 ? 0 : -2);
+    const double nonzero_beta = (m_ + n_) / 16 % 2 == 0 ? 1 : -2;
+    const Coefficient beta = constant(below(2) == 0 ? 0 : nonzero_beta);
     Matmul call{math_, alpha, a_.on_gpu(), b_.on_gpu(), beta, c_.on_gpu(), batch_};
     std::vector<Plan> plans = plans_for(call, {target.chip.model, multiprocessors_, 0, target.chip.vendor});
     std::erase_if(plans, is_skipped);

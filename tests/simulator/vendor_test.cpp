@@ -33,6 +33,23 @@ TEST(VendorPlans, AreRightOnRandomProducts) {
   }
 }
 
+// From 256 on, bf16 has only even numbers. 256.75 + 0.75 then rounds up to 258, but down if each step is rounded.
+TEST(VendorPlans, RoundASixteenBitResultOnce) {
+  const BareGpu gpu = BareGpu::with_vendor(b200);
+  for (const auto& [type, even] : {std::pair(Type::bf16, 256.0), std::pair(Type::f16, 2048.0)}) {
+    oracle::Array values(type, 8);
+    for (const auto& [at, value] : {std::pair(0, even), {1, 1.0}, {2, 1.0}, {3, 0.75}, {4, 0.75}})
+      values.set(at, value);
+    const Operand all = dense(values.data(), type, 8, 1);
+    const auto part = [&](Index first, Index rows, Index cols) {
+      return dense(all.block(first, 0, 1, 1).data, type, rows, cols);
+    };
+    vendor::launch({Math::automatic, constant(1), part(0, 1, 2), part(2, 2, 1), constant(1), part(4, 1, 1)}, {},
+                   gpu.target());
+    EXPECT_EQ(values.get(4).real(), even + 2) << name_of(type);
+  }
+}
+
 TEST_P(SimulatedVendor, UpdatesATriangle) {
   int taken = 0;
   for (std::uint64_t seed = 0; seed < 64; ++seed) {

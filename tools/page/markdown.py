@@ -18,7 +18,8 @@ def times(ratio: float) -> str:
 
 
 def ratio(row: Row) -> str:
-    return times(row.ratio) if row["ratio"] else ""
+    """A dagger shows that heddle called cuBLAS."""
+    return times(row.ratio) + "†" * row.uses_vendor if row["ratio"] else ""
 
 
 def rate(row: Row, column: str = "rate", unit: float = 1) -> str:

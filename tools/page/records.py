@@ -23,6 +23,10 @@ class Row:
         return self.number("ratio")
 
     @property
+    def uses_vendor(self) -> bool:
+        return "cublas" in self["kernel"]
+
+    @property
     def shape(self) -> str:
         edges = " \N{MULTIPLICATION SIGN} ".join(self[edge] for edge in "mnk")
         batch = f", batch of {self['batch']}" if self["batch"] not in ("", "1") else ""

@@ -40,10 +40,10 @@ def triangles(run: Run) -> str:
 
 def guards(run: Run) -> str:
     def cells(r: Row) -> list[str]:
-        hostile = [ratio(run.row("emulation", type=r["type"], m=r["m"], data=data)) for data in ("graded", "nan")]
-        return [r["type"], r["m"], kernel(r), error(r), error(r, "peer_error"), *hostile]
+        graded = run.row("emulation", type=r["type"], m=r["m"], data="graded")
+        return [r["type"], r["m"], kernel(r), error(r), error(r, "peer_error"), ratio(graded)]
 
-    header = ["type", "size", "kernel", "positive: error", "cuBLAS's", "graded: ratio", "NaN: ratio"]
+    header = ["type", "size", "kernel", "positive: error", "cuBLAS's", "graded: ratio"]
     return table(header, map(cells, run.rows("emulation", data="positive")))
 
 
@@ -59,21 +59,49 @@ def emulating_peer(run: Run) -> str:
     return table(header, ([r["type"], r["m"], *contest(r)] for r in rows))
 
 
+# Shorter calls are mostly the host's time, which varies too much to compare.
+LONG_SECONDS = 20e-6
+
+
 def shapes(run: Run) -> str:
     def cells(job: str, kind: str) -> list[object]:
-        ratios = [r.ratio for r in run.rows(job, type=kind)]
-        return [len(ratios), *map(times, (geometric_mean(ratios), min(ratios), max(ratios)))]
+        rows = run.rows(job, type=kind)
+        return [
+            f"{len(rows)}, {sum(r.uses_vendor for r in rows)}†",
+            times(geometric_mean(r.ratio for r in rows)),
+            times(min(r.ratio for r in rows if r.number("seconds") >= LONG_SECONDS)),
+            times(geometric_mean(r.ratio for r in run.rows(f"own_{job}", type=kind))),
+        ]
 
-    columns = ["geometric mean", "least", "greatest"]
+    columns = ["mean", "least", "own kernels' mean"]
     header = ["type", "file: shapes", *columns, "drawn: shapes", *columns]
     return table(header, ([t, *cells("shapes", t), *cells("drawn", t)] for t in TYPES))
 
 
 def worst_shapes(run: Run) -> str:
-    rows = sorted([*run.rows("shapes"), *run.rows("drawn")], key=lambda r: r.ratio)[:10]
+    def worst(*jobs: str) -> list[list[str]]:
+        rows = [r for job in jobs for r in run.rows(job) if r.number("seconds") >= LONG_SECONDS]
+        rows.sort(key=lambda r: r.ratio)
+        return [[r.shape, duration(r.number("seconds")), ratio(r)] for r in rows[:8]]
+
+    header = ["the worst by default", "time", "ratio", "by own kernels", "time", "ratio"]
     return table(
-        ["the ten worst", "kernel", "time", "ratio"],
-        ([r.shape, kernel(r), duration(r.number("seconds")), ratio(r)] for r in rows),
+        header, (a + b for a, b in zip(worst("shapes", "drawn"), worst("own_shapes", "own_drawn"), strict=True))
+    )
+
+
+def standing_in(run: Run) -> str:
+    def cells(own: Row) -> list[str]:
+        default = run.row("sm80_auto", type=own["type"], m=own["m"])
+        return [own["type"], own["m"], kernel(own), tera(own), ratio(own), kernel(default), ratio(default)]
+
+    header = ["type", "size", "`HEDDLE_VENDOR=off`", "rate", "ratio", "by default", "ratio"]
+    return table(header, map(cells, run.rows("sm80_off")))
+
+
+def over_cublas(run: Run) -> str:
+    return " and ".join(
+        f"{tera(r)} TFLOP/s ({times(r.ratio)}) at {r['m']}" for r in run.rows("sm80_auto", type="f64")[-2:]
     )
 
 
@@ -146,12 +174,18 @@ def card_copy(run: Run) -> str:
 
 
 def routines(run: Run) -> str:
-    cells: dict[str, dict[str, str]] = {}
+    cells: dict[str, dict[str, list[Row]]] = {}
     for r in run.rows("routines"):
-        unit = {"GB/s": "TB/s", "GFLOP/s": "TFLOP/s"}[r["unit"]]
-        cells.setdefault(r["routine"], {})[r["type"]] = ratio(r) or f"{figure(r.number('rate') / 1000)} {unit}"
+        cells.setdefault(r["routine"], {}).setdefault(r["type"], []).append(r)
+
+    def cell(sizes: list[Row]) -> str:
+        if not sizes or sizes[-1]["ratio"]:
+            return " ".join(map(ratio, sizes))
+        unit = {"GB/s": "TB/s", "GFLOP/s": "TFLOP/s"}[sizes[-1]["unit"]]
+        return f"{figure(sizes[-1].number('rate') / 1000)} {unit}"
+
     return table(
-        ["routine", *BLAS_TYPES], ([name, *(row.get(t, "") for t in BLAS_TYPES)] for name, row in cells.items())
+        ["routine", *BLAS_TYPES], ([name, *(cell(row.get(t, [])) for t in BLAS_TYPES)] for name, row in cells.items())
     )
 
 

@@ -51,7 +51,7 @@ SplitK::SplitK(const Matmul& call, int count, std::byte* workspace)
 }
 
 Index SplitK::bytes() const {
-  if (count_ == 1) return 0;
+  if (is_direct_) return 0;
   return round_up(sums_.batch_stride * call_.batch * count_ * size_of(sums_.type), workspace_alignment);
 }
 

@@ -13,12 +13,19 @@ class SplitK {
  public:
   SplitK(const Matmul& call, int count, std::byte* workspace = nullptr);
 
+  /// One slice that still goes through workspace, so that its sums are wider than a 16-bit C.
+  static SplitK widened(const Matmul& call, std::byte* workspace = nullptr) {
+    SplitK whole(call, 1, workspace);
+    whole.is_direct_ = false;
+    return whole;
+  }
+
   [[nodiscard]] Index bytes() const;
 
   /// Calls launch(product) once. With split-k, that product writes the partial sums, which are then reduced into C.
   template <class Launch>
   void run(const Target& target, Launch launch, const Refusals& left_out = {}) const {
-    if (count_ == 1) return launch(call_);
+    if (is_direct_) return launch(call_);
     launch(Matmul{call_.math, call_.alpha.gate(1), call_.a, call_.b, {}, sums_, call_.batch});
     reduce(left_out, target);
   }
@@ -28,6 +35,7 @@ class SplitK {
 
   const Matmul& call_;
   int count_;
+  bool is_direct_ = count_ == 1;
   Operand sums_;
 };
 

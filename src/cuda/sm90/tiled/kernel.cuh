@@ -9,6 +9,13 @@
 
 namespace heddle::detail::cuda::sm90 {
 
+__device__ __forceinline__ WorkTile work_of(int block, const Matmul& call, const TileScheduler& scheduler,
+                                            int cluster) {
+  WorkTile work = cluster > 1 ? scheduler.in_cluster_order(block) : scheduler[block];
+  if (call.is_block_triangular()) clip_to_triangle(work = scheduler.longest_first(block, call), call, tiled_step);
+  return work;
+}
+
 /// If Plain differs from Core, then Core is an emulation. When it refuses any element, Plain recomputes the tile and
 /// supplies those elements.
 template <class Core, class Plain>
@@ -21,8 +28,7 @@ __global__ __launch_bounds__(tiled_threads<Core>, Core::resident_blocks) void ti
   Tiled<Core> tile(call, barriers);
   Tiled<Plain> again(call, more_barriers);
   const auto block = static_cast<int>(blockIdx.x);
-  WorkTile work = cluster > 1 ? scheduler.in_cluster_order(block) : scheduler[block];
-  if (call.is_block_triangular()) clip_to_triangle(work = scheduler.longest_first(block, call), call, tiled_step);
+  const WorkTile work = work_of(block, call, scheduler, cluster);
   __syncthreads();
   wait_for_prior_grid();
   if (!call.c.band.meets(work.i0, work.j0, Core::rows, Core::cols)) return;
