@@ -22,7 +22,7 @@ class Face:
 
 C_API = Face(
     "heddle",
-    {"f16": "heddle_f16", "f32": "float", "f64": "double", "c32": "heddle_c32", "c64": "heddle_c64"}
+    {"f16": "heddle_f16", "f32": "float", "f64": "double", "c32": "heddle_c32", "c64": "heddle_c64", "i32": "int32_t"}
     | {option: f"heddle_{option}" for option in OPTIONS.values()},
     {"": "int64_t"},
     "int64_t",
@@ -67,7 +67,7 @@ class Function:
         }
         if p.kind in plain:
             return f"{plain[p.kind]} {p.name}"
-        const = "const " if p.kind in (Kind.SCALAR, Kind.INPUT) else ""
+        const = "const " if p.is_read_only else ""
         pointers = " const*" if p.is_array and self.form is Form.BATCHED else ""
         return f"{const}{self.face.types[self.routine.type_of(p, self.element)]}*{pointers} {p.name}"
 
@@ -82,8 +82,8 @@ class Function:
             return f"{{{p.name}, {element}}}"
         if p.kind is Kind.POSITION:
             return "positions(position)"
-        if p.kind is Kind.RESULT:
-            return f"array(result, {element})"
+        if p.kind is Kind.RESULT or p.is_indices:
+            return f"array({p.name}, {element})"
         if not p.is_array:
             return p.name
         batch = {

@@ -1,10 +1,10 @@
-"""Writes the functions of the drop-in BLAS, in every spelling."""
+"""Writes the functions of the drop-in BLAS and LAPACK, in every spelling."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from c_faces import wrap
-from model import Kind, Parameter, Routine
+from model import SOLVER_LEVEL, Kind, Parameter, Routine
 from table import ROUTINES
 
 NOT_IN_BLAS = ("geam", "dgmm")
@@ -64,6 +64,9 @@ class Function:
     def arguments(self) -> dict[str, str]:
         """Each one's type, by its name."""
         parameters = self.routine.parameters()
+        if self.routine.level == SOLVER_LEVEL:
+            names = [p.name for p in parameters if p.name != "info"]
+            return dict.fromkeys([*names, *(["work", "lwork"] if self.routine.least_work else []), "info"], "void*")
         if self.routine.name == "trmm":
             parameters = parameters[:-2]  # BLAS's works in place.
         elif self.returned() != "void":
@@ -76,14 +79,16 @@ class Function:
     def sizes(self) -> list[int]:
         names = list(self.arguments())
         if self.routine.level < 3:
-            return [0, 0, 0]
-        wanted = ("m" if "m" in names else "n", "n", "k" if "k" in names else "m")
-        return [names.index(size) for size in wanted]
+            return [-1, -1, -1]
+        rows = "m" if "m" in names else "n"
+        depth = next((size for size in ("nrhs", "k") if size in names), rows)
+        return [names.index(size) for size in (rows, "n", depth)]
 
     def text(self, name: str) -> str:
         symbol = self.spelling.pattern.format(name + ("_sub" if self.by_sub() else ""))
         arguments = self.arguments()
-        flags = f"{str(self.spelling.cblas).lower()}, {str(self.spelling.wide).lower()}"
+        is_solver = self.routine.level == SOLVER_LEVEL
+        flags = ", ".join(str(flag).lower() for flag in (self.spelling.cblas, self.spelling.wide, is_solver))
         sizes = ", ".join(str(position) for position in self.sizes())
         result = self.returned()
         enter = "enter<Word>" if result == "void" else f"return enter<{result}>"
@@ -102,6 +107,8 @@ def functions() -> Iterator[str]:
             if routine.name in NOT_IN_BLAS or element not in C_TYPES:
                 continue
             for spelling in SPELLINGS:
+                if spelling.cblas and routine.level == SOLVER_LEVEL:
+                    continue
                 function = Function(routine, name, element, spelling)
                 yield function.text(name)
                 if routine.name in ALIASES:

@@ -25,6 +25,8 @@ def in_arguments(expression: str, routine: Routine) -> str:
 def view_of(parameter: Parameter, routine: Routine) -> str:
     if parameter.kind is Kind.POSITION:
         return f"position_slot(p.{parameter.member}, p.first_index)"
+    if parameter.is_indices:
+        return f"indices(p.{parameter.member})"
     if parameter.kind is Kind.RESULT:
         return f"vec(p.{parameter.member}, 1, 1)"
     return in_arguments(routine.view(parameter.name), routine)
@@ -89,6 +91,7 @@ def definition(routine: Routine) -> str:
 def source() -> str:
     body = "".join(definition(routine) for routine in ROUTINES)
     return f"""#include <heddle/blas.hpp>
+#include <heddle/lapack.hpp>
 
 #include "flat_routines.hpp"
 
@@ -100,7 +103,9 @@ namespace heddle::flat::routines {{
 
 def catalog_entry(routine: Routine) -> str:
     def describe(p: Parameter) -> str:
-        view = f"[](const Arguments& p) {{ return as_matrix({view_of(p, routine)}); }}" if p.is_array else "nullptr"
+        shape = in_arguments(routine.view(p.name), routine)
+        has_shape = p.is_array or p.name in routine.views
+        view = f"[](const Arguments& p) {{ return as_matrix({shape}); }}" if has_shape else "nullptr"
         typed = routine.typed.get(p.name, "")
         return f'        {{"{p.name}", Kind::{p.kind.value}, &Arguments::{p.member}, "{typed}", {view}}},\n'
 
@@ -112,7 +117,8 @@ def catalog_entry(routine: Routine) -> str:
 {"".join(describe(p) for p in routine.parameters())}       }},
        '{routine.refuses or " "}', {str(routine.normwise).lower()}, {str(routine.in_rocblas).lower()},
        {number("double", "1.0 * " + routine.work)},
-       {number("Index", routine.terms)}}},
+       {number("Index", routine.terms)},
+       {number("Index", routine.least_work) if routine.least_work else "nullptr"}}},
 """
 
 

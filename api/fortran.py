@@ -11,6 +11,7 @@ TYPES = {
     "f64": "real(c_double)",
     "c32": "complex(c_float_complex)",
     "c64": "complex(c_double_complex)",
+    "i32": "integer(c_int32_t)",
 }
 # Routines that Fortran can tell apart by their types, and so gives one name.
 SHARED_NAMES = {"rscal": "scal", "dotu": "dot", "geru": "ger"}
@@ -41,7 +42,7 @@ class Procedure:
         if p.kind in plain:
             return f"{plain[p.kind]} :: {p.name}"
         element = "integer(c_int64_t)" if p.kind is Kind.POSITION else TYPES[self.routine.type_of(p, self.element)]
-        intent = "in" if p.kind in (Kind.SCALAR, Kind.INPUT) else "inout"
+        intent = "in" if p.is_read_only else "inout"
         return f"{element}, intent({intent}), target :: {p.name}{'' if p.kind is Kind.SCALAR else '(..)'}"
 
     def text(self) -> str:
@@ -63,7 +64,7 @@ class Procedure:
             return f"int({p.name}, c_int64_t)" if p.kind in numbers else f"c_loc({p.name})"
 
         names = joined(["handle", *(p.name for p in parameters)])
-        arrays = [p.name for p in parameters if p.is_array or p.kind in (Kind.RESULT, Kind.POSITION)]
+        arrays = [p.name for p in parameters if p.is_array or p.is_indices or p.kind in (Kind.RESULT, Kind.POSITION)]
         lines = [
             f"integer function {self.name}({names}) result(status)",
             "  type(heddle_handle), intent(in) :: handle",

@@ -13,7 +13,9 @@ OPTIONS = {"trans": "transpose", "transa": "transpose", "transb": "transpose"}
 OPTIONS |= {"uplo": "triangle", "diag": "diagonal", "side": "side"}
 # Every call fills in the whole of flat::Arguments, so the rarer names borrow members that their routines lack.
 BORROWED = {"cosine": "alpha", "sine": "beta", "d1": "a", "d2": "b", "x1": "x", "y1": "y", "s": "x"}
-BORROWED |= {"param": "c", "result": "c", "position": "c"}
+BORROWED |= {"param": "c", "result": "c", "position": "c", "nrhs": "kl", "ipiv": "x", "tau": "y", "info": "c"}
+#: LAPACK's routines come after the three levels of BLAS.
+SOLVER_LEVEL = 4
 
 
 class Kind(Enum):
@@ -24,6 +26,9 @@ class Kind(Enum):
     OUTPUT = "output"
     RESULT = "result"
     POSITION = "position"
+    #: Pivots or info. Those of a batch's items follow one another, in every form.
+    INPUT_INDICES = "input_indices"
+    OUTPUT_INDICES = "output_indices"
     STRIDE = "stride"
     COUNT = "count"
 
@@ -50,6 +55,14 @@ class Parameter:
     def is_array(self) -> bool:
         return self.kind in (Kind.INPUT, Kind.OUTPUT)
 
+    @property
+    def is_indices(self) -> bool:
+        return self.kind in (Kind.INPUT_INDICES, Kind.OUTPUT_INDICES)
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.kind in (Kind.SCALAR, Kind.INPUT, Kind.INPUT_INDICES)
+
 
 @dataclass(frozen=True)
 class Routine:
@@ -75,6 +88,8 @@ class Routine:
     in_rocblas: bool = True
     #: Its plain form is so little work that it passes its pointers straight to the native routine.
     direct: bool = False
+    #: If LAPACK's routine takes a workspace, its least length.
+    least_work: str = ""
 
     def variants(self) -> Iterator[tuple[str, str]]:
         """Each typed name, with its type."""
@@ -107,10 +122,12 @@ class Routine:
         name = word.rstrip("*")
         if name in OPTIONS:
             return Parameter(name, Kind.OPTION)
-        if re.fullmatch(r"[mnk]|k[lu]|ld.|inc.", name):
+        if re.fullmatch(r"[mnk]|k[lu]|nrhs|ld.|inc.", name):
             return Parameter(name, Kind.NUMBER)
         if name in ("alpha", "beta", "cosine", "sine"):
             return Parameter(name, Kind.SCALAR)
         if name in ("result", "position"):
             return Parameter(name, Kind(name))
+        if name in ("ipiv", "info"):
+            return Parameter(name, Kind.OUTPUT_INDICES if word.endswith("*") else Kind.INPUT_INDICES)
         return Parameter(name, Kind.OUTPUT if word.endswith("*") else Kind.INPUT)

@@ -1,6 +1,7 @@
 """The routine table. The C, Fortran, rocBLAS and drop-in faces, the benchmark and the tests all come from it."""
 
 from model import Routine
+from solvers import SOLVERS
 
 ALL = "s d c z"
 REAL = "s d"
@@ -302,4 +303,4 @@ def level3() -> list[Routine]:
     ]
 
 
-ROUTINES = level1() + level2() + level3()
+ROUTINES = level1() + level2() + level3() + SOLVERS

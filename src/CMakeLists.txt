@@ -16,6 +16,7 @@ add_library(
   core/process.cpp
   core/service_thread.cpp
   core/small_call_encoder.cpp
+  core/spare_memory.cpp
   cpu/backend.cpp
   cpu/copy.cpp
   cpu/elementwise.cpp
@@ -29,8 +30,10 @@ add_library(
   cpu/map.cpp
   cpu/merged.cpp
   cpu/packed_matmul.cpp
+  cpu/panels.cpp
   cpu/queue.cpp
   cpu/reduce.cpp
+  cpu/solver_steps.cpp
   cpu/specials.cpp
   cpu/threads.cpp
   kernels/modular.cpp
@@ -38,13 +41,21 @@ add_library(
   plan/offload/gpu_process.cpp
   plan/offload/gpu_server.cpp
   plan/offload/progress.cpp
+  plan/offload/snapshot.cpp
   plan/offload/spawn.cpp
   plan/offload/offload_target.cpp
   plan/allocations.cpp
   plan/completions.cpp
   plan/compose.cpp
   plan/devices.cpp
+  plan/factor/cholesky.cpp
+  plan/factor/lu.cpp
+  plan/factor/qr.cpp
+  plan/factor/solver.cpp
+  plan/factor/steps.cpp
+  plan/host/out_of_core.cpp
   plan/host/staged_copier.cpp
+  plan/host/staged_solver.cpp
   plan/host/tile_scheduler.cpp
   plan/host/fp_exceptions.cpp
   plan/host/reservation.cpp
@@ -53,6 +64,7 @@ add_library(
   plan/host/tile_worker.cpp
   plan/host/tiling.cpp
   plan/host/uses.cpp
+  plan/host/workload.cpp
   plan/locate.cpp
   plan/machine.cpp
   plan/merge/flusher.cpp
@@ -78,7 +90,7 @@ if(HEDDLE_CUDA)
 
   # These wait for the kernel before them only on Hopper, so they are translated twice.
   set(steps emulation/modular_pack emulation/modular_rebuild emulation/split_guard emulation/split_pack gemm/align gemm/split_k
-            combine dense_matvec elementwise matvec rank_update reduce triangle vendor/scalars)
+            factor/panels factor/solver_steps combine dense_matvec elementwise matvec rank_update reduce triangle vendor/scalars)
   list(TRANSFORM steps REPLACE .+ cuda/\\0.cu)
   add_library(heddle_step_kernels OBJECT ${steps})
   heddle_cuda_target(heddle_step_kernels arch=compute_80,code=[sm_80,compute_80] arch=compute_90a,code=sm_90a)
@@ -148,6 +160,7 @@ add_library(
   routines/gemm_fast_path.cpp
   routines/reductions.cpp
   routines/rotations.cpp
+  routines/solvers.cpp
   routines/trace.cpp
   routines/transfer.cpp
   routines/views.cpp)

@@ -21,6 +21,8 @@ add_executable(
   api/misuse_test.cpp
   api/runtime_test.cpp
   api/sizes_test.cpp
+  api/solver_values_test.cpp
+  api/solvers_test.cpp
   api/tasks_test.cpp
   api/threads_test.cpp
   api/triangles_test.cpp
@@ -54,6 +56,7 @@ add_executable(
   unit/overlap_test.cpp
   unit/route_test.cpp
   unit/schedule_test.cpp
+  unit/spare_memory_test.cpp
   unit/split_test.cpp
   unit/witness_test.cpp)
 add_library(heddle_cuda_opener MODULE process/cuda_opener.cpp)

@@ -1,12 +1,12 @@
 # The reference that the tests and `heddle bench --verify` judge results by.
-add_library(heddle_oracle STATIC oracle/array.cpp oracle/routines.cpp oracle/verdict.cpp)
+add_library(heddle_oracle STATIC oracle/array.cpp oracle/probe.cpp oracle/routines.cpp oracle/solvers.cpp oracle/verdict.cpp)
 heddle_target_defaults(heddle_oracle)
 target_include_directories(heddle_oracle PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(heddle_oracle PUBLIC OpenMP::OpenMP_CXX)
 
 # Runs any routine of the table, in any BLAS, and checks it.
 add_library(heddle_catalog STATIC catalog/c_caller.cpp catalog/extensions.cpp catalog/device_operands.cpp catalog/problem.cpp
-                                  catalog/random.cpp catalog/reference.cpp)
+                                  catalog/random.cpp catalog/reference.cpp catalog/solvers.cpp)
 heddle_target_defaults(heddle_catalog)
 heddle_precompile(heddle_catalog random)
 add_dependencies(heddle_catalog heddle_generate)
@@ -55,6 +55,7 @@ add_executable(
   heddle/bench/bench.cpp
   heddle/bench/candidate.cpp
   heddle/bench/cublas_peer.cpp
+  heddle/bench/cusolver.cpp
   heddle/bench/host_peer.cpp
   heddle/bench/host_trial.cpp
   heddle/bench/loop_callers.cpp

@@ -6,6 +6,7 @@
 #include <heddle/device.hpp>
 #include <heddle/error.hpp>
 #include <heddle/handle.hpp>
+#include <heddle/lapack.hpp>
 #include <heddle/memory.hpp>
 #include <heddle/scalar.hpp>
 #include <heddle/stream.hpp>

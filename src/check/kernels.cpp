@@ -50,6 +50,10 @@ class Translator {
     arrays(call.batch, true, call.c);
   }
   void translate(TriangleBlock& call) { arrays(call.batch, !is_zero(call.gate), call.a, call.b, call.source); }
+  void translate(Factor& call) { arrays(call.batch, true, call.a, call.pivots, call.tau, call.info); }
+  void translate(RowSwaps& call) { arrays(call.batch, true, call.a, call.pivots); }
+  void translate(Assign& call) { arrays(call.batch, true, call.from, call.to, call.control, call.divisor); }
+  void translate(Scan& call) { arrays(call.batch, true, call.a, call.result, call.control); }
 
   // A copy engine can also reach pageable memory, so unknown addresses are allowed.
   static void translate(Transfer& call) {

@@ -104,15 +104,15 @@ class CheckExecutor final : public Executor {
   }
 
   [[nodiscard]] void* scratch(Index bytes) override {
-    if (tile_workspace_ != nullptr && bytes <= tile_workspace_bytes_) return tile_workspace_;
-    if (tile_workspace_ == nullptr) scratch_ = backend_.allocate(bytes, Memory::device);
+    if (workspace_ != nullptr && bytes <= workspace_bytes_) return workspace_;
+    if (workspace_ == nullptr) scratch_ = backend_.allocate(bytes, Memory::device);
     if (scratch_ != nullptr) return scratch_;
     fail(Status::out_of_memory, "the GPU is too full for the least workspace, ",
          readable_bytes(static_cast<double>(bytes)), "; nothing was written");
   }
-  void begin_host_tile(std::byte* memory, Index bytes) override {
-    tile_workspace_ = memory;
-    tile_workspace_bytes_ = bytes;
+  void use_workspace(std::byte* memory, Index bytes) override {
+    workspace_ = memory;
+    workspace_bytes_ = bytes;
   }
 
  private:
@@ -120,8 +120,8 @@ class CheckExecutor final : public Executor {
   TaskQueue& tasks_;
   const char* routine_;
   void* scratch_ = nullptr;
-  std::byte* tile_workspace_ = nullptr;
-  Index tile_workspace_bytes_ = 0;
+  std::byte* workspace_ = nullptr;
+  Index workspace_bytes_ = 0;
 };
 
 class CheckQueue final : public GpuQueue {

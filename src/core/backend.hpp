@@ -41,6 +41,14 @@ class Executor : public NonCopyable {
   /// Runs the two products of a rank-2k update, and returns the name of the kernel.
   virtual std::string_view run_rank2k(const Matmul& first, const Matmul& mirror) { return run(first), run(mirror); }
 
+  /// Runs the step if one kernel can take its size, and returns that kernel's name. Otherwise the name is empty.
+  virtual std::string_view try_factor(const Factor& step) {
+    const bool is_small = step.a.cols <= Factor::common_width || step.a.rows <= Index{2} * Factor::common_width;
+    return is_small ? run(step) : std::string_view();
+  }
+  /// Whether each step has finished when it returns, with its results in host memory.
+  [[nodiscard]] virtual bool is_synchronous() const { return false; }
+
   /// Device memory that lasts until the call's steps have run. A call may ask once, before it writes anything.
   [[nodiscard]] virtual void* scratch(Index bytes) = 0;
   /// Reserves enough workspace that no later product in this call, with a k up to this, can run out of memory.
@@ -50,8 +58,10 @@ class Executor : public NonCopyable {
   /// Whether this block-triangular product is quicker whole than as general products. See Matmul.
   [[nodiscard]] virtual bool supports_block_triangular(const Matmul& /*call*/) const { return false; }
   /// Declares, before any step, that the call is one tile of a product on host operands. The kernel is then chosen
-  /// without regard to the tile's size, so that all tiles round alike. If `workspace` is given, nothing else is used.
-  virtual void begin_host_tile(std::byte* /*workspace*/, Index /*bytes*/) {}
+  /// without regard to the tile's size, so that all tiles round alike.
+  virtual void begin_host_tile() {}
+  /// Declares, before any step, that all the call's scratch and workspace must come from this memory.
+  virtual void use_workspace(std::byte* /*memory*/, Index /*bytes*/) {}
 };
 
 /// The steps of one call. It returns the name of its main kernel.

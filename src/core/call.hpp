@@ -8,6 +8,7 @@
 
 #include "core/operand.hpp"
 #include "core/small_call.hpp"
+#include "core/solver_steps.hpp"
 
 namespace heddle::detail {
 
@@ -186,6 +187,6 @@ struct Transfer {
 
 /// All that a device can be asked to do.
 using Step = std::variant<Map, PairMap, Combine, Reduce, MakeRotation, Matvec, RankUpdate, VectorSolve, Matmul,
-                          TriangleBlock, Transfer, Merged>;
+                          TriangleBlock, Factor, RowSwaps, Assign, Scan, Transfer, Merged>;
 
 }  // namespace heddle::detail

@@ -13,6 +13,7 @@ std::unique_ptr<std::byte[]> host_workspace(Index bytes);
 class CpuExecutor final : public Executor {
  public:
   std::string_view run(const Step& step) override;
+  [[nodiscard]] bool is_synchronous() const override { return true; }
   [[nodiscard]] void* scratch(Index bytes) override { return (scratch_ = host_workspace(bytes)).get(); }
 
  private:

@@ -29,6 +29,10 @@ void run(const Matvec& call);
 void run(const RankUpdate& call);
 void run(const VectorSolve& call);
 void run(const TriangleBlock& call);
+void run(const Factor& call);
+void run(const RowSwaps& call);
+void run(const Assign& call);
+void run(const Scan& call);
 void run(const Merged& call);
 
 }  // namespace heddle::detail::cpu

@@ -8,6 +8,7 @@
 #include "core/small_call_encoder.hpp"
 #include "core/spin_lock.hpp"
 #include "cuda/driver.hpp"
+#include "cuda/factor/limits.hpp"
 #include "cuda/family.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/result_slot.hpp"
@@ -77,6 +78,11 @@ std::string_view execute(const TriangleBlock& call, const Target& target) {
   return "cuda.triangle";
 }
 
+std::string_view execute(const Factor& call, const Target& target) {
+  run(call, target);
+  return "cuda.panel";
+}
+
 template <class Call>
 std::string_view execute(const Call& call, const Target& target) {
   run(call, target);
@@ -87,6 +93,10 @@ std::string_view execute(const Call& call, const Target& target) {
 
 void CudaExecutor::reserve_for_products(Type type, Index k) {
   if (target_.fallback == nullptr) target_.fallback = fallback_.require(min_workspace(target_.chip, type, k));
+}
+
+std::string_view CudaExecutor::try_factor(const Factor& step) {
+  return fits_one_kernel(step) ? run(step) : std::string_view();
 }
 
 Index CudaExecutor::triangle_edge(Type type, bool solves) const { return cuda::triangle_edge(type, solves); }

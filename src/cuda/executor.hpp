@@ -12,6 +12,7 @@ class CudaExecutor final : public Executor {
 
   std::string_view run(const Step& step) override;
   std::string_view run_rank2k(const Matmul& first, const Matmul& mirror) override;
+  std::string_view try_factor(const Factor& step) override;
   [[nodiscard]] void* scratch(Index bytes) override { return scratch_.require(bytes); }
   void reserve_for_products(Type type, Index k) override;
   [[nodiscard]] Index triangle_edge(Type type, bool solves) const override;
@@ -20,10 +21,8 @@ class CudaExecutor final : public Executor {
   /// The name of a call's main kernel, with "+cublas" if cuBLAS ran only other steps.
   [[nodiscard]] std::string_view described(std::string_view kernel) const;
 
-  void begin_host_tile(std::byte* memory, Index bytes) override {
-    arena_ = {memory, bytes};
-    is_host_tile_ = true;
-  }
+  void begin_host_tile() override { is_host_tile_ = true; }
+  void use_workspace(std::byte* memory, Index bytes) override { arena_ = {memory, bytes}; }
 
  private:
   Target with_arena(Target target) {

@@ -47,6 +47,10 @@ void run(const Matvec& call, const Target& target);
 void run(const RankUpdate& call, const Target& target);
 void run(const VectorSolve& call, const Target& target);
 void run(const TriangleBlock& call, const Target& target);
+void run(const Factor& call, const Target& target);
+void run(const RowSwaps& call, const Target& target);
+void run(const Assign& call, const Target& target);
+void run(const Scan& call, const Target& target);
 void run(const Merged& call, const Target& target);
 
 /// Bytes in the widest load or store that a thread can make, and the alignment that TMA needs.

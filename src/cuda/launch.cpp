@@ -41,7 +41,7 @@ CUfunction handle_of(const void* kernel, int shared_bytes, const Target& target)
 }  // namespace
 
 void launch_by_address(const void* kernel, const Grid& grid, const Target& target, void** arguments) {
-  std::array<CUlaunchAttribute, 2> attributes{};
+  std::array<CUlaunchAttribute, 3> attributes{};
   unsigned count = 0;
   if (grid.cluster > 0) {
     attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
@@ -50,6 +50,10 @@ void launch_by_address(const void* kernel, const Grid& grid, const Target& targe
   if (grid.is_dependent) {
     attributes[count].id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
     attributes[count++].value.programmaticStreamSerializationAllowed = 1;
+  }
+  if (grid.is_cooperative) {
+    attributes[count].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+    attributes[count++].value.cooperative = 1;
   }
   const CUlaunchConfig config{
       .gridDimX = static_cast<unsigned>(std::min<Index>(grid.blocks, std::numeric_limits<int>::max())),
@@ -62,8 +66,8 @@ void launch_by_address(const void* kernel, const Grid& grid, const Target& targe
       .hStream = target.stream,
       .attrs = attributes.data(),
       .numAttrs = count};
-  check(driver().launch_kernel(&config, handle_of(kernel, grid.shared_bytes, target), arguments, nullptr),
-        "launching a kernel");
+  CUfunction handle = handle_of(kernel, std::max(grid.shared_bytes, grid.most_shared_bytes), target);
+  check(driver().launch_kernel(&config, handle, arguments, nullptr), "launching a kernel");
 }
 
 }  // namespace heddle::detail::cuda

@@ -55,6 +55,14 @@ __device__ __forceinline__ T shuffle(T value, int lane) {
   return value;
 }
 
+/// Combines the values of a warp's lanes. If f is commutative, every lane gets the same bits.
+template <class T, class F>
+__device__ __forceinline__ T over_warp(T value, F f) {
+#pragma unroll
+  for (int apart = warp_threads / 2; apart > 0; apart /= 2) value = f(value, shuffle(value, lane_index() ^ apart));
+  return value;
+}
+
 /// A complex element may be aligned only as its parts are.
 template <class T>
 __device__ __forceinline__ void cp_async_element(SharedAddress to, const T* from, bool wanted) {

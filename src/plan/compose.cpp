@@ -177,9 +177,8 @@ std::string_view apply_triangle(Executor& device, const Level3& call) {
     device.run(Combine{.beta = call.alpha.gate(1), .b = normalized(call.b), .c = copy});
     return BatchedTriangle(device, call, normalized(copy)).run();
   }
-  if (!in_place || !call.alpha.is(1)) {
-    device.run(Combine{.beta = call.alpha, .b = normalized(call.b), .c = normalized(call.c), .batch = call.batch});
-  }
+  if (in_place) return run_in_place(device, call);
+  device.run(Combine{.beta = call.alpha, .b = call.b, .c = call.c, .batch = call.batch}.normalized());
   return RecursiveTriangle(device, call).run(0, n);
 }
 
@@ -193,6 +192,12 @@ Level3 Level3::columns(Index first, Index count) const {
   Level3 part = *this;
   for (Operand* x : {&part.b, &part.c, &part.source, &part.mirror_a}) *x = x->block(0, first, x->rows, count);
   return part;
+}
+
+std::string_view run_in_place(Executor& device, const Level3& call) {
+  if (!call.alpha.is(1))
+    device.run(Combine{.beta = call.alpha, .b = call.c, .c = call.c, .batch = call.batch}.normalized());
+  return RecursiveTriangle(device, call).run(0, call.c.rows);
 }
 
 std::string_view run_whole(Executor& device, const Level3& call) {

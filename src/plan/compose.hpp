@@ -38,4 +38,7 @@ struct Level3 : Matmul {
 
 std::string_view run_whole(Executor& device, const Level3& call);
 
+/// A triangular multiply or solve whose C is its B. It asks for no scratch and reserves nothing.
+std::string_view run_in_place(Executor& device, const Level3& call);
+
 }  // namespace heddle::detail

@@ -32,6 +32,8 @@ double gpu_seconds(const Workload& call, const Machine& machine) {
   const double copying = std::min({machine.host.cores * core_bytes, host_bytes, chip.link_bytes});
   const double moving = call.bytes / (call.has_pageable ? copying : chip.link_bytes);
   const double computing = call.flops / ((is_f64(call) ? chip.f64_flops : chip.f32_flops) * machine.multiprocessors);
+  if (call.is_solver)
+    return gpu_latency + moving + computing + chip.panel_seconds * static_cast<double>(call.panel_columns);
   // The two overlap, but for the first upload and the last download.
   return gpu_latency + gpu_item_latency * static_cast<double>(call.batch - 1) + std::max(moving, computing) +
          std::min(moving, computing) / 4;
@@ -71,6 +73,8 @@ Route on_host_operands(const Workload& call, const Machine& machine) {
   }
   if (!call.has_pageable) return call.names_helpers ? Route{Site::tiled, asked, true} : on_reachable_operands(call);
   if (call.placement == Placement::gpu) return {Site::tiled, asked, takes_helpers};
+  if (call.is_solver && machine.chip.panel_seconds == 0)
+    return {Site::cpu, "the solvers have not been timed on this kind of GPU"};
   if (call.caller == Caller::blas && call.flops < least_drop_in_flops)
     return {Site::cpu, "it is too short to repay opening a GPU"};
   if (on_cpu <= on_gpu) return {Site::cpu, "the CPU is quicker", false, 0, on_cpu, on_gpu};

@@ -1,4 +1,4 @@
-/// Where a level-3 call runs. This is the only place that asks whether a GPU is worth it.
+/// Where a level-3 call or a solver runs. This is the only place that asks whether a GPU is worth it.
 #pragma once
 
 #include <cstdint>
@@ -26,6 +26,8 @@ struct Workload {
   Index batch = 1;
   double flops = 0;  ///< Of the whole batch.
   double bytes = 0;  ///< That would cross the bus.
+  bool is_solver = false;
+  Index panel_columns = 0;  ///< The columns that a solver factors, one after another.
 
   bool has_pageable = false;
   bool has_pinned = false;
@@ -40,7 +42,7 @@ struct Workload {
 enum class Site : std::uint8_t {
   cpu,
   gpu,    ///< On the GPU, with its operands in place.
-  tiled,  ///< On the GPU, through the tiler.
+  tiled,  ///< On the GPU, through the tiler, or for a solver through whole copies.
   both,   ///< The same, but the CPU takes some columns.
   cublas,
 };

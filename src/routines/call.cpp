@@ -199,6 +199,16 @@ void Call::run_level3(const Level3& step) const {
   run_steps([&](Executor& device) { return run_whole(device, step); });
 }
 
+void Call::run_solver(const Solver& step) const {
+  if (settings_.offloader != nullptr)
+    return run_named(routine_, [&] { return settings_.offloader->run(step, spaces_, settings_.placement); });
+  if (spaces_.has(MemorySpace::pageable) || spaces_.has(MemorySpace::pinned)) {
+    if (const Route route = route_of(settings_, spaces_, step); route.site != Site::gpu)
+      return run_named(routine_, [&] { return run_on_host_operands(routine_, settings_, spaces_, step, route); });
+  }
+  run_steps([&](Executor& device) { return run_whole(device, step); });
+}
+
 void submit_small(const char* routine, MergingQueue& queue, const SmallCall& call, Deferral deferral) {
   run_named(routine, [&] { return queue.submit(call, deferral); });
 }

@@ -39,6 +39,15 @@ class Call {
 
   /// Writes the log's line for the arguments since the last, unless the call has failed.
   void log() const noexcept;
+  /// A solver's line comes from its descriptor.
+  void describe(const Solver& step) const {
+    if (trace_) trace_->arguments.solver = step;
+  }
+
+  template <class Enum>
+  void known(Enum value, Enum last, const char* what) const {
+    require(value <= last, Status::invalid_value, "there is no ", what, ' ', static_cast<int>(value));
+  }
   void check_side(Side side) const {
     known(side, Side::right, "side");
     if (trace_) trace_->arguments.side = side;
@@ -97,6 +106,7 @@ class Call {
     if (!ran_as_small(step)) run_steps([&](Executor& device) { return device.run(step); });
   }
   void run_level3(const Level3& step) const;
+  void run_solver(const Solver& step) const;
 
   template <class... Parts>
   void require(bool holds, Status status, const Parts&... parts) const {
@@ -104,11 +114,6 @@ class Call {
   }
 
  private:
-  template <class Enum>
-  void known(Enum value, Enum last, const char* what) const {
-    require(value <= last, Status::invalid_value, "there is no ", what, ' ', static_cast<int>(value));
-  }
-
   Argument finish(const char* name, const Operand& x, const void* start, Batch batch);
   Region checked_region(const Argument& x) const;
   void aligned(const char* name, const void* data, Type type) const;

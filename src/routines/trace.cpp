@@ -117,6 +117,24 @@ CallLine level3_line(std::string_view routine, const ColumnMajorCall& call) {
   return line;
 }
 
+// Leading dimensions are left out, since LAPACK has none for a transposed view.
+CallLine solver_line(const Solver& call, const TracedArguments& arguments) {
+  const ConstMatrix& a = arguments.matrices.at("A");
+  const bool is_right = arguments.side == Side::right;
+  const bool transposes = call.transposes != is_right || (call.kind == Solver::trtrs && a.is_transposed);
+  CallLine line(name_of(call.kind), a.type);
+  if (call.kind == Solver::ormqr) line.letter("side", is_right ? 'R' : 'L');
+  if (has_structure(a)) line.letter("uplo", uplo_of(a));
+  if (transposes) line.letter("trans", is_complex(a.type) ? 'C' : 'T');
+  if (a.form.structure == Structure::triangular) line.letter("diag", diag_of(a));
+  const ConstMatrix& sized = call.kind == Solver::ormqr ? arguments.matrices.at("C") : a;
+  if (call.kind == Solver::getrf || call.uses_reflectors()) line.number("m", sized.rows);
+  line.number("n", sized.cols);
+  if (call.kind == Solver::orgqr || call.kind == Solver::ormqr) line.number("k", call.tau.rows);
+  if (arguments.matrices.contains("B")) line.number("nrhs", call.b.cols);
+  return line;
+}
+
 }  // namespace
 
 Range::Range(const char* name) {
@@ -130,6 +148,7 @@ Range::~Range() {
 CallLine line_of(std::string_view routine, const TracedArguments& arguments, Index batch, std::string_view memory) {
   bool is_plain_product = false;
   CallLine line = [&] {
+    if (arguments.solver) return solver_line(*arguments.solver, arguments);
     if (arguments.matrices.empty()) return level1_line(routine, arguments);
     if (arguments.matrices.size() == 1) return level2_line(routine, arguments.matrices.at("A"));
     const ColumnMajorCall call(routine, arguments);

@@ -4,11 +4,13 @@
 #include <exception>
 #include <heddle/view.hpp>
 #include <map>
+#include <optional>
 #include <string_view>
 
 #include "core/log.hpp"
 #include "core/operand.hpp"
 #include "core/process.hpp"
+#include "plan/factor/solver.hpp"
 
 namespace heddle::detail {
 
@@ -39,6 +41,7 @@ struct TracedArguments {
   std::map<std::string_view, ConstVector> vectors;
   std::map<std::string_view, Coefficient> scalars;
   Side side = Side::left;
+  std::optional<Solver> solver;
 };
 
 struct Trace {
@@ -49,7 +52,7 @@ struct Trace {
   int exceptions = std::uncaught_exceptions();
 };
 
-/// The BLAS call that does the same work. Where BLAS has no such routine, it is the nearest.
+/// The BLAS or LAPACK call that does the same work. Where there is no such routine, it is the nearest.
 CallLine line_of(std::string_view routine, const TracedArguments& arguments, Index batch, std::string_view memory);
 
 }  // namespace heddle::detail

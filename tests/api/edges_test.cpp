@@ -162,7 +162,7 @@ int run_fenced(const Problem& problem, bool at_the_end) {
 }
 
 TEST(Edges, NoRoutineReadsPastAnOperand) {
-  for (const int level : {1, 2, 3}) {
+  for (const int level : {1, 2, 3, solver_level}) {
     for (const auto& [entry, variant] : routines_of(level)) {
       for (std::uint64_t seed = 0; seed < 60; ++seed) {
         const Problem problem(random_spec(*entry, variant, seed, 1, seed % 3 == 0 ? 40 : 12));

@@ -78,8 +78,8 @@ class HostMemory : public OnDevice {
                                   << verdict.complaint();
   }
 
-  void expect_level3_right_on_eight_threads(int rounds, Index least, Index limit, bool only_host) const {
-    const auto routines = routines_of(3);
+  void expect_right_on_eight_threads(int level, int rounds, Index least, Index limit, bool only_host) const {
+    const auto routines = routines_of(level);
     on_threads(8, [&](int thread) {
       for (std::size_t at = thread; at < routines.size() * rounds; at += 8) {
         const auto& [entry, variant] = routines[at % routines.size()];
@@ -107,7 +107,14 @@ TEST_P(HostMemory, Levels1And2TakeAnyMixOfMemory) {
 
 TEST_P(HostMemory, Level3TakesAnyMixOfMemoryInLittleRoom) {
   limit_memory(on_gpu() ? 48 << 20 : 160 << 10);
-  expect_level3_right_on_eight_threads(on_gpu() ? 6 : 16, 0, on_gpu() ? 200 : 100, false);
+  expect_right_on_eight_threads(3, on_gpu() ? 6 : 16, 0, on_gpu() ? 200 : 100, false);
+}
+
+TEST_P(HostMemory, SolversTakeAnyMixOfMemory) { expect_right_on_eight_threads(solver_level, 8, 0, 100, false); }
+
+TEST_P(HostMemory, SolversTakeHostMatricesThatDoNotFit) {
+  limit_memory(on_gpu() ? 48 << 20 : 96 << 10);
+  expect_right_on_eight_threads(solver_level, on_gpu() ? 1 : 3, on_gpu() ? 2500 : 100, on_gpu() ? 2800 : 180, true);
 }
 
 // At these sizes, each panel and diagonal block takes the fast kernels, in the tiler's own workspace.
@@ -133,7 +140,7 @@ TEST_P(HostFaults, AllThreadsTogetherStayWithinTheLimit) {
   constexpr std::size_t limit = 160 << 10;
   limit_memory(limit);
   for (const Device each : devices()) check::set_capacity(each, SIZE_MAX);
-  expect_level3_right_on_eight_threads(6, 40, 100, true);
+  expect_right_on_eight_threads(3, 6, 40, 100, true);
   for (const Device each : devices()) {
     EXPECT_LE(check::counts(each).peak_bytes, limit);
     EXPECT_GT(check::counts(each).peak_bytes, limit / 2);
@@ -142,7 +149,7 @@ TEST_P(HostFaults, AllThreadsTogetherStayWithinTheLimit) {
 
 TEST_P(HostFaults, WithNoLimitTheFreeMemoryServes) {
   for (const Device each : devices()) check::set_capacity(each, 160 << 10);
-  expect_level3_right_on_eight_threads(4, 40, 100, true);
+  expect_right_on_eight_threads(3, 4, 40, 100, true);
 }
 
 // Beta is never applied twice, so after a failure each element is as it was, or as a clean run leaves it.

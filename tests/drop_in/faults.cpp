@@ -13,6 +13,7 @@
 #include "catalog/device_operands.hpp"
 #include "catalog/random.hpp"
 #include "catalog/reference.hpp"
+#include "catalog/solvers.hpp"
 
 namespace {
 
@@ -56,8 +57,10 @@ Ending attempt(const Problem& problem, const Reference& reference, oracle::Home 
 Index try_every_fault(const Spec& spec, oracle::Home home) {
   const Problem problem(spec);
   const Reference reference(problem, netlib());
-  // C is then cut into blocks, and each of those comes back in several parts.
-  Device::check().set_memory_limit(spec.entry->level == 3 ? 14'000 * size_of(spec.variant.type) : 1U << 20U);
+  // C is then cut into blocks, and each of those comes back in several parts. Every other solver goes by panels.
+  Index limit = spec.entry->level == 3 ? 14'000 * size_of(spec.variant.type) : 1 << 20;
+  if (spec.entry->is_solver() && spec.seed % 2 == 0) limit = 4000 * size_of(spec.variant.type);
+  Device::check().set_memory_limit(limit);
   Index faults = 0;
   for (const Fault fault : {Fault::allocation, Fault::copy, Fault::launch, Fault::kernel}) {
     for (Index skip = 0;; ++skip, ++faults) {
@@ -77,6 +80,7 @@ Spec spec_of(const Entry& entry, Variant variant, std::uint64_t seed, Index form
   spec.beta = {-0.3, 0.1};
   spec.numbers.side = flat::left + form % 2;
   spec.numbers.uplo = flat::upper + form / 2 % 2;
+  fit_to_lapack(spec);
   spec.numbers.lda = spec.numbers.ldb = spec.numbers.ldc = 0;
   fit_leading_dimensions(spec, 3);
   return spec;
@@ -86,12 +90,13 @@ Spec spec_of(const Entry& entry, Variant variant, std::uint64_t seed, Index form
 
 int main() {
   const std::vector<std::pair<std::string_view, int>> routines{
-      {"dgemm", 1},  {"zgemm", 1},  {"ssymm", 2}, {"chemm", 2}, {"dsyrk", 1}, {"zherk", 1},
-      {"ssyr2k", 1}, {"cher2k", 1}, {"dtrsm", 4}, {"ctrsm", 2}, {"daxpy", 2}, {"zswap", 2},
-      {"dnrm2", 1},  {"sgbmv", 2},  {"ztpsv", 2}, {"dspr2", 2}, {"dtrmm", 4}, {"ctrmm", 2}};
+      {"dgemm", 1},  {"zgemm", 1},  {"ssymm", 2},  {"chemm", 2},  {"dsyrk", 1}, {"zherk", 1},
+      {"ssyr2k", 1}, {"cher2k", 1}, {"dtrsm", 4},  {"ctrsm", 2},  {"daxpy", 2}, {"zswap", 2},
+      {"dnrm2", 1},  {"sgbmv", 2},  {"ztpsv", 2},  {"dspr2", 2},  {"dtrmm", 4}, {"ctrmm", 2},
+      {"dgesv", 2},  {"cposv", 2},  {"sgetri", 2}, {"zunmqr", 1}, {"dgels", 1}};
   std::uint64_t seed = 0;
   Index total = 0;
-  for (const int level : {1, 2, 3}) {
+  for (const int level : {1, 2, 3, solver_level}) {
     for (const auto& [entry, variant] : routines_of(level)) {
       const auto found = std::ranges::find(routines, variant.name, [](const auto& each) { return each.first; });
       for (int form = 0; found != routines.end() && form < found->second; ++form) {

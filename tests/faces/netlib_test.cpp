@@ -1,4 +1,5 @@
 // Every routine of the table against Netlib's reference BLAS, through each typed function of the C and rocBLAS faces.
+// The solvers are judged by their backward errors.
 
 #include <dlfcn.h>
 #include <rocblas/rocblas.h>
@@ -79,6 +80,27 @@ HEDDLE_RUN_ON(LargeNetlib, "cpu", "cuda");
 TEST_P(Netlib, SmallLevel1) { expect_random_cases_right(1, 36, 0, 300); }
 TEST_P(Netlib, SmallLevel2) { expect_random_cases_right(2, 54, 0, 80); }
 TEST_P(Netlib, SmallLevel3) { expect_random_cases_right(3, 54, 0, 80); }
+TEST_P(Netlib, SmallSolvers) { expect_random_cases_right(solver_level, 18, 0, 150); }
+
+TEST_P(Netlib, ASolversResultFailsIfOneElementIsOff) {
+  for (const auto& [entry, variant] : routines_of(solver_level)) {
+    const Spec spec = random_spec(*entry, variant, 1, 9, 10);
+    const Problem problem(spec);
+    const DeviceOperands operands_on_device(problem, stream(), {});
+    ASSERT_EQ(CCaller(device()).run(spec, operands_on_device), HEDDLE_OK);
+    for (std::size_t at = 0; at < problem.operands.size(); ++at) {
+      const catalog::Operand& x = problem.operands[at];
+      // The factors that gels leaves are not defined, and a unit diagonal is not stored.
+      if (!x.is_written() || (entry->name == "gels" && x.parameter->name == "a")) continue;
+      const bool is_lower = x.shape.form.structure != Structure::general && x.shape.form.triangle == Triangle::lower;
+      const Index element = x.first + (is_lower ? x.shape.rows - 1 : (x.shape.cols - 1) * x.shape.ld);
+      std::vector<oracle::Array> outputs = operands_on_device.download();
+      const double error = x.parameter->is_indices() ? -1 : 0x1p-6;
+      outputs[at].set(element, std::complex<double>(outputs[at].get(element)) + error);
+      EXPECT_FALSE(Reference(problem, nullptr).judge(outputs).passed()) << variant.name << ' ' << x.parameter->name;
+    }
+  }
+}
 
 // The command judges by it where Netlib's is not installed.
 TEST_P(Netlib, TheHostsBlasGivesTheSameVerdicts) {
@@ -92,12 +114,17 @@ TEST_P(LargeNetlib, Level2) { expect_random_cases_right(2, on_gpu() ? 8 : 3, 520
 TEST_P(LargeNetlib, Level3) {
   on_gpu() ? expect_random_cases_right(3, 4, 530, 700) : expect_random_cases_right(3, 3, 130, 230);
 }
+TEST_P(LargeNetlib, Solvers) {
+  on_gpu() ? expect_random_cases_right(solver_level, 3, 1100, 1700)
+           : expect_random_cases_right(solver_level, 1, 260, 330);
+}
 
 TEST_P(LargeNetlib, BatchesPastTheLimitOfAGrid) {
-  const std::array names{"axpy", "swap", "nrm2", "rotg", "gemv", "ger", "trsv", "gemm", "symm", "trsm"};
-  for (const int level : {1, 2, 3}) {
+  const std::array names{"axpy", "swap", "nrm2", "rotg", "gemv", "ger", "trsv", "gemm", "symm", "trsm", "gesv", "posv"};
+  for (const int level : {1, 2, 3, solver_level}) {
     for_each_routine(level, [&](const Entry& entry, Variant variant, std::uint64_t seed) {
       if (variant.type != Type::f32 || std::ranges::count(names, entry.name) == 0) return;
+      if (entry.is_solver() && !on_gpu()) return;
       Spec spec = random_spec(entry, variant, seed, 2, 3);
       spec.alpha = 2;
       // By pointers and strided in device pointer mode, then strided in host mode.

@@ -117,7 +117,7 @@ TEST(Cases, TheLogOfEveryRoutineReplaysAsTheSameCalls) {
       " --type f32,c64 -m 7 -n 6 -k 3 --kl 1 --ku 2 --transb T --side R --uplo U --diag U "
       "--incx 2 --incy -3 --alpha 2 --beta 3 2>/tmp/heddle-log-$$" +
       calls + "; echo; " + bench + "--cases /tmp/heddle-log-$$ 2>/dev/null" + calls + "; rm /tmp/heddle-log-$$";
-  for (const char* level : {"level1", "level2", "level3"}) {
+  for (const char* level : {"level1", "level2", "level3", "solvers"}) {
     const Outcome first = shell(("HEDDLE_LOG=stderr " + bench).append(level).append(log_and_replay));
     const std::size_t gap = first.output.find("\n\n");
     ASSERT_GT(gap, 500U) << first.output;

@@ -64,7 +64,7 @@ TEST_P(Bench, TimesAProductOnHostMemory) {
 }
 
 TEST_P(Bench, ThePeerGivesTheSameAnswers) {
-  const std::string where = " --device " + GetParam() + (on_gpu() ? " --vs cublas" : " --vs host");
+  const std::string where = " --device " + GetParam() + (on_gpu() ? " --vs " : " --vs host");
   if (!on_gpu() && host_blas().path.empty()) GTEST_SKIP() << host_blas().description;
   for (const char* arguments :
        {"gemm --type f16,bf16,f32,f64,c32,c64 --size 48 -k 40 --transa n,C --transb N,T --lda 56 --alpha 2 --beta -1",
@@ -80,10 +80,10 @@ TEST_P(Bench, ThePeerGivesTheSameAnswers) {
 
 TEST_P(Bench, RunsAndChecksEveryRoutine) {
   if (host_blas().path.empty()) GTEST_SKIP() << host_blas().description;
-  const std::string rest = " --type f32,f64,c32,c64 --size 40 --kl 3 --ku 2 --device " + GetParam() +
-                           (on_gpu() ? " --vs cublas" : " --vs host");
-  for (const char* level : {"level1", "level2", "level3"}) {
-    const auto records = records_of(level + rest);
+  const std::string rest = " --type f32,f64,c32,c64 --size 40 --kl 3 --ku 2 --device " + GetParam();
+  for (const char* level : {"level1", "level2", "level3", "solvers"}) {
+    const char* vendor = std::string_view(level) == "solvers" ? " --vs cusolver" : " --vs cublas";
+    const auto records = records_of(level + rest + (on_gpu() ? vendor : " --vs host"));
     EXPECT_GT(records.size(), 30U);
     for (const auto& record : records) {
       EXPECT_EQ(record["verified"], true) << record;

@@ -12,9 +12,8 @@ set(kernels ${steps} ${products})
 list(TRANSFORM kernels PREPEND ${PROJECT_SOURCE_DIR}/src/)
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
 
-add_executable(heddle_simulator_tests ${kernels} simt.cpp tensor_core.cpp kernels_test.cpp planner_test.cpp simt_test.cpp streaming_test.cpp
-                                      vendor_test.cpp
-                                      ../support/structures.cpp)
+add_executable(heddle_simulator_tests ${kernels} simt.cpp tensor_core.cpp kernels_test.cpp planner_test.cpp simt_test.cpp
+                                      solvers_test.cpp streaming_test.cpp vendor_test.cpp ../support/structures.cpp)
 heddle_target_defaults(heddle_simulator_tests)
 heddle_precompile(heddle_simulator_tests cuda_runtime.h)
 target_include_directories(heddle_simulator_tests BEFORE PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ..)

@@ -77,5 +77,9 @@ T __ldcs(const T* from) {
 }
 
 inline unsigned atomicAdd(unsigned* to, unsigned x) { return std::exchange(*to, *to + x); }
+template <class T>
+T atomicMax(T* to, T x) {
+  return std::exchange(*to, std::max(*to, x));
+}
 inline unsigned atomicOr(unsigned* to, unsigned x) { return std::exchange(*to, *to | x); }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

@@ -5,6 +5,7 @@
 #include <boost/context/pooled_fixedsize_stack.hpp>
 #include <cstdio>
 #include <cstdlib>
+#include <deque>
 #include <vector>
 
 namespace heddle::test::simt {
@@ -53,9 +54,13 @@ struct Block {
   alignas(1024) std::byte shared[256 << 10];
 };
 
-Block block;
+// Only a cooperative grid has more than one block at a time.
+std::deque<Block> blocks;
+bool is_cooperative = false;
+Barrier grid_barrier;
 
-Thread& current() { return block.threads[position.thread.x]; }
+Block& own_block() { return blocks[is_cooperative ? position.block.x : 0]; }
+Thread& current() { return own_block().threads[position.thread.x]; }
 
 void arrive_and_wait(Barrier& barrier, int count) {
   if (++barrier.arrived == count) {
@@ -83,10 +88,12 @@ bool run_warp(int warp, bool backwards) {
   return has_run;
 }
 
-void run_block(const std::function<void()>& kernel) {
+void start_block(const detail::cuda::Grid& grid, const std::function<void()>& kernel) {
   static boost::context::pooled_fixedsize_stack stacks(128 << 10);
-  static bool backwards = false;
-  backwards = !backwards;
+  Block& block = own_block();
+  block.threads.resize(grid.threads);
+  block.warps.resize(grid.threads / lanes);
+  block.shared_bytes = grid.shared_bytes;
   std::memset(block.shared, poison, block.shared_bytes);
   for (Thread& thread : block.threads) {
     thread.own = fiber(std::allocator_arg, stacks, [&](fiber&& scheduler) {
@@ -96,12 +103,34 @@ void run_block(const std::function<void()>& kernel) {
       return std::move(thread.scheduler);
     });
   }
-  const auto warps = static_cast<int>(block.warps.size());
-  for (bool again = true; std::exchange(again, false);) {
+}
+
+// Runs the block until it ends or waits for others, and returns whether any of its threads could run.
+bool run_block(bool backwards) {
+  const auto warps = static_cast<int>(own_block().warps.size());
+  bool has_run = false;
+  for (bool again = true; std::exchange(again, false); has_run = has_run || again) {
     for (int warp = 0; warp < warps; ++warp) again = run_warp(backwards ? warps - 1 - warp : warp, backwards) || again;
   }
-  require(std::ranges::none_of(block.threads, [](const Thread& thread) { return static_cast<bool>(thread.own); }),
-          "some threads wait for others that never come");
+  return has_run;
+}
+
+void run_together(unsigned first, unsigned count, const detail::cuda::Grid& grid, const std::function<void()>& kernel) {
+  static bool backwards = false;
+  backwards = !backwards;
+  const auto for_each_block = [&](const auto& f) {
+    for (unsigned at = 0; at < count; ++at) {
+      position.block.x = first + (backwards ? count - 1 - at : at);
+      f();
+    }
+  };
+  for_each_block([&] { start_block(grid, kernel); });
+  for (bool again = true; std::exchange(again, false);) for_each_block([&] { again = run_block(backwards) || again; });
+  for_each_block([] {
+    require(
+        std::ranges::none_of(own_block().threads, [](const Thread& thread) { return static_cast<bool>(thread.own); }),
+        "some threads wait for others that never come");
+  });
 }
 
 }  // namespace
@@ -115,18 +144,27 @@ void require(bool holds, const char* fault) {
 void run(const detail::cuda::Grid& grid, const detail::cuda::Chip& chip, const std::function<void()>& kernel) {
   require(grid.blocks > 0 && grid.batch > 0 && grid.threads % lanes == 0, "the grid is empty, or has part of a warp");
   require(grid.cluster == 0 && !grid.is_dependent, "the launch needs Hopper");
-  require(grid.shared_bytes <= chip.model->shared_bytes, "the chip has too little shared memory");
-  block.threads.resize(grid.threads);
-  block.warps.resize(grid.threads / lanes);
-  block.shared_bytes = grid.shared_bytes;
+  const int most_shared_bytes = grid.most_shared_bytes > 0 ? grid.most_shared_bytes : grid.shared_bytes;
+  require(grid.shared_bytes <= most_shared_bytes && most_shared_bytes <= chip.model->shared_bytes,
+          "the chip has too little shared memory");
+  is_cooperative = grid.is_cooperative;
+  require(!is_cooperative || grid.blocks * grid.batch <= chip.multiprocessors, "the blocks cannot all be resident");
+  const unsigned together = is_cooperative ? grid.blocks : 1;
+  while (blocks.size() < together) blocks.emplace_back();
   position.block_size = {static_cast<unsigned>(grid.threads), 1, 1};
   position.grid_size = {static_cast<unsigned>(grid.blocks), static_cast<unsigned>(grid.batch), 1};
   for (position.block.y = 0; position.block.y < grid.batch; ++position.block.y) {
-    for (position.block.x = 0; position.block.x < grid.blocks; ++position.block.x) run_block(kernel);
+    for (unsigned first = 0; first < grid.blocks; first += together) run_together(first, together, grid, kernel);
   }
 }
 
+void sync_grid() {
+  require(is_cooperative, "a grid that is not cooperative has a barrier");
+  arrive_and_wait(grid_barrier, static_cast<int>(position.grid_size.x * position.block_size.x));
+}
+
 bool sync_block(bool yes) {
+  Block& block = own_block();
   bool& vote = block.votes[block.barrier.phase % 2];
   vote = yes || (block.barrier.arrived > 0 && vote);
   arrive_and_wait(block.barrier, static_cast<int>(block.threads.size()));
@@ -134,7 +172,7 @@ bool sync_block(bool yes) {
 }
 
 const void* exchange_bytes(const void* own, std::size_t bytes) {
-  Warp& warp = block.warps[position.thread.x / lanes];
+  Warp& warp = own_block().warps[position.thread.x / lanes];
   std::byte* values = warp.values[warp.barrier.phase % 2];
   std::memcpy(values + lane() * bytes, own, bytes);
   arrive_and_wait(warp.barrier, lanes);
@@ -143,8 +181,8 @@ const void* exchange_bytes(const void* own, std::size_t bytes) {
 
 std::byte* shared_at(std::uint32_t address, int bytes) {
   require(bytes == 0 || address % bytes == 0, "an address in shared memory is misaligned");
-  require(Index{address} + bytes <= block.shared_bytes, "an address is past the block's shared memory");
-  return block.shared + address;
+  require(Index{address} + bytes <= own_block().shared_bytes, "an address is past the block's shared memory");
+  return own_block().shared + address;
 }
 
 void start_copy(std::uint32_t to, const void* from, int bytes, int size) {

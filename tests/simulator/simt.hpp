@@ -16,7 +16,7 @@
 
 namespace heddle::test::simt {
 
-/// Runs every block in turn.
+/// Runs every block in turn. Those of a cooperative grid take turns between its barriers.
 void run(const detail::cuda::Grid& grid, const detail::cuda::Chip& chip, const std::function<void()>& kernel);
 
 /// Aborts unless the condition holds.
@@ -35,6 +35,9 @@ inline int lane() { return static_cast<int>(position.thread.x % 32); }
 
 /// Waits for the whole block, and returns the OR of `yes`.
 bool sync_block(bool yes = false);
+
+/// Waits for the whole of a cooperative grid.
+void sync_grid();
 
 inline constexpr std::size_t most_lane_bytes = 256;
 /// Waits for the whole warp, and returns its lanes' values, which stay valid until the thread's next exchange.

@@ -3,14 +3,11 @@
 #include <cstring>
 
 namespace heddle::catalog {
-namespace {
 
 Index cublas_option(Index code) {
   if (code == flat::upper || code == flat::lower) return code == flat::upper ? 1 : 0;
   return code % 10 - 1;
 }
-
-}  // namespace
 
 DeviceOperands::DeviceOperands(const Problem& problem, const Stream& stream, Convention convention,
                                std::optional<Device> owner)
@@ -18,7 +15,8 @@ DeviceOperands::DeviceOperands(const Problem& problem, const Stream& stream, Con
   std::size_t arrays = 0;
   for (const Operand& x : problem.operands) {
     const Device device = on_host(x) ? Device::cpu() : owner.value_or(stream.device());
-    const oracle::Home home = x.parameter->is_array() ? convention.homes.at(arrays++) : oracle::Home::device;
+    const oracle::Home home =
+        x.parameter->is_array() || x.parameter->is_indices() ? convention.homes.at(arrays++) : oracle::Home::device;
     memory_.push_back(oracle::buffer_in(home, device, x.values.bytes()));
     std::vector<const std::byte*> addresses;
     const bool listed = convention.batching == Convention::by_pointers && x.parameter->is_array();
@@ -31,7 +29,7 @@ DeviceOperands::DeviceOperands(const Problem& problem, const Stream& stream, Con
 }
 
 bool DeviceOperands::on_host(const Operand& x) const {
-  if (convention_.pointer_mode == PointerMode::device) return false;
+  if (convention_.pointer_mode == PointerMode::device || x.parameter->is_indices()) return false;
   const std::string_view routine = problem_.spec.entry->name;
   if (routine == "rotm" && x.parameter->name == "param") return convention_.batching == Convention::plain;
   return !x.parameter->is_array() || routine == "rotg" || routine == "rotmg";
@@ -46,6 +44,13 @@ void DeviceOperands::upload(bool all) {
   for (std::size_t at = 0; at < memory_.size(); ++at) {
     const Operand& x = problem_.operands[at];
     if (all || x.is_written()) transfer(stream_, memory_[at].data(), x.values.data(), memory_[at].bytes());
+  }
+}
+
+void DeviceOperands::copy_outputs(const DeviceOperands& other) {
+  for (std::size_t at = 0; at < memory_.size(); ++at) {
+    if (problem_.operands[at].is_written())
+      transfer(stream_, memory_[at].data(), other.memory_[at].data(), memory_[at].bytes());
   }
 }
 

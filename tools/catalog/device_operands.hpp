@@ -17,8 +17,11 @@ struct Convention {
   int position_bytes = 8;
   int first_index = 0;
   bool cublas_options = false;
-  std::array<oracle::Home, 5> homes{};  ///< Of the arrays, in order.
+  std::array<oracle::Home, 5> homes{};  ///< Of the arrays, pivots and info, in order.
 };
+
+/// cuBLAS's number for an option.
+Index cublas_option(Index code);
 
 /// A problem's operands, copied to a device and laid out for one library.
 class DeviceOperands {
@@ -30,6 +33,8 @@ class DeviceOperands {
 
   /// Resets the outputs, or all the operands.
   void upload(bool all = false);
+  /// Resets the outputs to those of another copy on the same device.
+  void copy_outputs(const DeviceOperands& other);
   /// The arguments of a call.
   [[nodiscard]] ArgumentList words(const void* handle) const;
   /// Where each operand starts.

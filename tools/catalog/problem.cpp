@@ -3,6 +3,8 @@
 #include <cmath>
 #include <sstream>
 
+#include "catalog/solvers.hpp"
+
 namespace heddle::catalog {
 namespace {
 
@@ -74,7 +76,7 @@ Problem::Problem(const Spec& from) : spec(from) {
     const ConstMatrix shape = stored_shape(parameter, spec.numbers);
     const Index length =
         shape.form.storage == Storage::packed ? shape.rows * (shape.rows + 1) / 2 : shape.ld * shape.cols;
-    const Index stride = parameter.is_array() ? length + 4 : 1;
+    const Index stride = parameter.is_array() ? length + 4 : length;
     const Index items = parameter.kind == Kind::scalar ? 1 : spec.batch;
     Operand& x = operands.emplace_back(
         Operand{&parameter, shape, guard_elements, stride,
@@ -89,6 +91,7 @@ Problem::Problem(const Spec& from) : spec(from) {
                  [&](Index i, Index j, Index index) { x.values.set(start + index, filler(i, j, start + index)); });
     }
   }
+  for (Index item = 0; item < spec.batch && spec.entry->is_solver(); ++item) make_solver_inputs(*this, item);
 }
 
 std::string Problem::describe() const {

@@ -35,7 +35,9 @@ struct Operand {
   oracle::Array values;
   bool is_excused = false;  ///< It is an input, and a scalar of 0 means that it is not read.
 
-  [[nodiscard]] bool is_written() const { return parameter->kind != Kind::scalar && parameter->kind != Kind::input; }
+  [[nodiscard]] bool is_written() const {
+    return parameter->kind != Kind::scalar && parameter->kind != Kind::input && parameter->kind != Kind::input_indices;
+  }
 };
 
 struct Problem {

@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "catalog/solvers.hpp"
+
 namespace heddle::catalog {
 namespace {
 
@@ -31,6 +33,7 @@ Spec random_spec(const Entry& entry, Variant variant, std::uint64_t seed, Index 
       value = one_of(
           std::array{1, 1, 2, entry.level > 1 || entry.find("incy") != nullptr ? -1 : 3, entry.level > 1 ? -3 : 1});
   }
+  fit_to_lapack(spec);
   fit_leading_dimensions(spec, one_of(std::array{0, 0, 1, 4}));
   const std::array<std::complex<double>, 6> scalars{0, 1, -1, {0.75, -1.5}, {0.75, -1.5}, {-0.3, 0.1}};
   spec.alpha = one_of(scalars);

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "catalog/argument_list.hpp"
+#include "catalog/solvers.hpp"
 #include "oracle/routines.hpp"
 
 namespace heddle::catalog {
@@ -59,6 +60,7 @@ void call_fortran(void* function, const Spec& spec, const std::vector<void*>& op
   std::size_t operand = 0;
   ArgumentList words;
   for (const Parameter& p : spec.entry->parameters) {
+    if (p.name == "info") break;
     if (p.is_number()) {
       const Index value = spec.numbers.*p.number();
       numbers.at(number) = p.kind == Kind::option ? letter_of(value) : static_cast<int>(value);
@@ -66,6 +68,14 @@ void call_fortran(void* function, const Spec& spec, const std::vector<void*>& op
     const void* address = p.is_number() ? &numbers.at(number++) : operands[operand++];
     for (int use = 0; use < uses(spec.entry->name, p.name, result_type); ++use) words.add(address);
   }
+  // It is ample for LAPACK's blocked code.
+  const Index work_length = spec.entry->least_work != nullptr ? 128 * (spec.entry->least_work(spec.numbers) + 64) : 0;
+  const oracle::Array work(spec.variant.type, work_length);
+  if (work_length > 0) {
+    words.add(work.data());
+    words.add(&(numbers.at(number++) = static_cast<int>(work_length)));
+  }
+  if (spec.entry->is_solver()) words.add(operand < operands.size() ? operands.back() : &numbers.at(number));
   for (int length = 0; length < 4; ++length) words.add(Index{1});
 
   const auto store = [&](auto value) { std::memcpy(operands.back(), &value, sizeof(value)); };
@@ -77,10 +87,11 @@ void call_fortran(void* function, const Spec& spec, const std::vector<void*>& op
   result_type == Type::c32 ? store(words.call<c32>(function)) : store(words.call<c64>(function));
 }
 
-Reference::Reference(const Problem& problem, void* library)
-    : problem_(problem),
-      values_(run(library, false)),
-      sizes_(problem.spec.entry->normwise ? std::vector<oracle::Array>{} : run(library, true)) {}
+Reference::Reference(const Problem& problem, void* library) : problem_(problem) {
+  if (problem.spec.entry->is_solver()) return;
+  values_ = run(library, false);
+  if (!problem.spec.entry->normwise) sizes_ = run(library, true);
+}
 
 std::vector<oracle::Array> Reference::run(void* library, bool magnitudes) const {
   const Spec& spec = problem_.spec;
@@ -113,8 +124,7 @@ std::vector<oracle::Array> Reference::run(void* library, bool magnitudes) const 
   return wide;
 }
 
-void Reference::judge_item(oracle::Verdict& verdict, std::size_t operand, Index start, const oracle::Array& got,
-                           oracle::Array& untouched) const {
+void Reference::judge_item(oracle::Verdict& verdict, std::size_t operand, Index start, const oracle::Array& got) const {
   const Spec& spec = problem_.spec;
   const Operand& x = problem_.operands[operand];
   const Type type = got.type();
@@ -138,7 +148,6 @@ void Reference::judge_item(oracle::Verdict& verdict, std::size_t operand, Index 
       const Index at = start + index;
       const double size = sizes_.empty() ? 4 * norm : magnitude(sizes_[operand].get(at));
       into.judge(type, got.get(at), {values_[operand].get(at), size, roundings}, i, j);
-      std::memcpy(untouched.data() + at * size_of(type), got.data() + at * size_of(type), size_of(type));
     });
   };
   if (!is_worth_a_team(x.shape)) {
@@ -156,13 +165,22 @@ void Reference::judge_item(oracle::Verdict& verdict, std::size_t operand, Index 
 }
 
 oracle::Verdict Reference::judge(const std::vector<oracle::Array>& outputs) const {
+  const bool is_solver = problem_.spec.entry->is_solver();
   oracle::Verdict verdict;
+  for (Index item = 0; is_solver && item < problem_.spec.batch; ++item)
+    verdict.merge(judge_solver(problem_, outputs, item));
   for (std::size_t operand = 0; operand < outputs.size(); ++operand) {
     const Operand& x = problem_.operands[operand];
     if (!x.is_written()) continue;
     oracle::Array untouched = x.values.clone();
-    for (Index item = 0; item < problem_.spec.batch; ++item)
-      judge_item(verdict, operand, x.first + item * x.stride, outputs[operand], untouched);
+    const Index size = size_of(untouched.type());
+    for (Index item = 0; item < problem_.spec.batch; ++item) {
+      const Index start = x.first + item * x.stride;
+      if (!is_solver) judge_item(verdict, operand, start, outputs[operand]);
+      for_stored(x.shape, [&](Index, Index, Index index) {
+        std::memcpy(untouched.data() + (start + index) * size, outputs[operand].data() + (start + index) * size, size);
+      });
+    }
     if (std::memcmp(untouched.data(), outputs[operand].data(), untouched.bytes()) != 0) {
       verdict.condemn(std::string(x.parameter->name) + " was written outside its elements");
     }

@@ -10,14 +10,14 @@ namespace heddle::catalog {
 /// Netlib's reference BLAS, from dlopen. Null if it is not installed.
 void* netlib();
 
-/// Calls a Fortran BLAS function. `operands` are the addresses of the problem's, and a function's value is stored in
-/// the last of them: a position as an Index, and any other as `result_type`.
+/// Calls a Fortran BLAS or LAPACK function. `operands` are the addresses of the problem's, and a function's value is
+/// stored in the last of them: a position as an Index, and any other as `result_type`.
 void call_fortran(void* function, const Spec& spec, const std::vector<void*>& operands, Type result_type);
 
 /// What a problem's outputs should be, according to the double-precision routines of a Fortran BLAS.
 ///
 /// A second run on the operands' magnitudes gives the size of each sum, and so its bound. The few routines that BLAS
-/// lacks are worked from their definitions.
+/// lacks are worked from their definitions. A solver is judged by its backward error instead.
 class Reference {
  public:
   /// `library` is from dlopen.
@@ -28,8 +28,7 @@ class Reference {
 
  private:
   [[nodiscard]] std::vector<oracle::Array> run(void* library, bool magnitudes) const;
-  void judge_item(oracle::Verdict& verdict, std::size_t operand, Index start, const oracle::Array& got,
-                  oracle::Array& untouched) const;
+  void judge_item(oracle::Verdict& verdict, std::size_t operand, Index start, const oracle::Array& got) const;
 
   const Problem& problem_;
   std::vector<oracle::Array> values_;

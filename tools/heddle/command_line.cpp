@@ -49,6 +49,7 @@ void add_call_options(CLI::App& command, Options& o) {
   number("-m", o.m, "Rows of C");
   number("-n", o.n, "Columns of C, or the length of the vectors");
   number("-k", o.k, "Terms in each sum");
+  number("--nrhs", o.nrhs, "A solver's right-hand sides; by default 1");
   list("--transa,--trans", o.transa, "Whether A is stored transposed")->transform(transposes);
   list("--transb", o.transb, "Whether B is stored transposed")->transform(transposes);
   command.add_option("--uplo", o.uplo, "The stored triangle")->transform(CLI::IsMember({"L", "U"}, CLI::ignore_case));
@@ -89,7 +90,8 @@ void add_loop_options(CLI::App& command, Options& o) {
 void add_bench_options(CLI::App& command, Options& o) {
   std::vector<std::string> routines = table_names();
   routines.insert(routines.end(), {"scal-copy", "handle"});
-  command.add_option("routine", o.routine, "The routine, or a whole level")->check(CLI::IsMember(routines));
+  command.add_option("routine", o.routine, "The routine, a whole level, or all the solvers")
+      ->check(CLI::IsMember(routines));
   command.add_option("--cases", o.cases,
                      "A log, rocblas-bench lines or a CSV of shapes; the other options fill its gaps");
   add_call_options(command, o);
@@ -102,7 +104,7 @@ void add_bench_options(CLI::App& command, Options& o) {
       ->check(CLI::Range(1, most_threads));
   command.add_flag("--verify", o.verify, "Check the result in higher precision");
   command.add_option("--vs", o.peer, "A peer to time in the same run")
-      ->check(CLI::IsMember({"cublas", "cublas-emulated", "host", "memcpy", "resident", "alone"}));
+      ->check(CLI::IsMember({"cublas", "cublas-emulated", "cusolver", "host", "memcpy", "resident", "alone"}));
   command.add_option("--rounds", o.rounds, "Rounds that heddle and the peer each get; by default 2")
       ->check(CLI::Range(1, 10000));
   command
@@ -116,7 +118,7 @@ void add_bench_options(CLI::App& command, Options& o) {
 }
 
 const CLI::App* add_run(CLI::App& app, RunOptions& o) {
-  CLI::App* run = app.add_subcommand("run", "Run a program with its BLAS and cuBLAS calls on heddle");
+  CLI::App* run = app.add_subcommand("run", "Run a program with its BLAS, LAPACK and cuBLAS calls on heddle");
   run->add_option("--device", o.device, "auto, cpu, or one that takes even the smallest calls: cuda, cuda:N or check");
   run->add_option("--math", o.math, "auto, ieee or tf32; by default HEDDLE_MATH");
   run->add_option("--panel", o.panel, "The width of ScaLAPACK's panels; a GPU needs 1024 or more")

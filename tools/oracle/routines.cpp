@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "oracle/probe.hpp"
+
 namespace heddle::oracle {
 namespace {
 
@@ -15,8 +17,6 @@ Exact element(const ConstMatrix& a, Index i, Index j) {
   const Exact x = read(a.data, a.type, a.is_transposed ? j + i * a.ld : i + j * a.ld);
   return a.is_conjugated && is_complex(a.type) ? std::conj(x) : x;
 }
-
-Exact element(const ConstVector& x, Index i) { return read(x.data, x.type, (x.inc < 0 ? i + 1 - x.size : i) * x.inc); }
 
 std::uint32_t wrapped(Real x) { return static_cast<std::uint32_t>(static_cast<std::int64_t>(x)); }
 
@@ -199,11 +199,11 @@ Verdict check_update(Exact alpha, const ConstVector& x, const ConstVector* y, co
   const Real roundings = (is_complex(x.type) ? 2 * std::numbers::sqrt2_v<Real> : 1) + (y != nullptr ? 1.001L : 0);
   const Real alpha_size = std::abs(alpha);
   return judge_all(x.size, static_cast<double>(x.size), [&](Verdict& verdict, Index i) {
-    const Exact term = element(x, i);
-    const Exact old = y != nullptr ? element(*y, i) : 0;
+    const Exact term = element_of(x, i);
+    const Exact old = y != nullptr ? element_of(*y, i) : 0;
     const Real size = is_complex(x.type) ? alpha_size * std::abs(term) + std::abs(old)
                                          : alpha_size * std::fabs(term.real()) + std::fabs(old.real());
-    verdict.judge(x.type, element(after, i), {multiply_add(x.type, alpha, term, old), size, roundings, 2}, i, 0);
+    verdict.judge(x.type, element_of(after, i), {multiply_add(x.type, alpha, term, old), size, roundings, 2}, i, 0);
   });
 }
 
@@ -262,8 +262,9 @@ Verdict check_scal(Exact alpha, ConstVector before, ConstVector after) {
 }
 
 Verdict check_copy(ConstVector x, ConstVector after) {
-  return judge_all(x.size, static_cast<double>(x.size),
-                   [&](Verdict& verdict, Index i) { verdict.judge(x.type, element(after, i), {element(x, i)}, i, 0); });
+  return judge_all(x.size, static_cast<double>(x.size), [&](Verdict& verdict, Index i) {
+    verdict.judge(x.type, element_of(after, i), {element_of(x, i)}, i, 0);
+  });
 }
 
 Verdict check_axpy(Exact alpha, ConstVector x, ConstVector before, ConstVector after) {

@@ -14,17 +14,21 @@ namespace heddle::catalog {
 
 using flat::Arguments;
 
-enum class Kind { option, number, scalar, input, output, result, position };
+enum class Kind { option, number, scalar, input, output, result, position, input_indices, output_indices };
+
+/// LAPACK's routines come after the three levels of BLAS.
+inline constexpr int solver_level = 4;
 
 struct Parameter {
   std::string_view name;
   Kind kind;
   std::variant<Index Arguments::*, Scalar Arguments::*, flat::Array Arguments::*> member;
   std::string_view typed;  ///< Empty for the routine's own type; else "real", or a type.
-  /// Of an array: its shape. A vector is one row.
+  /// Of an array or the pivots: its shape. A vector is one row.
   ConstMatrix (*view)(const Arguments&);
 
   [[nodiscard]] bool is_array() const { return kind == Kind::input || kind == Kind::output; }
+  [[nodiscard]] bool is_indices() const { return kind == Kind::input_indices || kind == Kind::output_indices; }
   [[nodiscard]] bool is_number() const { return kind == Kind::option || kind == Kind::number; }
   [[nodiscard]] Index Arguments::* number() const { return std::get<0>(member); }
 };
@@ -46,7 +50,9 @@ struct Entry {
   bool in_rocblas;
   double (*work)(const Arguments&);
   Index (*terms)(const Arguments&);
+  Index (*least_work)(const Arguments&);
 
+  [[nodiscard]] bool is_solver() const { return level == solver_level; }
   [[nodiscard]] const Parameter* find(std::string_view wanted) const {
     for (const Parameter& parameter : parameters) {
       if (parameter.name == wanted) return &parameter;
@@ -77,13 +83,13 @@ inline Type element_type(const Parameter& parameter, Type type) {
   return type == Type::c64 ? Type::f64 : type;
 }
 
-/// What a rate counts: operations at level 3, and otherwise bytes moved.
+/// What a rate counts: operations from level 3 up, and otherwise bytes moved.
 inline double work_of(const Entry& entry, const Arguments& numbers) {
   const Index operations = is_complex(numbers.type) ? 8 : 2;
-  return entry.work(numbers) * static_cast<double>(entry.level == 3 ? operations : size_of(numbers.type));
+  return entry.work(numbers) * static_cast<double>(entry.level >= 3 ? operations : size_of(numbers.type));
 }
 
-/// An operand's shape as it is stored. Any but an array is one element.
+/// An operand's shape as it is stored. One with no view is one element.
 inline ConstMatrix stored_shape(const Parameter& parameter, const Arguments& numbers) {
   const ConstMatrix a = parameter.view != nullptr ? parameter.view(numbers) : ConstMatrix{nullptr, {}, 1, 1, 1};
   return a.is_transposed ? transposed(a) : a;

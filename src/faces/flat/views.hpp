@@ -1,9 +1,11 @@
 /// Turns BLAS's flat arguments into views. The entries of the routine table call these functions.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <heddle/error.hpp>
 #include <heddle/handle.hpp>
+#include <heddle/lapack.hpp>
 #include <heddle/scalar.hpp>
 #include <heddle/view.hpp>
 #include <string>
@@ -81,6 +83,11 @@ inline IndexSlot position_slot(const Array& x, int first) {
   return {static_cast<std::int64_t*>(x.data), first};
 }
 
+inline Indices indices(const Array& x) { return {x.data, static_cast<int>(size_of(x.type))}; }
+
+using std::max;
+using std::min;
+
 inline Matrix full(const Array& a, Index rows, Index cols, Index ld, Form form = {}) {
   if (a.by_rows) std::swap(form.kl, form.ku);
   return {a.data, a.type, rows, cols, ld, a.by_rows, false, form, a.batch};
@@ -94,6 +101,7 @@ inline Matrix half_band(const Array& a, Index uplo, Index n, Index k, Index ld) 
 inline Matrix packed_triangle(const Array& a, Index n) { return full(a, n, n, n, {.storage = Storage::packed}); }
 
 inline Triangle triangle_of(Index uplo) { return uplo == upper ? Triangle::upper : Triangle::lower; }
+inline Operation operation_of(Index trans) { return static_cast<Operation>(trans - no_transpose); }
 inline Side side_of(Index side) { return side == left ? Side::left : Side::right; }
 
 inline Matrix sym(Index uplo, Matrix a) { return symmetric(triangle_of(uplo), a); }

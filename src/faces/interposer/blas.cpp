@@ -1,4 +1,4 @@
-// Decides where a call of the drop-in BLAS runs, and runs it.
+// Decides where a call of the drop-in BLAS or LAPACK runs, and runs it.
 
 #include <omp.h>
 
@@ -62,8 +62,15 @@ class BlasInterposer {
     return route_for(workload, machine);
   }
 
+  void compute(const Handle& handle) const {
+    const LapackExtras* lapack = request_.lapack();
+    if (lapack != nullptr) lapack->set_info(0);
+    request_.run(handle);
+    if (lapack != nullptr) lapack->report_length();
+  }
+
   void explain(std::string_view where, const Route& route) const {
-    if (request_.level() == 3 && is_logged())
+    if (request_.level() >= 3 && is_logged())
       log_line(text("# ", call_.symbol.routine, " runs on ", where, ": ", route.explanation()));
   }
 
@@ -71,7 +78,7 @@ class BlasInterposer {
   bool ran_on(OffloadTarget& gpu) {
     try {
       Offloader offloader(gpu);
-      request_.run(cpu_handle(&offloader));
+      compute(cpu_handle(&offloader));
       if (offloader.gpu_failure()) report_gpu_failure(*offloader.gpu_failure());
       return true;
     } catch (const Error& error) {
@@ -81,8 +88,8 @@ class BlasInterposer {
   }
 
   void report_gpu_failure(const Error& cause) const {
-    // Overlap is no fault of the GPU's. The program's BLAS defines what such a call does.
-    if (is_overlap(cause)) return;
+    // Overlap and bad values are no fault of the GPU's. The program's library defines what such a call does.
+    if (is_overlap(cause) || cause.status() == Status::invalid_value) return;
     const bool is_lasting = cause.status() == Status::device_failure;
     if (is_lasting) disable_gpu();
     const std::string_view why = cause.what();
@@ -98,12 +105,16 @@ class BlasInterposer {
     // The host BLAS is faster than the CPU device, which builds level 3 from products.
     if (request_.suits_host_blas() && has_default_fp_modes() && ran_in_host_blas()) return;
     try {
-      request_.run(cpu_handle());
+      compute(cpu_handle());
     } catch (const Error& cause) {
       if (ran_in_host_blas()) return;
       if (request_.level() == 1 && is_overlap(cause)) return request_.run_in_order(cpu_handle());
       // BLAS has no way to return an error.
       std::fprintf(stderr, "heddle: error: %s; nothing was written\n", cause.what());
+      // LAPACKE gives this value when it lacks memory.
+      constexpr int no_memory = -1010;
+      if (const LapackExtras* lapack = request_.lapack())
+        lapack->set_info(cause.status() == Status::out_of_memory ? no_memory : -1);
     }
   }
 
@@ -119,13 +130,26 @@ class BlasInterposer {
   const BlasRequest& request_;
 };
 
+// A bad argument or a workspace query needs no computing. Returns the answer to one, or nothing for any other call.
+std::optional<int> answer_at_once(const preload::BlasCall& call, const BlasRequest& request) {
+  const int position = request.first_bad();
+  const LapackExtras* lapack = request.lapack();
+  if (position == 0 && (lapack == nullptr || !lapack->is_query())) return std::nullopt;
+  // The program's LAPACK may get the call itself, so it must choose the workspace.
+  if (lapack == nullptr || call.binding.target != nullptr) return position > 0 ? position : preload::declined;
+  lapack->set_info(-position);
+  if (position == 0) lapack->report_length();
+  return position > 0 ? position : preload::handled;
+}
+
 void interpose(const preload::BlasCall& call, int& answer) {
-  const ReentryGuard<preload::BlasCall> guard;
-  if (guard.is_nested() && call.binding.target != nullptr) return;
+  // A LAPACK that is given a call makes BLAS calls of its own, which may still be worth a GPU.
+  std::optional<ReentryGuard<preload::BlasCall>> guard;
+  if (!call.symbol.is_solver && guard.emplace().is_nested() && call.binding.target != nullptr) return;
   if (!BlasRequest::can_read(call)) return;
   const BlasRequest request(call);
-  if (const int position = request.first_bad()) {
-    answer = position;
+  if (const std::optional<int> early = answer_at_once(call, request)) {
+    answer = *early;
     return;
   }
 

@@ -87,6 +87,7 @@ BlasRequest::BlasRequest(const preload::BlasCall& call)
   arguments_.first_index = 1;
   const bool in_place = entry_.name == "trmm";
   for (const Parameter& parameter : std::span(entry_.parameters).first(entry_.parameters.size() - (in_place ? 2 : 0))) {
+    if (parameter.name == "info") break;
     const bool by_sub = call.symbol.is_cblas && is_complex(element_type(parameter, arguments_.type));
     const bool returned = parameter.kind == Kind::position || (parameter.kind == Kind::result && !by_sub);
     read(parameter, returned ? call.result : *next++);
@@ -95,6 +96,10 @@ BlasRequest::BlasRequest(const preload::BlasCall& call)
     arguments_.c = arguments_.b;
     arguments_.ldc = arguments_.ldb;
   }
+  if (entry_.is_solver()) {
+    lapack_.emplace(entry_, arguments_, next, has_wide_integers());
+    if (const Parameter* info = entry_.find("info")) member_of<flat::Array>(arguments_, *info) = lapack_->info();
+  }
   if (entry_.level > 1) return;
   // Level 1 has no errors, and these do nothing unless the increment is positive.
   const bool skips = arguments_.incx <= 0 &&
@@ -102,10 +107,15 @@ BlasRequest::BlasRequest(const preload::BlasCall& call)
   if (arguments_.n < 0 || skips) arguments_.n = 0;
 }
 
+bool BlasRequest::has_wide_integers() const {
+  return call_.symbol.is_wide || identity_of(call_).conventions.has_wide_integers;
+}
+
 void BlasRequest::read(const Parameter& parameter, void* address) {
   if (parameter.kind == Kind::number) {
-    arguments_.*parameter.number() =
-        preload::integer_at(address, call_.symbol.is_wide || identity_of(call_).conventions.has_wide_integers);
+    arguments_.*parameter.number() = preload::integer_at(address, has_wide_integers());
+  } else if (parameter.is_indices()) {
+    member_of<flat::Array>(arguments_, parameter) = {address, has_wide_integers() ? Type::f64 : Type::i32};
   } else if (parameter.kind == Kind::option) {
     arguments_.*parameter.number() = call_.symbol.is_cblas ? *static_cast<const int*>(address)
                                                            : code_of(parameter, *static_cast<const char*>(address));
@@ -119,6 +129,7 @@ void BlasRequest::read(const Parameter& parameter, void* address) {
 
 bool BlasRequest::is_legal(const Parameter& parameter) const {
   if (!parameter.is_number()) return true;
+  if (lapack_ && !lapack_->allows(parameter)) return false;
   const Index value = arguments_.*parameter.number();
   if (parameter.kind == Kind::option) {
     const auto [first, letters] = letters_of(parameter);
@@ -136,7 +147,9 @@ int BlasRequest::first_bad() const {
     if (entry_.level > 1 && !is_legal(parameter))
       return static_cast<int>(&parameter - entry_.parameters.data()) + (has_layout_ ? 2 : 1);
   }
-  return 0;
+  if (!lapack_ || lapack_->has_enough_work()) return 0;
+  // lwork follows the workspace, which follows all the parameters but info.
+  return static_cast<int>(entry_.parameters.size()) + (entry_.find("info") != nullptr ? 1 : 2);
 }
 
 void* BlasRequest::in_host_blas() const { return identity_of(call_).in_host_blas; }
@@ -161,10 +174,14 @@ detail::Workload BlasRequest::workload() const {
     elements += crossings * static_cast<double>(shape.rows) * static_cast<double>(shape.cols) *
                 (shape.form.structure == Structure::general ? 1 : 0.5);
   }
+  const ConstMatrix a = stored_shape(*entry_.find("a"), arguments_);
+  const bool factors = entry_.name.ends_with('f') || entry_.name.ends_with("sv") || entry_.name == "gels";
   return {.caller = detail::Caller::blas,
           .type = arguments_.type,
           .flops = work(),
           .bytes = elements * static_cast<double>(size_of(arguments_.type)),
+          .is_solver = lapack_.has_value(),
+          .panel_columns = factors ? std::min(a.rows, a.cols) : 0,
           .has_pageable = true};
 }
 

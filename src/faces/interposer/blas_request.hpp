@@ -1,13 +1,16 @@
 #pragma once
 
+#include <optional>
+
 #include "core/log.hpp"
 #include "faces/flat/catalog.hpp"
+#include "faces/interposer/lapack_extras.hpp"
 #include "faces/preload/protocol.hpp"
 #include "plan/route.hpp"
 
 namespace heddle::interposer {
 
-/// One call of the Fortran BLAS or CBLAS, read by the routine table.
+/// One call of the Fortran BLAS, CBLAS or LAPACK, read by the routine table.
 class BlasRequest {
  public:
   explicit BlasRequest(const preload::BlasCall& call);
@@ -17,14 +20,17 @@ class BlasRequest {
   /// The position that Netlib's routine would give xerbla, or 0 if all the arguments are legal.
   [[nodiscard]] int first_bad() const;
 
+  /// Null for a routine of BLAS.
+  [[nodiscard]] const LapackExtras* lapack() const { return lapack_ ? &*lapack_ : nullptr; }
+
   [[nodiscard]] int level() const { return entry_.level; }
   /// In a program with no BLAS of its own: the host BLAS's function, if it has one.
   [[nodiscard]] void* in_host_blas() const;
   /// Whether it is a level-3 call that the host BLAS gets right, whatever the values.
   [[nodiscard]] bool suits_host_blas() const;
-  /// Operations at level 3, and otherwise bytes moved.
+  /// Operations from level 3 up, and otherwise bytes moved.
   [[nodiscard]] double work() const;
-  /// For a level-3 call.
+  /// From level 3 up.
   [[nodiscard]] detail::Workload workload() const;
   [[nodiscard]] detail::CallLine line() const;
 
@@ -34,6 +40,7 @@ class BlasRequest {
   void run_in_order(const Handle& handle) const;
 
  private:
+  [[nodiscard]] bool has_wide_integers() const;
   void read(const catalog::Parameter& parameter, void* address);
   [[nodiscard]] bool is_legal(const catalog::Parameter& parameter) const;
 
@@ -42,6 +49,7 @@ class BlasRequest {
   flat::Arguments arguments_;
   bool has_layout_;
   Index layout_ = 0;
+  std::optional<LapackExtras> lapack_;
 };
 
 }  // namespace heddle::interposer

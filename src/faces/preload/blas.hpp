@@ -1,4 +1,4 @@
-/// The body of every function of the drop-in BLAS.
+/// The body of every function of the drop-in BLAS and LAPACK.
 #pragma once
 
 #include <algorithm>
@@ -32,13 +32,14 @@ void report_bad_argument(const BlasSymbol& symbol, int position);
 
 inline bool should_intercept(const BlasSymbol& symbol, void* const* arguments) {
   if (intercept.load(std::memory_order_relaxed) != Intercept::large_calls && intercepts_all()) return true;
-  if (symbol.sizes[0] == 0) return false;
+  if (symbol.sizes[0] < 0) return false;
   // No routine takes more operations than this for each unit of its volume.
-  constexpr double most_flops = 8;
+  const double most_flops = symbol.is_solver ? 32 : 8;
   const auto size = [&](int which) {
     return static_cast<double>(integer_at(arguments[symbol.sizes[which]], symbol.is_wide));
   };
-  const double terms = symbol.sizes[2] == symbol.sizes[0] ? std::max(size(0), size(1)) : size(2);
+  const bool has_own_terms = symbol.sizes[2] != symbol.sizes[0] && !symbol.is_solver;
+  const double terms = has_own_terms ? size(2) : std::max({size(0), size(1), size(2)});
   return size(0) * size(1) * terms * most_flops >= detail::least_drop_in_flops;
 }
 

@@ -43,8 +43,9 @@ struct BlasSymbol {
   const char* routine;  ///< Such as "dgemm".
   bool is_cblas;
   bool is_wide;  ///< Its name says that its integers have 64 bits.
-  /// At level 3, the positions of m, n and k among the arguments. A routine that lacks m repeats n, and one that lacks
-  /// k repeats m.
+  bool is_solver;
+  /// The positions of m, n, and nrhs or k, among the arguments. A routine that lacks m repeats n, and one that lacks
+  /// the third repeats the first. They are negative below level 3.
   std::array<std::int8_t, 3> sizes;
 };
 

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "cpu/specials.hpp"
+#include "kernels/solver_steps.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -64,6 +65,20 @@ void raise_exceptions(const Level3& call, const OperandSpaces& spaces, const Out
   int raised = 0;
   for (Index item = 0; item < call.batch; ++item) raised |= exceptions_of(call.item(item), output.was_finite);
   std::feraiseexcept(raised);
+}
+
+void raise_exceptions(const Solver& call, const OperandSpaces& spaces, const OutputWatch& output) {
+  if (output.is_finite || !output.was_finite || spaces.has(MemorySpace::device)) return;
+  for (Index index = 0; index < call.batch; ++index) {
+    const Solver item = call.item(index);
+    // The CPU would have stopped at a failure.
+    if (!item.info.empty() && index_at(item.info) != 0) continue;
+    const Specials a = item.writes_a() ? cpu::specials_in(item.a) : Specials{};
+    const Specials b = item.b.empty() ? Specials{} : cpu::specials_in(item.b);
+    const bool divides = item.kind == Solver::getrs || item.kind == Solver::potrs;
+    const int cause = divides && has_zero_pivot(item.a) ? FE_DIVBYZERO : FE_OVERFLOW;
+    std::feraiseexcept((a.has_inf || b.has_inf ? cause : 0) | (a.has_nan || b.has_nan ? FE_INVALID : 0));
+  }
 }
 
 }  // namespace heddle::detail

@@ -27,6 +27,9 @@ class HostMemory : public NonCopyable {
     cpu::copy_stored(part, slot, &output_.is_finite, cpu::Stores::streaming);
   }
 
+  /// A solver calls this once its inputs are read and the GPU is busy.
+  virtual void before_writes() {}
+
   /// The ring that those copies must use. Null means any.
   [[nodiscard]] virtual std::byte* ring() const { return nullptr; }
   [[nodiscard]] const OutputWatch& output() const { return output_; }

@@ -7,6 +7,8 @@
 #include "cpu/executor.hpp"
 #include "plan/devices.hpp"
 #include "plan/host/fp_exceptions.hpp"
+#include "plan/host/out_of_core.hpp"
+#include "plan/host/staged_solver.hpp"
 #include "plan/host/staged_step.hpp"
 #include "plan/host/tile_scheduler.hpp"
 #include "plan/merge/merging_queue.hpp"
@@ -48,17 +50,15 @@ std::string_view when_idle(MergingQueue& stream, const OperandSpaces& spaces, co
 
 bool is_out_of_memory(const Error& error) { return error.status() == Status::out_of_memory; }
 
-double flops_of(const Level3& call) {
-  const bool halved = call.is_triangular() || (call.c.structure != Structure::general && call.kind != Level3::rank2k);
-  return (is_complex(call.a.type) ? 8 : 2) * (halved ? 0.5 : 1) * call.volume() * static_cast<double>(call.batch);
-}
-
-double bytes_of(const Level3& call) {
-  const auto bytes = [](const Operand& x) {
-    return static_cast<double>(x.rows) * static_cast<double>(x.cols * size_of(x.type)) *
-           (x.structure == Structure::general ? 1 : 0.5);
-  };
-  return (bytes(call.a) + bytes(call.b) + bytes(call.c) * (call.beta.is(0) ? 1 : 2)) * static_cast<double>(call.batch);
+// Runs f, and returns false if it finds the GPU too full.
+template <class F>
+bool had_memory_for(const F& f) {
+  try {
+    return f(), true;
+  } catch (const Error& error) {
+    if (!is_out_of_memory(error)) throw;
+    return false;
+  }
 }
 
 // One level-3 call on its route.
@@ -70,14 +70,9 @@ class HostCall {
 
   std::string_view queue_on_gpu(GpuQueue& queue) const {
     const std::string& gpu = queue.gpu().properties().name;
-    try {
-      if (!queue.is_capturing()) {
-        queue_tiled(routine_, call_, spaces_, queue);
-        explain(gpu, route_.reason);
-        return "tiled";
-      }
-    } catch (const Error& error) {
-      if (!is_out_of_memory(error)) throw;
+    if (!queue.is_capturing() && had_memory_for([&] { queue_tiled(routine_, call_, spaces_, queue); })) {
+      explain(gpu, route_.reason);
+      return "tiled";
     }
     explain(gpu, "it reads pinned memory in place, being in a graph or short of memory");
     return queue_in_place(routine_, call_, spaces_, queue);
@@ -132,23 +127,44 @@ class HostCall {
   bool logs_ = logs();
 };
 
+// A solver on its route to the GPU, with the stream idle.
+std::string_view solve_on_gpu(const char* routine, GpuQueue& queue, const OperandSpaces& spaces, const Solver& call,
+                              Placement placement) {
+  const auto stage = [&](const Solver& part, const OperandSpaces& where) {
+    HostMemory pageable;
+    run_staged(routine, queue.gpu(), part, where, pageable);
+    raise_exceptions(part, where, pageable.output());
+  };
+  const auto tile = [&](const Level3& part, const OperandSpaces& where) {
+    HostMemory pageable;
+    run_tiled(routine, part, where, std::array{&queue.gpu()}, 0, *queue.record(), pageable);
+    raise_exceptions(part, where, pageable.output());
+  };
+  if (spaces.has(MemorySpace::device)) return stage(call, spaces), "staged";
+  if (had_memory_for([&] { stage(call, spaces); })) return "staged";
+  const auto if_it_fits = [](const auto& f) {
+    return [&f](const auto& part, const OperandSpaces& where) { return had_memory_for([&] { f(part, where); }); };
+  };
+  const OutOfCoreGpu gpu{machine_with(queue.gpu().properties()), placement, if_it_fits(stage), if_it_fits(tile)};
+  try {
+    for (Index item = 0; item < call.batch; ++item) run_out_of_core(call.item(item), gpu);
+  } catch (const Error& cause) {
+    if (is_out_of_memory(cause) && call.batch == 1) throw;
+    fail_part_way(cause);
+  }
+  return "out-of-core";
+}
+
 }  // namespace
 
 Route route_of(const Settings& settings, const OperandSpaces& spaces, const Level3& call) {
-  const bool by_pointers = call.a.by_pointers || call.b.by_pointers || call.c.by_pointers || call.source.by_pointers;
-  const Workload workload{.type = call.a.type,
-                          .m = call.m(),
-                          .n = call.n(),
-                          .k = call.k(),
-                          .batch = call.batch,
-                          .flops = flops_of(call),
-                          .bytes = bytes_of(call),
-                          .has_pageable = spaces.has(MemorySpace::pageable),
-                          .has_pinned = spaces.has(MemorySpace::pinned) && !by_pointers,
-                          .has_resident = spaces.has(MemorySpace::device),
-                          .placement = settings.placement,
-                          .names_helpers = settings.helpers != 0};
+  Workload workload = workload_of(call, spaces, settings.placement);
+  workload.names_helpers = settings.helpers != 0;
   return route_for(workload, machine_with(settings.queue->backend().properties()));
+}
+
+Route route_of(const Settings& settings, const OperandSpaces& spaces, const Solver& call) {
+  return route_for(workload_of(call, spaces, settings.placement), machine_with(settings.queue->backend().properties()));
 }
 
 std::string_view run_on_host_operands(const char* routine, const Settings& settings, const OperandSpaces& spaces,
@@ -172,6 +188,22 @@ std::string_view run_on_host_operands(const char* routine, const Settings& setti
     return when_idle(stream_of(settings), spaces, [&](GpuQueue& queue) { return host_call.run_now(queue); });
   }
   return with_stream_locked(stream_of(settings), [&](GpuQueue& queue) { return host_call.queue_on_gpu(queue); });
+}
+
+std::string_view run_on_host_operands(const char* routine, const Settings& settings, const OperandSpaces& spaces,
+                                      const Solver& call, const Route& route) {
+  MergingQueue& stream = stream_of(settings);
+  if (!spaces.has(MemorySpace::pageable) && stream.flushed().is_capturing())
+    return stream.run(routine, [&](Executor& device) { return run_whole(device, call); });
+  return when_idle(stream, spaces, [&](GpuQueue& queue) {
+    const bool on_cpu = route.site == Site::cpu;
+    if (logs())
+      log_line(
+          text("# ", routine, " runs on ", on_cpu ? "cpu" : queue.gpu().properties().name, ": ", route.explanation()));
+    if (cpu::CpuExecutor executor; on_cpu) return run_whole(executor, call);
+    if (spaces.of(call.pivots) != MemorySpace::device) check_pivots(call);
+    return solve_on_gpu(routine, queue, spaces, call, settings.placement);
+  });
 }
 
 }  // namespace heddle::detail

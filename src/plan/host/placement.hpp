@@ -2,9 +2,7 @@
 #pragma once
 
 #include "core/settings.hpp"
-#include "plan/compose.hpp"
-#include "plan/host/operand_spaces.hpp"
-#include "plan/route.hpp"
+#include "plan/host/workload.hpp"
 
 namespace heddle::detail {
 
@@ -16,11 +14,14 @@ inline bool needs_host_routing(const Settings& settings, const OperandSpaces& sp
 
 /// A call whose route is not Site::gpu needs run_on_host_operands.
 Route route_of(const Settings& settings, const OperandSpaces& spaces, const Level3& call);
+Route route_of(const Settings& settings, const OperandSpaces& spaces, const Solver& call);
 
 /// Each returns a name for what ran. A call with a pageable operand is complete by then.
 std::string_view run_on_host_operands(const char* routine, const Settings& settings, const OperandSpaces& spaces,
                                       const Step& step);
 std::string_view run_on_host_operands(const char* routine, const Settings& settings, const OperandSpaces& spaces,
                                       const Level3& call, const Route& route);
+std::string_view run_on_host_operands(const char* routine, const Settings& settings, const OperandSpaces& spaces,
+                                      const Solver& call, const Route& route);
 
 }  // namespace heddle::detail

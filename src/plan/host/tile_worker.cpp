@@ -89,7 +89,8 @@ void TileWorker::load(const Operand& to, const Operand& from, const Coefficient&
 
 void TileWorker::compute(const Level3& step) {
   compute_->run(routine_, [&](Executor& device) {
-    device.begin_host_tile(reservation_->data() + tiling_.bytes() - tiling_.workspace_bytes, tiling_.workspace_bytes);
+    device.begin_host_tile();
+    device.use_workspace(reservation_->data() + tiling_.bytes() - tiling_.workspace_bytes, tiling_.workspace_bytes);
     return run_whole(device, step);
   });
 }

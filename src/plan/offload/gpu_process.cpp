@@ -72,6 +72,10 @@ void GpuProcess::handle_requests(Channel& own, HostMemory& memory) {
     }
     if (own.message == Message::done) return;
     if (own.message == Message::failed) fail(own.status, own.problem.text());
+    if (own.message == Message::before_writes) {
+      memory.before_writes();
+      continue;
+    }
     Operand slot = own.slot;
     slot.data =
         reinterpret_cast<std::byte*>(shared_) + (reinterpret_cast<std::uintptr_t>(slot.data) - shared_->server_address);

@@ -27,6 +27,7 @@ class ProgramMemory final : public HostMemory {
     ask(is_output ? Message::read_output : Message::read_input, part, slot);
   }
   void write(const Operand& part, const Operand& slot) override { ask(Message::write, part, slot); }
+  void before_writes() override { ask(Message::before_writes, {}, {}); }
   [[nodiscard]] std::byte* ring() const override { return ring_; }
 
   void await_reply() const {

@@ -6,6 +6,7 @@
 #include "plan/devices.hpp"
 #include "plan/host/reservation.hpp"
 #include "plan/host/staged_copier.hpp"
+#include "plan/host/staged_solver.hpp"
 #include "plan/host/tile_scheduler.hpp"
 
 namespace heddle::detail {
@@ -59,6 +60,8 @@ void LocalTarget::run(const OffloadTask& task, HostMemory& memory) {
   const ForkGuard hold;
   if (const auto* packed_step = std::get_if<PackedStep>(&task.work))
     return run_packed(device_, *packed_step, task.spaces, memory);
+  if (const auto* solver = std::get_if<Solver>(&task.work))
+    return run_staged(routine, device_, *solver, task.spaces, memory);
   const std::array gpus{&device_};
   const auto start = device_.new_queue(Ordering::independent)->record();
   run_tiled(routine, std::get<Level3>(task.work), task.spaces, gpus, 0, *start, memory);

@@ -19,7 +19,7 @@ struct PackedStep {
 
 /// One call. It is plain data, so it may cross to another process.
 struct OffloadTask {
-  std::variant<Level3, PackedStep> work;
+  std::variant<Level3, Solver, PackedStep> work;
   OperandSpaces spaces;  ///< All are pageable.
 };
 

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 
+#include "core/fail.hpp"
 #include "cpu/executor.hpp"
+#include "cpu/host_blas.hpp"
 #include "plan/host/fp_exceptions.hpp"
+#include "plan/host/out_of_core.hpp"
 #include "plan/host/staged_copier.hpp"
 #include "plan/offload/progress.hpp"
+#include "plan/offload/snapshot.hpp"
 
 namespace heddle::detail {
 
@@ -20,6 +24,42 @@ std::string_view Offloader::run(const Level3& call, const OperandSpaces& spaces)
   }
   raise_exceptions(call, spaces, progress.output());
   return "tiled";
+}
+
+void Offloader::stage(const Solver& call, const OperandSpaces& spaces) {
+  Snapshot snapshot(call);
+  try {
+    target_.run({call, spaces}, snapshot);
+    if (!snapshot.output().is_finite) fail(Status::invalid_value, "a result is not finite");
+  } catch (const std::exception&) {
+    snapshot.restore();
+    throw;
+  }
+}
+
+std::string_view Offloader::run(const Solver& call, const OperandSpaces& spaces, Placement placement) {
+  check_pivots(call);
+  try {
+    return stage(call, spaces), "staged";
+  } catch (const Error& error) {
+    if (error.status() != Status::out_of_memory) throw;
+  }
+  // From the first write on nothing may throw, so the CPU takes any part that fails.
+  const auto ran = [&](const auto& part) {
+    try {
+      return !gpu_failure_ && (part(), true);
+    } catch (const Error& error) {
+      if (error.status() == Status::device_failure) gpu_failure_ = error;
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+    }
+    return false;
+  };
+  static_cast<void>(cpu::host_blas());
+  run_out_of_core(call,
+                  {machine_with(target_.properties()), placement,
+                   [&](const Solver& part, const OperandSpaces& where) { return ran([&] { stage(part, where); }); },
+                   [&](const Level3& part, const OperandSpaces& where) { return ran([&] { run(part, where); }); }});
+  return "out-of-core";
 }
 
 std::string_view Offloader::run(const Step& step, const OperandSpaces& spaces) {

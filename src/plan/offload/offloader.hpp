@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heddle/error.hpp>
+#include <heddle/handle.hpp>
 #include <optional>
 
 #include "plan/offload/offload_target.hpp"
@@ -16,11 +17,15 @@ class Offloader {
   /// Each takes one item, and returns a name for what ran.
   std::string_view run(const Level3& call, const OperandSpaces& spaces);
   std::string_view run(const Step& step, const OperandSpaces& spaces);
+  /// It throws Status::invalid_value if a result is not finite, since LAPACKs differ in which are, and in their flags.
+  std::string_view run(const Solver& call, const OperandSpaces& spaces, Placement placement);
 
   /// Why the CPU finished the call, if it did.
   [[nodiscard]] const std::optional<Error>& gpu_failure() const { return gpu_failure_; }
 
  private:
+  void stage(const Solver& call, const OperandSpaces& spaces);
+
   OffloadTarget& target_;
   std::optional<Error> gpu_failure_;
 };

@@ -31,7 +31,7 @@ struct FixedString {
 /// The mailbox for one call at a time. Only its owner may write it, and each message passes it to the other side.
 struct Channel {
   enum Side : std::uint32_t { program, server };
-  enum class Message : std::uint8_t { task, read_input, read_output, write, done, failed };
+  enum class Message : std::uint8_t { task, read_input, read_output, before_writes, write, done, failed };
 
   std::atomic<Side> owner{program};
   std::array<std::atomic<bool>, 2> is_asleep{};

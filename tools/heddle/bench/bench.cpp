@@ -87,6 +87,8 @@ std::function<Trials()> prepare(const Case& c, const Handle& handle, const std::
       (!c.is_product() || c.loop || c.spec || (c.type != Type::f64 && c.type != Type::c64))) {
     throw std::invalid_argument("--vs cublas-emulated is for a lone gemm in f64 or c64");
   }
+  if (peer == "cusolver" && !(c.spec && c.spec->entry->is_solver()))
+    throw std::invalid_argument("--vs cusolver is for the solvers; for " + c.routine + " use cublas");
   if (c.memory != "device") return prepare_on_host(c, handle, peer);
   if (!c.placement.empty() || peer == "resident" || peer == "alone") {
     throw std::invalid_argument("--placement, --vs resident and --vs alone need --memory pageable, pinned or shared");

@@ -51,7 +51,7 @@ struct Case {
   /// For a routine that is run from the routine table. The fields above then repeat it, for the report.
   std::optional<catalog::Spec> spec;
 
-  [[nodiscard]] bool counts_operations() const { return spec ? spec->entry->level == 3 : is_product(); }
+  [[nodiscard]] bool counts_operations() const { return spec ? spec->entry->level >= 3 : is_product(); }
   [[nodiscard]] Math math_mode() const { return math.empty() ? Math::automatic : math_named(math); }
   [[nodiscard]] bool is_product() const { return routine == "gemm"; }
   [[nodiscard]] Type output_type() const { return is_product() && type == Type::i8 ? Type::i32 : type; }

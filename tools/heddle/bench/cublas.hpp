@@ -65,9 +65,9 @@ class Session {
   std::string name_;
 };
 
-inline void require_gpu_for_cublas(Device device) {
+inline void require_gpu_for(const std::string& peer, Device device) {
   if (device.properties().kind != DeviceKind::cuda) {
-    throw std::invalid_argument("--vs cublas needs a cuda device, but the device is " + device.properties().name);
+    throw std::invalid_argument("--vs " + peer + " needs a cuda device, but the device is " + device.properties().name);
   }
 }
 

@@ -54,7 +54,7 @@ Call vector_call(const Case& c) {
 }  // namespace
 
 Candidate cublas_candidate(const Case& c, Device device, bool emulated) {
-  require_gpu_for_cublas(device);
+  require_gpu_for("cublas", device);
   const Call call = c.is_product() ? gemm_call(c, emulated) : vector_call(c);
   const auto arguments = std::make_shared<const BlasArguments>(c);
   return {device, c, [=](const Stream& stream) -> Caller {

@@ -183,7 +183,7 @@ MakeCaller own_caller(const Case& c, Device device, Math math) {
 }
 
 MakeCaller cublas_caller(const Case& c, Device device) {
-  require_gpu_for_cublas(device);
+  require_gpu_for("cublas", device);
   return [=] { return std::make_unique<CublasCaller>(c, device); };
 }
 

@@ -16,7 +16,7 @@ struct Options {
   std::string cases;
   std::vector<std::string> types{"f32"};
   std::vector<Index> sizes;
-  std::optional<Index> m, n, k, lda, ldb, ldc;
+  std::optional<Index> m, n, k, nrhs, lda, ldb, ldc;
   Index kl = default_band;
   Index ku = default_band;
   std::string uplo = "L";

@@ -97,6 +97,7 @@ Json record_of(const Result& r) {
   if (c.spec && c.spec->batch > 1) record["batch"] = c.spec->batch;
   record["memory"] = c.memory;
   record["placement"] = c.placement.empty() ? Json() : Json(c.placement);
+  record["nrhs"] = parameter_of(c, "nrhs");
   return record;
 }
 
@@ -166,7 +167,7 @@ void print_table(const std::vector<Result>& results) {
 std::string title_of(const Case& c) {
   std::string letters;
   std::vector<Index> sizes;
-  for (const char* name : {"side", "uplo", "transa", "transb", "diag", "m", "n", "k", "kl", "ku"}) {
+  for (const char* name : {"side", "uplo", "transa", "transb", "diag", "m", "n", "k", "kl", "ku", "nrhs"}) {
     const Json value = parameter_of(c, name);
     if (value.is_string()) letters += value.get<std::string>();
     if (value.is_number()) sizes.push_back(value.get<Index>());

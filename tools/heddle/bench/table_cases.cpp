@@ -3,10 +3,13 @@
 #include <array>
 #include <stdexcept>
 
+#include "catalog/solvers.hpp"
+
 namespace heddle::command {
 namespace {
 
-constexpr std::array<Index, 3> default_sizes{1 << 24, 4096, 1024};
+constexpr std::array<Index, 4> default_sizes{1 << 24, 4096, 1024, 1024};
+constexpr std::array level_names{"level1", "level2", "level3", "solvers"};
 
 Index code_of(Index first, std::string_view letters, const std::string& letter) {
   return first + static_cast<Index>(letters.find(letter));
@@ -26,7 +29,7 @@ Case case_of(const Options& o, const catalog::Entry& entry, catalog::Variant var
                   .incx = o.incx,
                   .incy = o.incy,
                   .k = o.k.value_or(entry.level == 2 ? o.kl : size),
-                  .kl = o.kl,
+                  .kl = entry.is_solver() ? o.nrhs.value_or(1) : o.kl,
                   .ku = o.ku,
                   .lda = o.lda.value_or(0),
                   .ldb = o.ldb.value_or(0),
@@ -40,6 +43,11 @@ Case case_of(const Options& o, const catalog::Entry& entry, catalog::Variant var
                   .uplo = code_of(flat::upper, "UL", o.uplo)};
   // With no beta these would only copy.
   if (o.beta == 0 && (entry.name == "axpby" || entry.name == "geam")) spec.beta = 0.5;
+  // Only a k that is not given may be cut to fit.
+  const flat::Arguments given = spec.numbers;
+  catalog::fit_to_lapack(spec);
+  spec.numbers.n = given.n;
+  spec.numbers.k = o.k.value_or(spec.numbers.k);
   fit_leading_dimensions(spec);
   return {.routine = std::string(entry.name),
           .type = variant.type,
@@ -64,7 +72,7 @@ void add_cases(std::vector<Case>& cases, const Options& o, const catalog::Entry&
 }  // namespace
 
 std::vector<std::string> table_names() {
-  std::vector<std::string> names{"level1", "level2", "level3"};
+  std::vector<std::string> names(level_names.begin(), level_names.end());
   for (const catalog::Entry& entry : catalog::entries()) names.emplace_back(entry.name);
   return names;
 }
@@ -72,7 +80,7 @@ std::vector<std::string> table_names() {
 std::vector<Case> table_cases(const Options& o) {
   std::vector<Case> cases;
   for (const catalog::Entry& entry : catalog::entries()) {
-    if (o.routine != entry.name && o.routine != "level" + std::to_string(entry.level)) continue;
+    if (o.routine != entry.name && o.routine != level_names.at(entry.level - 1)) continue;
     for (const std::string& type : o.types) {
       const auto variant = std::ranges::find(entry.variants, type_named(type), &catalog::Variant::type);
       if (variant != entry.variants.end()) {

@@ -6,6 +6,7 @@
 #include <heddle/blas.hpp>
 
 #include "bench/cublas.hpp"
+#include "bench/cusolver.hpp"
 #include "catalog/c_caller.hpp"
 #include "catalog/reference.hpp"
 
@@ -32,6 +33,7 @@ Library host_library(const char* purpose) {
 
 // Netlib's is fast enough for level 1, where some releases of OpenBLAS are wrong.
 void* reference_for(const Spec& spec) {
+  if (spec.entry->is_solver()) return nullptr;
   return spec.entry->level == 1 && netlib() != nullptr ? netlib() : host_library("--verify").handle();
 }
 
@@ -51,16 +53,19 @@ class TableTrial final : public Trial {
       Call call = code.bind(stream, *operands_on_device);
       lanes_.push_back({stream, std::move(operands_on_device), std::move(call)});
     }
+    if (shared_->problem.spec.entry->is_solver())
+      originals_.emplace(shared_->problem, lanes_.front().stream, code.convention);
   }
 
   double seconds_for(int calls) override {
-    const double start = omp_get_wtime();
-    on_threads(static_cast<int>(lanes_.size()), [&](int thread) {
-      Lane& lane = lanes_[thread];
-      for (int call = 0; call < calls; ++call) lane.kernel = lane.call();
-      lane.stream.wait();
-    });
-    return omp_get_wtime() - start;
+    if (!originals_) return time(calls);
+    // A solver destroys its input, which is put back, untimed, before each call.
+    double seconds = 0;
+    for (int call = 0; call < calls; ++call) {
+      for (const Lane& lane : lanes_) lane.operands_on_device->copy_outputs(*originals_);
+      seconds += time(1);
+    }
+    return seconds;
   }
 
   oracle::Verdict verify() override {
@@ -87,8 +92,19 @@ class TableTrial final : public Trial {
     std::string_view kernel;
   };
 
+  double time(int calls) {
+    const double start = omp_get_wtime();
+    on_threads(static_cast<int>(lanes_.size()), [&](int thread) {
+      Lane& lane = lanes_[thread];
+      for (int call = 0; call < calls; ++call) lane.kernel = lane.call();
+      lane.stream.wait();
+    });
+    return omp_get_wtime() - start;
+  }
+
   std::shared_ptr<Shared> shared_;
   std::vector<Lane> lanes_;
+  std::optional<DeviceOperands> originals_;
 };
 
 // With null pointers, any complaint but one about them is about the sizes or options.
@@ -121,7 +137,7 @@ Implementation own_code(const Spec& spec, Device device, Math math) {
 }
 
 std::optional<Implementation> cublas_code(const Spec& spec, Device device) {
-  require_gpu_for_cublas(device);
+  require_gpu_for("cublas", device);
   const std::string name = fmt::format("cublas{:c}{}", std::toupper(spec.variant.name[0]), spec.variant.name.substr(1));
   void* function = dlsym(cublas().handle(), (name + "_v2").c_str());
   // Only these two lack the suffix. Any other such name belongs to an older interface.
@@ -139,6 +155,16 @@ std::optional<Implementation> cublas_code(const Spec& spec, Device device) {
            }}};
 }
 
+std::optional<Implementation> cusolver_code(const Spec& spec, Device device) {
+  require_gpu_for("cusolver", device);
+  if (!CusolverCall::has(spec.entry->name)) return std::nullopt;
+  return {{device, {}, [spec](const Stream& stream, DeviceOperands& operands_on_device) -> Call {
+             return [call = std::make_shared<const CusolverCall>(stream, spec, operands_on_device.addresses())] {
+               return (*call)();
+             };
+           }}};
+}
+
 std::optional<Implementation> host_code(const Spec& spec) {
   // Of these, the host's either takes other arguments or is not standard.
   constexpr std::array unlike{"trmm", "gemmt", "geam", "iamin"};
@@ -150,7 +176,7 @@ std::optional<Implementation> host_code(const Spec& spec) {
       {Device::cpu(), {.first_index = 1}, [=](const Stream& /*stream*/, DeviceOperands& operands_on_device) -> Call {
          return [=, addresses = operands_on_device.addresses()] {
            call_fortran(function, spec, addresses, result_type);
-           return "host BLAS";
+           return spec.entry->is_solver() ? "host LAPACK" : "host BLAS";
          };
        }}};
 }
@@ -162,9 +188,11 @@ std::function<Trials()> prepare_from_table(const Spec& spec, const Handle& handl
   validate(spec);
   const Device device = handle.stream().device();
   if (peer_name == "memcpy") throw std::invalid_argument("--vs memcpy is for scal, copy and axpy");
+  if (peer_name == "cublas" && spec.entry->is_solver()) throw std::invalid_argument("for a solver, use --vs cusolver");
   std::optional<Implementation> peer;
   // The peers have few batched routines.
   if (peer_name == "cublas" && spec.batch == 1) peer = cublas_code(spec, device);
+  if (peer_name == "cusolver" && spec.batch == 1) peer = cusolver_code(spec, device);
   if (peer_name == "host" && spec.batch == 1) peer = host_code(spec);
   return [spec, own = own_code(spec, device, handle.math()), peer, threads] {
     const auto shared = std::make_shared<Shared>(Shared{Problem(spec)});

@@ -116,6 +116,7 @@ const std::map<std::string_view, Setter>& setters() {
       {"m", set_size<&Options::m>},
       {"n", set_size<&Options::n>},
       {"k", set_size<&Options::k>},
+      {"nrhs", set_size<&Options::nrhs>},
       {"kl", set_size<&Options::kl>},
       {"ku", set_size<&Options::ku>},
       {"lda", set_size<&Options::lda>},
