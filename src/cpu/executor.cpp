@@ -27,6 +27,8 @@ std::string_view multiply(const Matmul& call) {
   if (call.c.band.covers(0, 0, m + 1, n + 1)) {
     if (by_host_blas(call)) return "cpu.host-blas";
     if (packed_matmul(call, best_isa())) return "cpu.packed";
+  } else if (gram_by_host_blas(call)) {
+    return "cpu.host-blas";
   } else if (std::max(m, n) > small_edge) {
     const Index half = round_up(std::max(m, n) / 2, small_edge);
     const std::string_view first = multiply(m >= n ? call.block(0, 0, half, n) : call.block(0, 0, m, half));

@@ -26,10 +26,11 @@ enum Threading { serial, pthreads, openmp };
 constexpr std::array threading_names{"serial", "pthreads", "OpenMP"};
 
 // For real and complex types, in the order of HostBlas::Routine.
-constexpr const char* routine_names[][2] = {
-    {"gemm", "gemm"}, {"gemv", "gemv"}, {"gbmv", "gbmv"}, {"symv", "hemv"}, {"sbmv", "hbmv"}, {"spmv", "hpmv"},
-    {"trmv", "trmv"}, {"tbmv", "tbmv"}, {"tpmv", "tpmv"}, {"trsv", "trsv"}, {"tbsv", "tbsv"}, {"tpsv", "tpsv"},
-    {"ger", "geru"},  {"ger", "gerc"},  {"syr", "her"},   {"spr", "hpr"},   {"syr2", "her2"}, {"spr2", "hpr2"}};
+constexpr const char* routine_names[][2] = {{"gemm", "gemm"}, {"gemv", "gemv"}, {"gbmv", "gbmv"}, {"symv", "hemv"},
+                                            {"sbmv", "hbmv"}, {"spmv", "hpmv"}, {"trmv", "trmv"}, {"tbmv", "tbmv"},
+                                            {"tpmv", "tpmv"}, {"trsv", "trsv"}, {"tbsv", "tbsv"}, {"tpsv", "tpsv"},
+                                            {"ger", "geru"},  {"ger", "gerc"},  {"syr", "her"},   {"spr", "hpr"},
+                                            {"syr2", "her2"}, {"spr2", "hpr2"}, {"syrk", "syrk"}, {"syrk", "herk"}};
 static_assert(std::size(routine_names) == static_cast<int>(HostBlas::Routine::count));
 
 thread_local constinit int calls_in_thread = 0;

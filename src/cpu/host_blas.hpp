@@ -39,6 +39,8 @@ class HostBlas {
     hpr,
     her2,
     hpr2,
+    syrk,
+    herk,
     count
   };
 

@@ -141,17 +141,39 @@ bool is_plain_mirror(const Operand& a) {
   return !is_complex(a.type) || (a.structure == Structure::hermitian && !a.is_transposed);
 }
 
+// These describe an operand of level 3.
+Index ld(const Operand& x) { return x.column_major() ? x.col_stride : x.row_stride; }
+char trans(const Operand& x) { return x.column_major() ? 'N' : "TC"[x.conjugated ? 1 : 0]; }
+bool suits(const Operand& x) {
+  return ld(x) <= largest_ld && std::max(x.rows, x.cols) <= largest_extent && !(x.column_major() && x.conjugated);
+}
+
+bool suits(const Matmul& call) {
+  const Type type = call.a.type;
+  return call.k() > 0 && !is_integer(type) && size_of(type) > 2 && suits(call.a) && suits(call.b) && suits(call.c);
+}
+
 }  // namespace
 
+bool gram_by_host_blas(const Matmul& call) {
+  const Operand& c = call.c;
+  const bool is_hermitian = c.structure == Structure::hermitian;
+  const bool is_triangle = c.rows == c.cols && c.mirrored() && c.diagonal() == 0;
+  // BLAS conjugates whichever factor it transposes, and only in herk.
+  const bool is_gram = call.a.lies_as(call.b.transposed()) && call.a.column_major() != call.b.column_major() &&
+                       (call.a.conjugated || call.b.conjugated) == is_hermitian;
+  if (!is_triangle || !is_gram || !suits(call) || (is_hermitian && (call.alpha.im != 0 || call.beta.im != 0)))
+    return false;
+  const Function f(is_hermitian ? Routine::herk : Routine::syrk, call.a, static_cast<double>(call.n()) / 2);
+  if (!f) return false;
+  call_fortran(f, c.band.above == 0 ? 'L' : 'U', trans(call.a), call.n(), call.k(), Typed(call.alpha, c.type).address(),
+               call.a.data, ld(call.a), Typed(call.beta, c.type).address(), c.data, ld(c));
+  return true;
+}
+
 bool by_host_blas(const Matmul& call) {
-  const auto ld = [](const Operand& x) { return x.column_major() ? x.col_stride : x.row_stride; };
-  const auto trans = [](const Operand& x) { return x.column_major() ? 'N' : "TC"[x.conjugated ? 1 : 0]; };
-  const auto suits = [&](const Operand& x) {
-    return ld(x) <= largest_ld && std::max(x.rows, x.cols) <= largest_extent && !(x.column_major() && x.conjugated);
-  };
+  if (!suits(call)) return false;
   const Type type = call.a.type;
-  if (call.k() == 0 || is_integer(type) || size_of(type) == 2) return false;
-  if (!suits(call.a) || !suits(call.b) || !suits(call.c)) return false;
   const Function f(Routine::gemm, call.a, static_cast<double>(call.n()));
   if (!f) return false;
   call_fortran(f, trans(call.a), trans(call.b), call.m(), call.n(), call.k(), Typed(call.alpha, type).address(),

@@ -9,6 +9,8 @@ namespace heddle::detail::cpu {
 
 /// What the host BLAS can take. Level 2 comes as a whole batch.
 bool by_host_blas(const Matmul& call);
+/// A product of a matrix and its own transpose or adjoint, into a whole triangle of C.
+bool gram_by_host_blas(const Matmul& call);
 bool by_host_blas(const Matvec& call);
 bool by_host_blas(const VectorSolve& call);
 bool by_host_blas(const RankUpdate& call);

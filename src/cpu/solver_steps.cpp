@@ -53,11 +53,19 @@ void run(const RowSwaps& call) {
 }
 
 void run(const Assign& call) {
+  const auto is_whole_below = [&](const Operand& x) { return x.row_stride == 1 && x.band.below >= call.to.rows; };
+  const bool is_plain_copy = call.op != Assign::rescale && is_whole_below(call.from) && is_whole_below(call.to) &&
+                             call.from.data != nullptr && !call.from.conjugated && call.to.band.above >= call.to.cols;
   with_blas_type(call.to.type, [&]<class T>(T) {
     for_ranges(call.batch, call.to.cols, call.to.rows, [&](Index item, Index first, Index end) {
       const Assigner<T> assigner(call, item);
+      const Operand from = call.from.item(item);
+      const Operand to = call.to.item(item);
       for (Index j = first; j < end && !assigner.is_noop(); ++j) {
-        for (Index i = 0; i < call.to.rows; ++i) assigner.assign(i, j);
+        // The rows that the diagonal of `from` does not reach are a plain copy.
+        const Index plain = is_plain_copy ? std::clamp<Index>(j - from.band.above + 1, 0, to.rows) : to.rows;
+        for (Index i = 0; i < plain; ++i) assigner.assign(i, j);
+        if (plain < to.rows) std::copy_n(&from.at<T>(plain, j), to.rows - plain, &to.at<T>(plain, j));
       }
     });
   });

@@ -3,6 +3,7 @@
 
 #include "cuda/kernels.hpp"
 #include "cuda/launch.cuh"
+#include "kernels/number.hpp"
 #include "kernels/triangle.hpp"
 
 namespace heddle::detail::cuda {
@@ -24,7 +25,7 @@ class Triangle {
     const int sign = a.band.above == 0 ? 1 : -1;
     const Index down = sign * a.row_stride;
     const Index across = sign * a.col_stride;
-    const Index corner = LowerTriangle<T>::stored_index(a, 0);
+    const Index corner = as_lower(a, 0);
     const bool by_columns = a.row_stride == 1;
 #pragma unroll 1
     for (int slow = thread_index() / warp_threads; slow < warp_threads; slow += triangle_warps) {
@@ -82,7 +83,7 @@ class Columns {
 #pragma unroll
     for (int r = 0; r < groups; ++r) {
       const int i = r * warp_threads + lane_index();
-      const Index stored = LowerTriangle<T>::stored_index(a_, i);
+      const Index stored = as_lower(a_, i);
       diagonal_[r] = i < a_.rows && !a_.unit_diagonal ? a_.at<T>(stored, stored) : one<T>();
     }
     scale_ = adds ? value_of<T>(call.gate) : one<T>();
@@ -192,7 +193,7 @@ class Columns {
   // Calls f(this lane's value, its address in `matrix`).
   template <class F>
   __device__ __forceinline__ void for_each(Values& values, const Operand& matrix, F f) {
-    T* column = &matrix.at<T>(LowerTriangle<T>::stored_index(a_, lane_index()), first_);
+    T* column = &matrix.at<T>(as_lower(a_, lane_index()), first_);
     const Index step = (a_.band.above == 0 ? warp_threads : -warp_threads) * matrix.row_stride;
     const int rows = static_cast<int>(a_.rows) - lane_index();
     const auto cols = static_cast<int>(std::min<Index>(matrix.cols - first_, count));

@@ -188,7 +188,8 @@ void run(const VectorSolve& call, const Target& target) {
     const Index blocks = ceil_div(call.x.rows, edge);
     const Index bytes = workspace_alignment + (blocks - 1) * call.batch * Index{sizeof(Published<T>)};
     Workspace workspace(target);
-    std::byte* memory = workspace.require(bytes);
+    // A solver has reserved far more than this for its products.
+    std::byte* memory = target.fallback != nullptr && call.batch == 1 ? target.fallback : workspace.require(bytes);
     check(cudaMemsetAsync(memory, 0, bytes, target.stream), "clearing workspace");
     launch(solve<T>, {blocks * call.batch, solve_threads + warp_threads}, target, call,
            reinterpret_cast<unsigned*>(memory), reinterpret_cast<Published<T>*>(memory + workspace_alignment));

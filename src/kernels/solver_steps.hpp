@@ -60,6 +60,13 @@ HEDDLE_HD T over_real(T x, RealOf<T> by) {
   return on_parts(x, [=](RealOf<T> part) { return part / by; });
 }
 
+/// 1 / x, or 0 if multiplying by that would be worse than dividing by x.
+template <class T>
+HEDDLE_HD T safe_reciprocal(T x) {
+  const T reciprocal = is_ordinary(x) ? divide(one<T>(), x) : T{};
+  return is_ordinary(reciprocal) ? reciprocal : T{};
+}
+
 /// The greater of `so_far` and the magnitudes of x's parts. A NaN is ignored.
 template <class T>
 HEDDLE_HD RealOf<T> larger_part(RealOf<T> so_far, T x) {

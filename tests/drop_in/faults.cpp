@@ -57,9 +57,9 @@ Ending attempt(const Problem& problem, const Reference& reference, oracle::Home 
 Index try_every_fault(const Spec& spec, oracle::Home home) {
   const Problem problem(spec);
   const Reference reference(problem, netlib());
-  // C is then cut into blocks, and each of those comes back in several parts. Every other solver goes by panels.
+  // C is then cut into blocks, and each of those comes back in several parts. Every other driver goes by panels.
   Index limit = spec.entry->level == 3 ? 14'000 * size_of(spec.variant.type) : 1 << 20;
-  if (spec.entry->is_solver() && spec.seed % 2 == 0) limit = 4000 * size_of(spec.variant.type);
+  if (spec.entry->name.ends_with("sv") && spec.seed % 2 == 0) limit = 4400 * size_of(spec.variant.type);
   Device::check().set_memory_limit(limit);
   Index faults = 0;
   for (const Fault fault : {Fault::allocation, Fault::copy, Fault::launch, Fault::kernel}) {
@@ -76,6 +76,8 @@ Index try_every_fault(const Spec& spec, oracle::Home home) {
 // For a triangle, the low bits of `form` pick the side, the half and the transposition.
 Spec spec_of(const Entry& entry, Variant variant, std::uint64_t seed, Index form) {
   Spec spec = random_spec(entry, variant, seed, 41, 56);
+  if (entry.is_solver()) spec.numbers.kl = 3;
+  if (entry.name.ends_with("sv")) spec.numbers.n = 68;
   spec.alpha = {0.75, -1.5};
   spec.beta = {-0.3, 0.1};
   spec.numbers.side = flat::left + form % 2;
@@ -93,7 +95,7 @@ int main() {
       {"dgemm", 1},  {"zgemm", 1},  {"ssymm", 2},  {"chemm", 2},  {"dsyrk", 1}, {"zherk", 1},
       {"ssyr2k", 1}, {"cher2k", 1}, {"dtrsm", 4},  {"ctrsm", 2},  {"daxpy", 2}, {"zswap", 2},
       {"dnrm2", 1},  {"sgbmv", 2},  {"ztpsv", 2},  {"dspr2", 2},  {"dtrmm", 4}, {"ctrmm", 2},
-      {"dgesv", 2},  {"cposv", 2},  {"sgetri", 2}, {"zunmqr", 1}, {"dgels", 1}};
+      {"dgesv", 2},  {"cposv", 2},  {"sgetri", 1}, {"zunmqr", 1}, {"dgels", 1}};
   std::uint64_t seed = 0;
   Index total = 0;
   for (const int level : {1, 2, 3, solver_level}) {

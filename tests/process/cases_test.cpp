@@ -86,7 +86,7 @@ TEST(Cases, RefusesABadLineByNumberBeforeRunningAny) {
       {"gemm --size 4\ngemm --size 4 --lda 3\n", "line 2: gemm: lda is 3"},
       {"gemm --size 4 --fast\n", "line 1: there is no option --fast"},
       {"gemm -m -4 --size 4\n", "line 1: -m is '-4', but must be 0 or more"},
-      {"rocblas-bench -f trtri\n", "line 1: -f is 'trtri', but must be a routine that heddle has"},
+      {"rocblas-bench -f geev\n", "line 1: -f is 'geev', but must be a routine that heddle has"},
       {"gemm --size 4\n" + std::string(5000, 'x'), "line 2: it is longer than the limit of 4096 bytes"},
       {"m,n,k\n", "has no case"},
   };

@@ -142,7 +142,7 @@ TEST(Command, BadInputIsRefusedWithItsCause) {
   EXPECT_TRUE(refused("soak --seconds nan", "'nan' is not a number"));
   EXPECT_TRUE(refused("soak --threads 0", "not in range"));
   EXPECT_TRUE(refused("--type f64 soak", "excludes"));
-  EXPECT_TRUE(refused("gesv", "gesv not in"));
+  EXPECT_TRUE(refused("geev", "geev not in"));
   EXPECT_TRUE(refused("hemv --type f32", "hemv has no form for f32"));
   EXPECT_TRUE(refused("trsm --lda 3", "lda is 3, but A has"));
 }

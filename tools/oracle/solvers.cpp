@@ -35,7 +35,7 @@ Verdict judge(Index length, const Bound& bound, const std::function<Sides(const 
     for (Index i = 0; i < given.length(); ++i) {
       // Any term may also underflow.
       const Expected expected{given.values[i], size.value_or(computed.sizes[i]), bound.roundings(),
- bound.passes * static_cast<Real>(bound.terms)};
+                              bound.passes * static_cast<Real>(bound.terms)};
       // A size that is not finite would excuse anything.
       if (!std::isfinite(expected.size)) verdict.condemn("a result is not finite");
       verdict.judge(bound.type, computed.values[i], expected, i, number);

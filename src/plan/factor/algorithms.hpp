@@ -15,14 +15,14 @@ inline constexpr Index longest_reflector_sum = 32768;
 /// products, but more work in all.
 inline Index block_width(Index n) {
   return std::min(n,
-                  std::clamp<Index>(static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(n / 16))), 64, 1024));
+                  std::clamp<Index>(static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(n / 16))), 32, 1024));
 }
 
 /// P A = L U, for any shape.
 void factor_lu(Steps& steps, const Factor& f);
 /// Solves A X = B, or A^T X = B, from A's factors. They may be conjugated.
 void solve_lu(Steps& steps, const Operand& lu, const Operand& pivots, bool transposes, const Operand& b);
-/// Replaces the factors by A's inverse. Room: n by block_width(n).
+/// Replaces the factors by A's inverse. Room: n rows, and the columns of a small triangle or more.
 void invert_lu(Steps& steps, const Operand& lu, const Operand& pivots, const Operand& room);
 
 /// A = L L^H, from A's lower triangle.

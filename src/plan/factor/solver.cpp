@@ -27,8 +27,8 @@ struct Rooms {
         call.info.data != nullptr && !knows_results && !call.is_disposable)
       original = scratch.take(type, kept.rows, kept.cols);
     const Index edge = std::min(a.rows, small_triangle_edge);
-    if (call.inverts())
-      columns = call.kind == getri ? scratch.take(type, a.rows, block_width(a.rows)) : scratch.take(type, edge, edge);
+    if (call.kind == getri) columns = scratch.take(type, a.rows, std::max(block_width(a.rows), edge));
+    if (call.kind == potri || call.kind == trtri) columns = scratch.take(type, edge, edge);
     if (call.uses_reflectors())
       qr = {scratch, type, a.rows, call.kind == gels ? a.cols : call.tau.rows, std::max(a.cols, call.b.cols)};
     if (call.kind != gels) return;

@@ -34,6 +34,12 @@ void Steps::add_gram(double alpha, const Operand& a, const Operand& c) {
 
 void Steps::by_triangle(bool solves, double alpha, const Operand& t, const Operand& b) {
   if (b.empty()) return;
+  if (solves && b.cols == 1 && batch_ == 1) {
+    Operand x = b;
+    x.col_stride = 0;
+    x.is_transposed = false;
+    return note(device_.run(VectorSolve{t, x}), b.rows, 1, b.rows / 2);
+  }
   const Level3 step{{math_, constant(alpha), t, b, {}, b, batch_}, solves ? Level3::solve : Level3::multiply, b};
   note(run_in_place(device_, step), b.rows, b.cols, b.rows / 2);
 }
