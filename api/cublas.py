@@ -5,6 +5,7 @@ from itertools import product
 
 from c_faces import wrap
 from model import Form
+from vendor_routines import functions as other_functions
 
 #: cudaDataType's codes.
 TYPES = {"H": 2, "S": 0, "D": 1, "C": 4, "Z": 5}
@@ -58,4 +59,5 @@ def functions() -> Iterator[str]:
 
 
 def source() -> str:
-    return f'#include "faces/preload/cublas.hpp"\n\nusing namespace heddle::preload;\n\n{"".join(functions())}'
+    body = "".join([*functions(), *other_functions()])
+    return f'#include "faces/preload/cublas.hpp"\n\nusing namespace heddle::preload;\n\n{body}'

@@ -1,4 +1,4 @@
-/// The numbers of cuBLAS's interface that heddle uses. A test holds them to cuBLAS's headers.
+/// The numbers of cuBLAS's and cuSOLVER's interfaces that heddle uses. Tests hold them to those libraries' headers.
 #pragma once
 
 #include <heddle/types.hpp>
@@ -78,3 +78,10 @@ constexpr Compute compute_type_of(Type type) {
 }
 
 }  // namespace heddle::detail::cublas
+
+namespace heddle::detail::cusolver {
+
+enum Outcome { execution_failed = 6 };
+enum MathMode { default_math = 1 };
+
+}  // namespace heddle::detail::cusolver

@@ -18,6 +18,7 @@ constexpr double gpu_latency = 250e-6;
 constexpr double gpu_item_latency = 40e-6;
 
 constexpr const char* asked = "the handle asks for it";
+constexpr const char* untimed = "the solvers have not been timed on this kind of GPU";
 
 bool is_f64(const Workload& call) { return real_type(call.type) == Type::f64; }
 
@@ -43,10 +44,12 @@ Route beside_cublas(const Workload& call, const ChipModel& chip) {
   if (call.placement == Placement::gpu) return {Site::gpu, asked};
   const Index lead = is_f64(call) ? chip.f64_lead : chip.f32_lead;
   if (!call.may_emulate || lead == 0) return {Site::cublas, "heddle has no quicker way to do it on this GPU"};
+  if (call.is_solver && chip.panel_seconds == 0) return {Site::cublas, untimed};
+  const Index least = call.is_triangular ? std::max<Index>(2 * lead, 2048) : lead;
   // C must have tiles for much of the GPU, and every size must repay the packing.
   const double area = static_cast<double>(call.m) * static_cast<double>(call.n);
   const bool is_large =
-      std::min({call.m, call.n, call.k}) >= lead && area >= 0x1p20 && area * static_cast<double>(call.k) >= 0x1p30;
+      std::min({call.m, call.n, call.k}) >= least && area >= 0x1p20 && area * static_cast<double>(call.k) >= 0x1p30;
   return is_large ? Route{Site::gpu, "it is large enough to emulate"}
                   : Route{Site::cublas, "it is too small to emulate"};
 }
@@ -73,8 +76,7 @@ Route on_host_operands(const Workload& call, const Machine& machine) {
   }
   if (!call.has_pageable) return call.names_helpers ? Route{Site::tiled, asked, true} : on_reachable_operands(call);
   if (call.placement == Placement::gpu) return {Site::tiled, asked, takes_helpers};
-  if (call.is_solver && machine.chip.panel_seconds == 0)
-    return {Site::cpu, "the solvers have not been timed on this kind of GPU"};
+  if (call.is_solver && machine.chip.panel_seconds == 0) return {Site::cpu, untimed};
   if (call.caller == Caller::blas && call.flops < least_drop_in_flops)
     return {Site::cpu, "it is too short to repay opening a GPU"};
   if (on_cpu <= on_gpu) return {Site::cpu, "the CPU is quicker", false, 0, on_cpu, on_gpu};

@@ -13,7 +13,7 @@ namespace heddle::detail {
 /// repay, and whether one is open already must not change a result.
 inline constexpr double least_drop_in_flops = 0x1p29;
 
-/// The library that the program called.
+/// The library that the program called. cuSOLVER counts as cuBLAS, and LAPACK as BLAS.
 enum class Caller : std::uint8_t { heddle, blas, cublas };
 
 /// All that a call's route depends on, beside the machine.
@@ -37,6 +37,8 @@ struct Workload {
   bool names_helpers = false;
   /// It is a product in one type that the emulations may take.
   bool may_emulate = false;
+  /// Its work is on triangles, so its products are half its size at most.
+  bool is_triangular = false;
 };
 
 enum class Site : std::uint8_t {

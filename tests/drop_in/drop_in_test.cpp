@@ -230,6 +230,21 @@ TEST_P(Cublas, HeddleRunsWithoutIt) {
                      {"sm[89]0.half"}));
 }
 
+TEST_P(Cublas, CusolverAndHeddleReadEachOthersFactors) {
+  const std::string solver = " --report -- heddle_cusolver_client cuda";
+  EXPECT_TRUE(prints("heddle run --device cuda" + solver, {"right", "Xgetrf +cuda:0", "Dtrsm_v2 +cuda:0"}, "cuSOLVER"));
+  EXPECT_TRUE(prints("heddle run" + solver, {"right", "Xgetrf +cuSOLVER"}, "cuda:0"));
+}
+
+TEST(Run, TakesCusolversOrdinaryCallsOnlyWhenForcedOrLarge) {
+  const std::string run = "HEDDLE_LOG=1 LD_PRELOAD=$BIN/../lib/libheddle_test_cusolver.so heddle run --report ";
+  EXPECT_TRUE(prints(run + "--device check -- heddle_cusolver_client check 1",
+                     {"right", "cusolverDnXgeqrf +check:0 +1 ", "cusolverDnDgetrf +cuSOLVER ",
+                      "getrs --type f64 --trans T -n 2 --nrhs 1 --lda 3 --ldb 2  # check:0 cusolverDnXgetrs"}));
+  EXPECT_TRUE(
+      prints("HEDDLE_DEVICE=check " + run + "-- heddle_cusolver_client check 0", {"right"}, "check:0 (cu| )|warning"));
+}
+
 TEST(Run, PassesOnACublasCallWithNoGpu) {
   EXPECT_TRUE(prints("heddle run" + cublas_client + "no-handle", {"right", "Sgemm_v2 +cuBLAS +1 "}));
 }

@@ -30,6 +30,28 @@ Workload product(Type type, Index m, Index n, Index k, Caller caller = Caller::h
 
 Workload cube(Type type, Index n, Caller caller = Caller::heddle) { return product(type, n, n, n, caller); }
 
+Workload factorisation(Index n, Caller caller) {
+  Workload call = cube(Type::f64, n, caller);
+  call.flops /= 3;
+  call.is_solver = call.is_triangular = true;
+  call.panel_columns = n;
+  return call;
+}
+
+TEST(Route, ASolverMovesOnlyIfItIsLargeAndItsPanelsHaveBeenTimed) {
+  Machine machine = with("sm_90", 132);
+  for (const Caller caller : {Caller::blas, Caller::cublas}) {
+    const auto site = [&](Index n) { return route_for(factorisation(n, caller), machine).site; };
+    const auto [own, gpu] =
+        caller == Caller::blas ? std::pair(Site::cpu, Site::tiled) : std::pair(Site::cublas, Site::gpu);
+    machine.chip.panel_seconds = 0;
+    EXPECT_EQ(site(16384), own);
+    machine.chip.panel_seconds = 4e-6;
+    EXPECT_EQ(site(16384), gpu);
+    EXPECT_EQ(site(1000), own);
+  }
+}
+
 TEST(Route, SmallAndThinProductsStayOnTheCpu) {
   const Machine h100 = with("sm_90", 132);
   EXPECT_EQ(route_for(cube(Type::f64, 128), h100).site, Site::cpu);

@@ -118,7 +118,7 @@ void add_bench_options(CLI::App& command, Options& o) {
 }
 
 const CLI::App* add_run(CLI::App& app, RunOptions& o) {
-  CLI::App* run = app.add_subcommand("run", "Run a program with its BLAS, LAPACK and cuBLAS calls on heddle");
+  CLI::App* run = app.add_subcommand("run", "Run a program with its BLAS, LAPACK, cuBLAS and cuSOLVER calls on heddle");
   run->add_option("--device", o.device, "auto, cpu, or one that takes even the smallest calls: cuda, cuda:N or check");
   run->add_option("--math", o.math, "auto, ieee or tf32; by default HEDDLE_MATH");
   run->add_option("--panel", o.panel, "The width of ScaLAPACK's panels; a GPU needs 1024 or more")

@@ -5,7 +5,7 @@
 #include "cpu/host_blas.hpp"
 #include "cpu/specials.hpp"
 #include "faces/interposer/conventions.hpp"
-#include "kernels/number.hpp"
+#include "faces/interposer/table_call.hpp"
 
 namespace heddle::interposer {
 namespace {
@@ -38,36 +38,11 @@ const Identity& identity_of(const preload::BlasCall& call) {
   return *static_cast<const Identity*>(call.binding.cache.load());
 }
 
-struct Letters {
-  Index first;
-  std::string_view letters;
-};
-
-// The names are side, uplo, diag, and those that start with trans.
-Letters letters_of(const Parameter& option) {
-  switch (option.name[0]) {
-    case 's': return {flat::left, "LR"};
-    case 'u': return {flat::upper, "UL"};
-    case 'd': return {flat::non_unit, "NU"};
-    default: return {flat::no_transpose, "NTC"};
-  }
-}
-
 // An unknown letter gives 0, which is no code.
 Index code_of(const Parameter& option, char letter) {
   const auto [first, letters] = letters_of(option);
   const std::size_t at = letters.find(static_cast<char>(letter & ~0x20));
   return at != std::string_view::npos ? first + static_cast<Index>(at) : 0;
-}
-
-c64 value_of(const Scalar& scalar) {
-  const detail::Coefficient value = detail::resolved({scalar.address(), scalar.type()});
-  return {value.re, value.im};
-}
-
-template <class Member>
-auto& member_of(auto& arguments, const Parameter& parameter) {
-  return arguments.*std::get<Member flat::Arguments::*>(parameter.member);
 }
 
 }  // namespace
@@ -127,24 +102,10 @@ void BlasRequest::read(const Parameter& parameter, void* address) {
   }
 }
 
-bool BlasRequest::is_legal(const Parameter& parameter) const {
-  if (!parameter.is_number()) return true;
-  if (lapack_ && !lapack_->allows(parameter)) return false;
-  const Index value = arguments_.*parameter.number();
-  if (parameter.kind == Kind::option) {
-    const auto [first, letters] = letters_of(parameter);
-    if (value < first || value >= first + std::ssize(letters)) return false;
-    return first != flat::no_transpose || !is_complex(arguments_.type) || letters[value - first] != entry_.refuses;
-  }
-  // A leading dimension comes just after its array.
-  if (parameter.name[0] == 'l') return value >= catalog::least_ld(stored_shape(*(&parameter - 1), arguments_));
-  return parameter.name[0] == 'i' ? value != 0 : value >= 0;
-}
-
 int BlasRequest::first_bad() const {
   if (has_layout_ && layout_ != row_major && layout_ != column_major) return 1;
   for (const Parameter& parameter : entry_.parameters) {
-    if (entry_.level > 1 && !is_legal(parameter))
+    if (entry_.level > 1 && (!is_legal(entry_, parameter, arguments_) || (lapack_ && !lapack_->allows(parameter))))
       return static_cast<int>(&parameter - entry_.parameters.data()) + (has_layout_ ? 2 : 1);
   }
   if (!lapack_ || lapack_->has_enough_work()) return 0;
@@ -201,13 +162,7 @@ detail::CallLine BlasRequest::line() const {
       std::swap(p.lda, p.ldb);
     }
   }
-  detail::CallLine line(entry_.name, p.type);
-  for (const Parameter& parameter : entry_.parameters) {
-    if (parameter.kind == Kind::option) line.letter(parameter.name, catalog::letter_of(p.*parameter.number()));
-    if (parameter.kind == Kind::number) line.number(parameter.name, p.*parameter.number());
-    if (parameter.name == "alpha" || parameter.name == "beta")
-      line.scalar(parameter.name, value_of(member_of<Scalar>(p, parameter)));
-  }
+  detail::CallLine line = line_of(entry_, p, true);
   return entry_.name == "gemm" ? line.word("memory", "pageable") : line;
 }
 

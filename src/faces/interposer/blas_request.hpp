@@ -42,7 +42,6 @@ class BlasRequest {
  private:
   [[nodiscard]] bool has_wide_integers() const;
   void read(const catalog::Parameter& parameter, void* address);
-  [[nodiscard]] bool is_legal(const catalog::Parameter& parameter) const;
 
   const preload::BlasCall& call_;
   const catalog::Entry& entry_;

@@ -1,4 +1,4 @@
-// Takes a call of cuBLAS's gemm family where heddle is quicker, and passes on the rest.
+// Takes a call of cuBLAS or cuSOLVER where heddle is quicker, and passes on the rest.
 
 #include "core/access.hpp"
 #include "core/cublas_codes.hpp"
@@ -10,7 +10,7 @@
 #include "faces/interposer/event_timing.hpp"
 #include "faces/interposer/gpu.hpp"
 #include "faces/interposer/handle.hpp"
-#include "kernels/number.hpp"
+#include "faces/interposer/routine_request.hpp"
 #include "plan/devices.hpp"
 #include "plan/route.hpp"
 #include "routines/trace.hpp"
@@ -20,30 +20,35 @@ namespace {
 
 using namespace detail;
 
-constexpr std::string_view by_cublas = "cuBLAS";
+struct Library {
+  std::string_view name;
+  int execution_failed;
+};
 
-Workload workload_of(const CublasRequest& r) {
-  const bool is_blas_type = real_type(r.d.type) == Type::f32 || real_type(r.d.type) == Type::f64;
-  const bool is_tf32 = real_type(r.d.type) == Type::f32 && is_tf32_forced();
-  const bool may_emulate = is_blas_type && !is_tf32 && allowed_math(Math::automatic, r.d.type) != Math::ieee;
-  return {.caller = Caller::cublas,
-          .type = r.d.type,
-          .m = r.d.rows,
-          .n = r.d.cols,
-          .k = r.a.cols,
-          .batch = r.d.batch.count,
-          .has_resident = true,
-          .placement = is_forced() ? Placement::gpu : Placement::automatic,
-          .may_emulate = may_emulate && r.a.type == r.d.type && r.b.type == r.d.type && !r.d.batch.by_pointers};
+Workload workload_of(const VendorRequest& r) {
+  Workload workload = r.workload();
+  workload.caller = Caller::cublas;
+  workload.has_resident = true;
+  workload.placement = is_forced() ? Placement::gpu : Placement::automatic;
+  const bool is_tf32 = real_type(workload.type) == Type::f32 && is_tf32_forced();
+  workload.may_emulate &= !is_tf32 && allowed_math(Math::automatic, workload.type) != Math::ieee;
+  return workload;
 }
 
-bool may_run(const CublasRequest& r) {
-  static const bool is_barred = [] {
+// The kind of device whose memory heddle may compute on, if any.
+DeviceKind wanted_kind() {
+  static const DeviceKind kind = [] {
     const std::string device = environment("HEDDLE_DEVICE");
-    return device == "cpu" || device.starts_with("check");
+    if (device.starts_with("check")) return DeviceKind::check;
+    return device == "cpu" ? DeviceKind::cpu : DeviceKind::cuda;
   }();
-  return !is_barred && r.is_ordinary && r.a.cols > 0 &&
-         route_for(workload_of(r), best_case_machine()).site == Site::gpu;
+  return kind;
+}
+
+bool may_run(const VendorRequest& r) {
+  if (wanted_kind() == DeviceKind::cpu || !r.is_ordinary) return false;
+  const Workload workload = workload_of(r);
+  return workload.k > 0 && route_for(workload, best_case_machine()).site == Site::gpu;
 }
 
 // The call's stream, as heddle can use it.
@@ -53,8 +58,10 @@ struct CallStream {
   bool is_captured;
 };
 
-std::optional<CallStream> call_stream_of(const CublasRequest& r) {
-  const Device gpu = Device::holding(r.d.data);
+std::optional<CallStream> call_stream_of(const VendorRequest& r) {
+  const Device gpu = Device::holding(r.output());
+  // A check device stands in for the GPU in tests, with its null stream for every CUDA stream.
+  if (gpu.properties().kind == DeviceKind::check) return CallStream{Stream::null(gpu), false, false};
   if (gpu.properties().kind != DeviceKind::cuda) return std::nullopt;
   const cuda::Capture capture = cuda::capture_of(r.stream);
   const bool is_foreign = cuda::has_foreign_context(*gpu_behind(Access::backend(gpu)));
@@ -63,8 +70,10 @@ std::optional<CallStream> call_stream_of(const CublasRequest& r) {
                     capture == cuda::Capture::active};
 }
 
-// Returns a cuBLAS status; or nullopt, with nothing written, to leave the call to cuBLAS.
-std::optional<int> try_run(const char* name, const CublasRequest& r, const CallStream& call_stream) {
+// Returns one of the library's statuses; or nullopt, with nothing written, to leave the call to it.
+std::optional<int> try_run(const char* name, const Library& library, const VendorRequest& r,
+                           const CallStream& call_stream) {
+  if (call_stream.stream.device().properties().kind != wanted_kind()) return std::nullopt;
   bool has_written = false;
   try {
     InterposedHandle handle(call_stream.stream);
@@ -76,36 +85,20 @@ std::optional<int> try_run(const char* name, const CublasRequest& r, const CallS
     handle.set_placement(Placement::automatic);
     handle.set_pointer_mode(r.pointer_mode);
     if (call_stream.is_foreign) cuda::wait_for_context();
-    gemm(handle, r.alpha, r.a, r.b, r.beta, r.c, r.d);
-    has_written = true;
-    if (r.bias) axpy(handle, 1, *r.bias, batched(Vector{r.d.data, r.d.type, r.d.rows}, r.d.cols, r.d.ld));
+    r.run(handle, has_written);
     if (call_stream.is_foreign) call_stream.stream.wait();
     return 0;
   } catch (const Error& error) {
     static FirstWarning first;
     if (has_written || error.status() == Status::device_failure) {
       first(text(name, " failed: ", error.what()));
-      return cublas::execution_failed;
+      return library.execution_failed;
     }
-    // cuBLAS reports bad arguments in its own way, and can run with no workspace.
-    if (is_forced() || error.status() == Status::out_of_memory) first(text(name, " is left to cuBLAS: ", error.what()));
+    // The library reports bad arguments in its own way, and can run with no workspace.
+    if (is_forced() || error.status() == Status::out_of_memory)
+      first(text(name, " is left to ", library.name, ": ", error.what()));
     return std::nullopt;
   }
-}
-
-void log(const char* name, const CublasRequest& r, std::string_view where) {
-  TracedArguments arguments{.matrices = {{"A", r.a}, {"B", r.b}, {"C", r.d}}};
-  if (r.pointer_mode == PointerMode::host && r.is_ordinary && r.alpha.address() != nullptr &&
-      r.beta.address() != nullptr) {
-    arguments.scalars = {{"alpha", resolved({r.alpha.address(), r.alpha.type()})},
-                         {"beta", resolved({r.beta.address(), r.beta.type()})}};
-  }
-  line_of("gemm", arguments, r.d.batch.count, "").write(text(where, ' ', name));
-}
-
-double work_of(const CublasRequest& r) {
-  const auto real = [](Index count) { return static_cast<double>(count); };
-  return (is_complex(r.a.type) ? 8 : 2) * real(r.d.rows) * real(r.d.cols) * real(r.a.cols) * real(r.d.batch.count);
 }
 
 // An error in heddle's own bookkeeping must not stop the program's call.
@@ -120,10 +113,14 @@ auto ignoring_errors(F f) -> decltype(f()) {
 
 template <class Arguments>
 int interpose(const preload::CublasCall<Arguments>& call) {
-  const ReentryGuard<cublas::Interface> guard;
-  if (guard.is_nested()) return preload::declined;
+  const bool is_cusolver = std::string_view(call.name).starts_with("cusolver");
+  const Library library =
+      is_cusolver ? Library{"cuSOLVER", cusolver::execution_failed} : Library{"cuBLAS", cublas::execution_failed};
+  // A cuSOLVER that is given a call makes cuBLAS calls of its own, which heddle may still do faster.
+  std::optional<ReentryGuard<cublas::Interface>> guard;
+  if (!is_cusolver && guard.emplace().is_nested()) return preload::declined;
 
-  const std::optional<CublasRequest> request = read(call);
+  const auto request = read(call);
   const bool is_wanted = request && may_run(*request);
   std::optional<CallStream> call_stream;
   if (is_wanted || (request && is_reported())) call_stream = ignoring_errors([&] { return call_stream_of(*request); });
@@ -135,19 +132,20 @@ int interpose(const preload::CublasCall<Arguments>& call) {
   const Range range(call.name);
   const std::optional<Event> start = now();
   const std::optional<int> status =
-      is_wanted && call_stream ? try_run(call.name, *request, *call_stream) : std::nullopt;
+      is_wanted && call_stream ? try_run(call.name, library, *request, *call_stream) : std::nullopt;
   if (status) {
     call.status = *status;
   } else {
     call.forward(call.binding.target);
   }
-  const std::string_view where = status ? call_stream->stream.device().properties().name : by_cublas;
+  const std::string_view where = status ? call_stream->stream.device().properties().name : library.name;
   if (CallCounters::Row* row = counter_row(call.name, where, false)) {
     ++row->calls;
     const std::optional<Event> stop = now();
-    if (start && stop && (status || !call_stream->is_foreign)) count_when_done(*row, *start, *stop, work_of(*request));
+    if (start && stop && (status || !call_stream->is_foreign))
+      count_when_done(*row, *start, *stop, request->workload().flops);
   }
-  if (request && call.status == 0 && is_logged()) log(call.name, *request, where);
+  if (request && call.status == 0 && is_logged()) request->line().write(text(where, ' ', call.name));
   return preload::handled;
 }
 
@@ -157,6 +155,10 @@ int interpose(const preload::CublasCall<Arguments>& call) {
 using heddle::preload::CublasCall;
 
 int heddle_interpose_cublas_1(const CublasCall<heddle::preload::CublasGemm>& call) {
+  return heddle::interposer::interpose(call);
+}
+
+int heddle_interpose_vendor_routine_1(const CublasCall<heddle::preload::VendorRoutine>& call) {
   return heddle::interposer::interpose(call);
 }
 

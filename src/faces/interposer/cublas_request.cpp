@@ -1,88 +1,30 @@
 #include "faces/interposer/cublas_request.hpp"
 
-#include <dlfcn.h>
-
-#include "core/cublas_codes.hpp"
-#include "core/operand.hpp"
+#include "faces/interposer/handle_settings.hpp"
+#include "kernels/number.hpp"
+#include "routines/trace.hpp"
 
 namespace heddle::interposer {
 namespace {
 
 using namespace detail::cublas;
 
-// cuBLAS's query functions, from the library that the call was bound to, since a process may hold several.
-struct Getters {
-  explicit Getters(void* library) : library_(library) {}
-
- private:
-  void* library_;
-  template <class Function>
-  Function* find(const char* name) const {
-    return library_ != nullptr ? reinterpret_cast<Function*>(dlsym(library_, name)) : nullptr;
-  }
-
- public:
-  using Setting = int(void*, void*);
-  using Attribute = int(void*, int, void*, std::size_t, std::size_t*);
-  Setting* stream = find<Setting>("cublasGetStream_v2");
-  Setting* pointer_mode = find<Setting>("cublasGetPointerMode_v2");
-  Setting* math_mode = find<Setting>("cublasGetMathMode");
-  Setting* sm_target = find<Setting>("cublasGetSmCountTarget");
-  Attribute* matmul = find<Attribute>("cublasLtMatmulDescGetAttribute");
-  Attribute* layout = find<Attribute>("cublasLtMatrixLayoutGetAttribute");
-};
-
-const Getters& getters_of(const preload::Binding& binding) {
-  if (binding.cache == nullptr) binding.cache = new Getters(binding.library);
-  return *static_cast<const Getters*>(binding.cache.load());
+ConstMatrix with_operation(Reader& reader, int operation, const ConstMatrix& stored) {
+  reader.require(operation >= op_n && operation <= op_c);
+  if (operation == op_n) return stored;
+  return operation == op_t ? transposed(stored) : adjoint(stored);
 }
 
-// Reads the attributes of cuBLAS's objects, and remembers whether any query failed.
-class Reader {
- public:
-  template <class T>
-  T setting(Getters::Setting* get, void* handle) {
-    T value{};
-    failed_ |= get == nullptr || handle == nullptr || get(handle, static_cast<void*>(&value)) != 0;
-    return value;
-  }
-
-  template <class T>
-  T attribute(Getters::Attribute* get, void* object, int which) {
-    T value{};
-    std::size_t written = 0;
-    failed_ |= get == nullptr || object == nullptr ||
-               get(object, which, static_cast<void*>(&value), sizeof(value), &written) != 0;
-    return value;
-  }
-
-  Type type(int code) {
-    constexpr std::array codes{r_16f, r_16bf, r_32f, r_64f, c_32f, c_64f, r_8i, r_32i};
-    constexpr std::array types{Type::f16, Type::bf16, Type::f32, Type::f64, Type::c32, Type::c64, Type::i8, Type::i32};
-    const auto* found = std::ranges::find(codes, code);
-    failed_ |= found == codes.end();
-    return failed_ ? Type::f32 : types[found - codes.begin()];
-  }
-
-  ConstMatrix with_operation(int operation, const ConstMatrix& stored) {
-    failed_ |= operation < op_n || operation > op_c;
-    if (operation == op_n) return stored;
-    return operation == op_t ? transposed(stored) : adjoint(stored);
-  }
-
-  // Illegal sizes are left to cuBLAS, which refuses some calls that heddle would treat as empty.
-  [[nodiscard]] std::optional<CublasRequest> finish(const CublasRequest& r) const {
-    const auto is_legal = [](const ConstMatrix& x) {
-      return std::min({x.rows, x.cols, x.batch.count}) >= 0 &&
-             x.ld >= std::max<Index>(1, x.is_transposed ? x.cols : x.rows);
-    };
-    const bool fits = r.a.cols == r.b.rows && r.a.rows == r.d.rows && r.b.cols == r.d.cols;
-    return !failed_ && fits && is_legal(r.a) && is_legal(r.b) && is_legal(r.d) ? std::optional(r) : std::nullopt;
-  }
-
- private:
-  bool failed_ = false;
-};
+// Illegal sizes are left to cuBLAS, which refuses some calls that heddle would treat as empty.
+std::optional<CublasRequest> if_legal(const Reader& reader, const CublasRequest& r) {
+  const auto is_legal = [](const ConstMatrix& x) {
+    return std::min({x.rows, x.cols, x.batch.count}) >= 0 &&
+           x.ld >= std::max<Index>(1, x.is_transposed ? x.cols : x.rows);
+  };
+  const bool fits = r.a.cols == r.b.rows && r.a.rows == r.d.rows && r.b.cols == r.d.cols;
+  return !reader.has_failed() && fits && is_legal(r.a) && is_legal(r.b) && is_legal(r.d) ? std::optional(r)
+                                                                                         : std::nullopt;
+}
 
 Type scalar_type(Type result, int compute) {
   if (size_of(result) != 2) return result;
@@ -95,19 +37,47 @@ Matrix writable(const ConstMatrix& x) {
 
 }  // namespace
 
+detail::Workload CublasRequest::workload() const {
+  const auto real = [](Index count) { return static_cast<double>(count); };
+  const bool is_blas_type = size_of(d.type) >= 4 && !is_integer(d.type);
+  return {.type = d.type,
+          .m = d.rows,
+          .n = d.cols,
+          .k = a.cols,
+          .batch = d.batch.count,
+          .flops = (is_complex(a.type) ? 8 : 2) * real(d.rows) * real(d.cols) * real(a.cols) * real(d.batch.count),
+          .may_emulate = is_blas_type && a.type == d.type && b.type == d.type && !d.batch.by_pointers};
+}
+
+detail::CallLine CublasRequest::line() const {
+  detail::TracedArguments arguments{.matrices = {{"A", a}, {"B", b}, {"C", d}}};
+  if (pointer_mode == PointerMode::host && is_ordinary && alpha.address() != nullptr && beta.address() != nullptr) {
+    arguments.scalars = {{"alpha", detail::resolved({alpha.address(), alpha.type()})},
+                         {"beta", detail::resolved({beta.address(), beta.type()})}};
+  }
+  return line_of("gemm", arguments, d.batch.count, "");
+}
+
+void CublasRequest::run(const Handle& handle, bool& has_written) const {
+  gemm(handle, alpha, a, b, beta, c, d);
+  has_written = true;
+  if (bias) axpy(handle, 1, *bias, batched(Vector{d.data, d.type, d.rows}, d.cols, d.ld));
+}
+
 std::optional<CublasRequest> read(const preload::CublasCall<preload::CublasGemm>& call) {
   const preload::CublasGemm& p = call.arguments;
   const Getters& get = getters_of(call.binding);
   Reader reader;
   const auto matrix = [&](int operation, const void* data, int type, Index rows, Index cols, Index ld, Index stride) {
     if (operation != op_n) std::swap(rows, cols);
-    return reader.with_operation(
-        operation, {data, reader.type(type), rows, cols, ld, false, false, {}, {p.batch, stride, p.by_pointers}});
+    return with_operation(
+        reader, operation,
+        {data, reader.type(type), rows, cols, ld, false, false, {}, {p.batch, stride, p.by_pointers}});
   };
-  CublasRequest r{.a = matrix(p.transa, p.a, p.a_type, p.m, p.k, p.lda, p.stride_a),
-                  .b = matrix(p.transb, p.b, p.b_type, p.k, p.n, p.ldb, p.stride_b),
-                  .c = matrix(op_n, p.c, p.c_type, p.m, p.n, p.ldc, p.stride_c),
-                  .stream = reader.setting<NativeStream>(get.stream, p.handle)};
+  CublasRequest r;
+  r.a = matrix(p.transa, p.a, p.a_type, p.m, p.k, p.lda, p.stride_a);
+  r.b = matrix(p.transb, p.b, p.b_type, p.k, p.n, p.ldb, p.stride_b);
+  r.c = matrix(op_n, p.c, p.c_type, p.m, p.n, p.ldc, p.stride_c);
   r.d = writable(r.c);
   int compute = p.compute;
   if (compute == preload::CublasGemm::by_type) {
@@ -115,11 +85,9 @@ std::optional<CublasRequest> read(const preload::CublasCall<preload::CublasGemm>
   }
   r.alpha = {p.alpha, scalar_type(r.d.type, compute)};
   r.beta = {p.beta, r.alpha.type()};
-  if (reader.setting<int>(get.pointer_mode, p.handle) == on_device) r.pointer_mode = PointerMode::device;
-  const int math = reader.setting<int>(get.math_mode, p.handle) & ~no_reduced_precision_reduction;
-  r.is_ordinary = math == default_math && reader.setting<int>(get.sm_target, p.handle) == 0 &&
-                  (compute == compute_type_of(r.d.type) || r.alpha.type() == Type::f16);
-  return reader.finish(r);
+  reader.read_cublas_handle(get, p.handle, r);
+  r.is_ordinary &= compute == compute_type_of(r.d.type) || r.alpha.type() == Type::f16;
+  return if_legal(reader, r);
 }
 
 std::optional<CublasRequest> read(const preload::CublasCall<preload::CublasLtMatmul>& call) {
@@ -135,25 +103,27 @@ std::optional<CublasRequest> read(const preload::CublasCall<preload::CublasLtMat
     // Older releases have no batch mode to ask about.
     is_plain &= narrow(layout_order) <= by_rows && wide(layout_plane_offset) == 0 &&
                 Reader().attribute<int>(get.layout, p.layouts[which], layout_batch_mode) == 0;
-    return reader.with_operation(operation, {p.data[which],
-                                             reader.type(narrow(layout_type)),
-                                             wide(layout_rows),
-                                             wide(layout_cols),
-                                             wide(layout_ld),
-                                             narrow(layout_order) == by_rows,
-                                             false,
-                                             {},
-                                             {narrow(layout_batch), wide(layout_stride)}});
+    return with_operation(reader, operation,
+                          {p.data[which],
+                           reader.type(narrow(layout_type)),
+                           wide(layout_rows),
+                           wide(layout_cols),
+                           wide(layout_ld),
+                           narrow(layout_order) == by_rows,
+                           false,
+                           {},
+                           {narrow(layout_batch), wide(layout_stride)}});
   };
   const Type scalars = reader.type(number(matmul_scale_type));
-  CublasRequest r{.alpha = {p.alpha, scalars},
-                  .a = matrix(0, number(matmul_transa)),
-                  .b = matrix(1, number(matmul_transb)),
-                  .beta = {p.beta, scalars},
-                  .c = matrix(2, op_n),
-                  .d = writable(matrix(3, op_n)),
-                  .stream = static_cast<NativeStream>(p.stream),
-                  .pointer_mode = number(matmul_pointer_mode) == on_host ? PointerMode::host : PointerMode::device};
+  CublasRequest r;
+  r.alpha = {p.alpha, scalars};
+  r.a = matrix(0, number(matmul_transa));
+  r.b = matrix(1, number(matmul_transb));
+  r.beta = {p.beta, scalars};
+  r.c = matrix(2, op_n);
+  r.d = writable(matrix(3, op_n));
+  r.stream = static_cast<NativeStream>(p.stream);
+  r.pointer_mode = number(matmul_pointer_mode) == on_host ? PointerMode::host : PointerMode::device;
   if (number(matmul_epilogue) == bias_epilogue) {
     r.bias = {pointer(matmul_bias), r.d.type, r.d.rows};
     // heddle adds the bias after rounding the product, which would cost a 16-bit result accuracy.
@@ -166,7 +136,7 @@ std::optional<CublasRequest> read(const preload::CublasCall<preload::CublasLtMat
                   number(matmul_compute) == compute_type_of(r.d.type) &&
                   scalars == scalar_type(r.d.type, compute_32f) && number(matmul_pointer_mode) <= on_device &&
                   number(matmul_transc) == op_n && number(matmul_fill) == fill_full && number(matmul_sm_target) == 0;
-  return reader.finish(r);
+  return if_legal(reader, r);
 }
 
 }  // namespace heddle::interposer

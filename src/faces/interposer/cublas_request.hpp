@@ -4,12 +4,18 @@
 #include <heddle/blas.hpp>
 #include <optional>
 
+#include "faces/interposer/vendor_request.hpp"
 #include "faces/preload/protocol.hpp"
 
 namespace heddle::interposer {
 
 /// D = alpha A B + beta C + bias
-struct CublasRequest {
+struct CublasRequest final : VendorRequest {
+  [[nodiscard]] detail::Workload workload() const override;
+  [[nodiscard]] const void* output() const override { return d.data; }
+  [[nodiscard]] detail::CallLine line() const override;
+  void run(const Handle& handle, bool& has_written) const override;
+
   Scalar alpha = 0;
   ConstMatrix a;
   ConstMatrix b;
@@ -17,11 +23,6 @@ struct CublasRequest {
   ConstMatrix c;
   Matrix d;
   std::optional<ConstVector> bias;
-  NativeStream stream = nullptr;
-  PointerMode pointer_mode = PointerMode::host;
-  /// Whether heddle may take it: it asks for no arithmetic but cuBLAS's default, and for nothing else that heddle
-  /// lacks.
-  bool is_ordinary = true;
 };
 
 /// Each returns nullopt for a call that heddle cannot represent, which includes most invalid ones.

@@ -1,8 +1,7 @@
-/// The body of every function of the cuBLAS interposer.
+/// The body of every function of the cuBLAS and cuSOLVER interposer.
 #pragma once
 
 #include <cstddef>
-#include <type_traits>
 
 #include "faces/preload/binding.hpp"
 #include "faces/preload/loader.hpp"
@@ -16,10 +15,8 @@ template <class Described, class... Arguments>
   if (binding.target == nullptr) fail_to_find(symbol);
   int status = 0;
   auto forward = [&](void* target) { status = reinterpret_cast<int (*)(Arguments...)>(target)(arguments...); };
-  const char* entry_point =
-      std::is_same_v<Described, CublasGemm> ? "heddle_interpose_cublas_1" : "heddle_interpose_cublas_lt_1";
   const CublasCall<Described> call{symbol.name, binding, described, status, forward_by(forward)};
-  if (call_libheddle(entry_point, call) == declined) forward(binding.target);
+  if (call_libheddle(Described::entry_point, call) == declined) forward(binding.target);
   return status;
 }
 

@@ -62,6 +62,7 @@ enum Answer { handled = 0, declined = -1 };
 
 /// The arguments of any function of cuBLAS's gemm family, in cuBLAS's own codes.
 struct CublasGemm {
+  static constexpr const char* entry_point = "heddle_interpose_cublas_1";
   static constexpr int by_type = -1;
 
   const void* a;
@@ -82,12 +83,32 @@ struct CublasGemm {
 };
 
 struct CublasLtMatmul {
+  static constexpr const char* entry_point = "heddle_interpose_cublas_lt_1";
+
   void* description;
   const void* alpha;
   const void* beta;
   std::array<const void*, 4> data;  ///< A, B, C and D.
   std::array<void*, 4> layouts;
   void* stream;
+};
+
+/// The arguments of one of cuSOLVER's functions, or of cuBLAS's others, in their own codes.
+struct VendorRoutine {
+  static constexpr const char* entry_point = "heddle_interpose_vendor_routine_1";
+  static constexpr int mixed_types = -1;
+
+  union Value {
+    std::int64_t number;
+    void* address;
+  };
+
+  const char* routine;  ///< Its name in the routine table.
+  void* handle;
+  int type;
+  bool is_wide;  ///< Its pivots have 64 bits.
+  void* info;
+  std::array<Value, 11> values;  ///< In the table's order.
 };
 
 template <class Arguments>
@@ -108,6 +129,8 @@ extern "C" {
     const heddle::preload::CublasCall<heddle::preload::CublasGemm>& call);
 [[gnu::visibility("default")]] int heddle_interpose_cublas_lt_1(
     const heddle::preload::CublasCall<heddle::preload::CublasLtMatmul>& call);
+[[gnu::visibility("default")]] int heddle_interpose_vendor_routine_1(
+    const heddle::preload::CublasCall<heddle::preload::VendorRoutine>& call);
 /// The main function of the process that drives a GPU for the drop-in BLAS.
 [[gnu::visibility("default")]] int heddle_gpu_main_1(int argc, char** argv);
 }

@@ -59,7 +59,7 @@ std::string table_of(int rank, const std::vector<Line>& lines) {
   for (const Line& line : lines) width = std::max(width, line.routine.size());
   const auto row = [&](const auto& routine, const auto& where, const auto& calls, const auto& seconds,
                        const auto& rate) {
-    return fmt::format("{} {:<{}}  {:<7} {:>10} {:>10} {:>14}\n", prefix_of(rank), routine, width, where, calls,
+    return fmt::format("{} {:<{}}  {:<8} {:>10} {:>10} {:>14}\n", prefix_of(rank), routine, width, where, calls,
                        seconds, rate);
   };
   std::string table = row("routine", "ran on", "calls", "seconds", "rate");
