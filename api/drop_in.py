@@ -90,12 +90,14 @@ class Function:
         is_solver = self.routine.level == SOLVER_LEVEL
         flags = ", ".join(str(flag).lower() for flag in (self.spelling.cblas, self.spelling.wide, is_solver))
         sizes = ", ".join(str(position) for position in self.sizes())
+        rest = f", sizeof({C_TYPES[self.element]})" if self.routine.name == "copy" else ""
+        members = f'{{"{symbol}"}}, "{self.typed_name}", {flags}, {{{sizes}}}{rest}'
         result = self.returned()
         enter = "enter<Word>" if result == "void" else f"return enter<{result}>"
         declared = ", ".join(f"{kind} {argument}" for argument, kind in arguments.items())
         return (
             wrap(f"HEDDLE_INTERPOSED {result} {symbol}({declared}) {{")
-            + f'  static constinit BlasSymbol symbol{{{{"{symbol}"}}, "{self.typed_name}", {flags}, {{{sizes}}}}};\n'
+            + f"  static constinit BlasSymbol symbol{{{members}}};\n"
             + wrap(f"{enter}(symbol, HEDDLE_CALLER, {', '.join(arguments)});", "  ")
             + "}\n\n"
         )

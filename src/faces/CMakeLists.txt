@@ -25,7 +25,7 @@ add_library(heddle_cublas SHARED preload/cublas_lt.cpp ${heddle_generated}/cubla
 add_library(heddle::blas ALIAS heddle_blas)
 add_library(heddle_interposer OBJECT interposer/blas.cpp interposer/blas_request.cpp interposer/conventions.cpp interposer/cublas.cpp
                                  interposer/cublas_request.cpp interposer/gpu.cpp interposer/lapack_extras.cpp interposer/routine_request.cpp
-                                 interposer/table_call.cpp interposer/event_timing.cpp interposer/call_counters.cpp)
+                                 interposer/table_call.cpp interposer/transposition.cpp interposer/event_timing.cpp interposer/call_counters.cpp)
 target_link_libraries(heddle_interposer PRIVATE OpenMP::OpenMP_CXX)
 
 foreach(face heddle_flat heddle_c heddle_rocblas heddle_preload heddle_blas heddle_cublas heddle_interposer)

@@ -14,6 +14,7 @@ program fortran_test
   call double_level2
   call complex_level3
   call double_complex_batches
+  call solvers
   call heddle_destroy(handle)
   call heddle_destroy(stream)
 
@@ -79,6 +80,19 @@ contains
     c = a
     call ok(heddle_scal(handle, 12, 2d0, c, 1))
     call require(all(c == 2 * a), 'scal')
+  end subroutine
+
+  subroutine solvers
+    real(c_double) :: a(2, 2), b(2)
+    complex(c_float_complex) :: h(2, 2, 2)
+    integer :: pivots(2), info, infos(2)
+    a = reshape([1, 2, 3, 2], [2, 2])
+    b = 4
+    call ok(heddle_gesv(handle, 2, 1, a, 2, pivots, b, 2, info))
+    call require(info == 0 .and. all(pivots == 2) .and. all(b == 1), 'gesv')
+    h = reshape([(4, 0), (0, 2), (7, 7), (5, 0), (1, 0), (2, 0), (7, 7), (1, 0)], shape(h))
+    call ok(heddle_potrf_strided_batched(handle, 'L', 2, h, 2, 4_c_int64_t, infos, 2))
+    call require(all(infos == [0, 2]) .and. all(h(:, :, 1) == reshape([(2, 0), (0, 1), (7, 7), (2, 0)], [2, 2])), 'potrf')
   end subroutine
 
   subroutine ok(status)

@@ -101,6 +101,7 @@ class BlasInterposer {
   }
 
   void run_on_cpu() const {
+    if (request_.ran_as_transposition()) return;
     if (call_.binding.target != nullptr) return call_.forward(call_.binding.target);
     // The host BLAS is faster than the CPU device, which builds level 3 from products.
     if (request_.suits_host_blas() && has_default_fp_modes() && ran_in_host_blas()) return;

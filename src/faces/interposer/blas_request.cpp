@@ -6,6 +6,7 @@
 #include "cpu/specials.hpp"
 #include "faces/interposer/conventions.hpp"
 #include "faces/interposer/table_call.hpp"
+#include "faces/interposer/transposition.hpp"
 
 namespace heddle::interposer {
 namespace {
@@ -164,6 +165,10 @@ detail::CallLine BlasRequest::line() const {
   }
   detail::CallLine line = line_of(entry_, p, true);
   return entry_.name == "gemm" ? line.word("memory", "pageable") : line;
+}
+
+bool BlasRequest::ran_as_transposition() const {
+  return call_.symbol.copied_bytes != 0 && copied_on_threads(arguments_);
 }
 
 void BlasRequest::run(const Handle& handle) const {

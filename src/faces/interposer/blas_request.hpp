@@ -34,6 +34,8 @@ class BlasRequest {
   [[nodiscard]] detail::Workload workload() const;
   [[nodiscard]] detail::CallLine line() const;
 
+  /// Runs it if it is part of a transposition. See copied_on_threads.
+  [[nodiscard]] bool ran_as_transposition() const;
   /// It is complete on return.
   void run(const Handle& handle) const;
   /// Runs an element-wise routine one element at a time, which is what Netlib's do with vectors that overlap.

@@ -7,6 +7,7 @@
 
 #include "faces/preload/binding.hpp"
 #include "faces/preload/loader.hpp"
+#include "faces/preload/slow_copy.hpp"
 #include "plan/route.hpp"
 
 namespace heddle::preload {
@@ -32,12 +33,12 @@ void report_bad_argument(const BlasSymbol& symbol, int position);
 
 inline bool should_intercept(const BlasSymbol& symbol, void* const* arguments) {
   if (intercept.load(std::memory_order_relaxed) != Intercept::large_calls && intercepts_all()) return true;
-  if (symbol.sizes[0] < 0) return false;
+  const auto integer = [&](int position) { return integer_at(arguments[position], symbol.is_wide); };
+  if (symbol.sizes[0] < 0)
+    return symbol.copied_bytes != 0 && is_slow_copy(integer(0), integer(2), integer(4), symbol.copied_bytes);
   // No routine takes more operations than this for each unit of its volume.
   const double most_flops = symbol.is_solver ? 32 : 8;
-  const auto size = [&](int which) {
-    return static_cast<double>(integer_at(arguments[symbol.sizes[which]], symbol.is_wide));
-  };
+  const auto size = [&](int which) { return static_cast<double>(integer(symbol.sizes[which])); };
   const bool has_own_terms = symbol.sizes[2] != symbol.sizes[0] && !symbol.is_solver;
   const double terms = has_own_terms ? size(2) : std::max({size(0), size(1), size(2)});
   return size(0) * size(1) * terms * most_flops >= detail::least_drop_in_flops;

@@ -47,6 +47,7 @@ struct BlasSymbol {
   /// The positions of m, n, and nrhs or k, among the arguments. A routine that lacks m repeats n, and one that lacks
   /// the third repeats the first. They are negative below level 3.
   std::array<std::int8_t, 3> sizes;
+  std::int8_t copied_bytes = 0;  ///< If it is a copy, the size of an element.
 };
 
 struct BlasCall {

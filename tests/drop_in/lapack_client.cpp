@@ -1,0 +1,185 @@
+// A program that knows only LAPACK. Its argument names what it does, and it prints "right" if its results are.
+
+#include <algorithm>
+#include <array>
+#include <cfenv>
+#include <cmath>
+#include <complex>
+#include <cstdint>
+#include <cstdio>
+#include <functional>
+#include <map>
+#include <source_location>
+#include <string>
+#include <vector>
+
+using Int = const int&;
+using Letter = const char*;
+using Complex = std::complex<double>;
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+void dcopy_(Int, const double*, Int, double*, Int);
+void dgesv_(Int, Int, double*, Int, int*, double*, Int, int*);
+void dgetrs_(Letter, Int, Int, const double*, Int, const int*, double*, Int, int*);
+void dgeqrf_(Int, Int, double*, Int, double*, double*, Int, int*);
+void sgeqrf_(Int, Int, float*, Int, float*, float*, Int, int*);
+#ifdef ONLY_HEDDLE
+void scipy_dgesv_64_(const std::int64_t&, const std::int64_t&, double*, const std::int64_t&, std::int64_t*, double*,
+                     const std::int64_t&, std::int64_t*);
+#else
+int LAPACKE_dormqr(int, char, char, int, int, int, const double*, int, const double*, double*, int);
+int LAPACKE_dgesvd(int, char, char, int, int, double*, int, double*, double*, int, double*, int, double*);
+int LAPACKE_dgelsd(int, int, int, int, double*, int, double*, int, double*, double, int*);
+int LAPACKE_dgelss(int, int, int, int, double*, int, double*, int, double*, double, int*);
+int LAPACKE_dgelsy(int, int, int, int, double*, int, double*, int, int*, double, int*);
+int LAPACKE_dsyevd(int, char, char, int, double*, int, double*);
+int LAPACKE_zheevd(int, char, char, int, Complex*, int, double*);
+#endif
+}
+// NOLINTEND(readability-identifier-naming)
+
+namespace {
+
+using Numbers = std::vector<double>;
+int faults = 0;
+
+void expect(bool holds, std::source_location where = std::source_location::current()) {
+  if (!holds) std::printf("wrong at line %u\n", (++faults, where.line()));
+}
+
+bool near(const Numbers& x, const Numbers& y, double scale = 1) {
+  return std::ranges::equal(x, y, [&](double a, double b) { return std::abs(a / scale - b) < 1e-12; });
+}
+
+void workspace() {
+  int info = -7;
+  Numbers work(64, NAN);
+  dgeqrf_(0, 0, nullptr, 1, nullptr, work.data(), -1, &info);
+  expect(info == 0 && work[0] <= 1);
+  // FP32 cannot hold this length.
+  constexpr int wide = (1 << 24) + 1;
+  float length = 0;
+  sgeqrf_(1, wide, nullptr, 1, nullptr, &length, -1, &info);
+  expect(info == 0 && static_cast<double>(length) >= wide);
+
+  Numbers a{3, 4};
+  double tau = 0;
+  std::ranges::fill(work, NAN);
+  dgeqrf_(2, 1, a.data(), 2, &tau, work.data(), 64, &info);
+  expect(info == 0 && near({a[0], a[1], tau}, {-5, 0.5, 1.6}) && work[0] >= 1);
+}
+
+void overflow() {
+  const double pivot = 1e-300;
+  const int row = 1;
+  double b = 1e300;
+  int info = -7;
+  std::feclearexcept(FE_ALL_EXCEPT);
+  dgetrs_("N", 1, 1, &pivot, 1, &row, &b, 1, &info);
+  expect(info == 0 && b == INFINITY && std::fetestexcept(FE_OVERFLOW) != 0);
+}
+
+// As NumPy does it: into Fortran's order a row at a time, and back.
+void transposition() {
+  constexpr int rows = 12;
+  constexpr int cols = 2500;
+  constexpr int ld = 1024;
+  Numbers a(std::size_t{ld} * cols, -1);
+  Numbers b(std::size_t{rows} * cols);
+  for (std::size_t at = 0; at < b.size(); ++at) b[at] = static_cast<double>(at);
+  for (int i = 0; i < rows; ++i) dcopy_(cols, &b[i * cols], 1, &a[i], ld);
+  for (int at = 0; at < ld * cols; ++at) expect(a[at] == (at % ld < rows ? at % ld * cols + at / ld : -1));
+  Numbers again(b.size());
+  for (int i = 0; i < rows; ++i) dcopy_(cols, &a[i], ld, &again[i * cols], 1);
+  expect(again == b);
+}
+
+#ifdef ONLY_HEDDLE
+void bad_arguments() {
+  Numbers a{1, 2, 3, 2};
+  Numbers b{4, 4};
+  std::array<int, 2> pivots{};
+  int info = 0;
+  dgesv_(2, 1, a.data(), 2, pivots.data(), b.data(), 1, &info);
+  expect(info == -7);
+  dgeqrf_(2, 2, a.data(), 2, b.data(), b.data(), 1, &info);
+  expect(info == -7 && a == Numbers{1, 2, 3, 2} && b == Numbers{4, 4});
+}
+
+void wide_integers() {
+  Numbers a{1, 2, 3, 2};
+  Numbers b{4, 4};
+  std::vector<std::int64_t> pivots{-1, -1};
+  std::int64_t info = -1;
+  scipy_dgesv_64_(2, 1, a.data(), 2, pivots.data(), b.data(), 2, &info);
+  expect(info == 0 && b == Numbers{1, 1} && pivots == std::vector<std::int64_t>{2, 2});
+}
+#else
+constexpr int by_rows = 101;
+constexpr int by_columns = 102;
+
+void lapacke() {
+  const Numbers reflector{-5, 0.5};
+  const double tau = 1.6;
+  Numbers c{3, 4, 5, 0, 0, 5};
+  expect(LAPACKE_dormqr(by_rows, 'R', 'N', 3, 2, 1, reflector.data(), 1, &tau, c.data(), 2) == 0);
+  expect(near(c, {-5, 0, -3, -4, -4, 3}));
+  Numbers a{3, 0, 0, -4, 0, 0};
+  Numbers values(2);
+  expect(LAPACKE_dgesvd(by_rows, 'N', 'N', 3, 2, a.data(), 2, values.data(), nullptr, 1, nullptr, 2, c.data()) == 0);
+  expect(near(values, {4, 3}));
+}
+
+// These stay in the program's LAPACK, but call heddle's QR.
+void drivers() {
+  for (const int routine : {0, 1, 2}) {
+    Numbers a(6, 1);
+    Numbers b{1, 2, 3};
+    Numbers values(2);
+    std::array<int, 2> pivots{};
+    int rank = 0;
+    if (routine == 0)
+      expect(LAPACKE_dgelsd(by_columns, 3, 2, 1, a.data(), 3, b.data(), 3, values.data(), 1e-10, &rank) == 0);
+    if (routine == 1)
+      expect(LAPACKE_dgelsy(by_columns, 3, 2, 1, a.data(), 3, b.data(), 3, pivots.data(), 1e-10, &rank) == 0);
+    if (routine == 2)
+      expect(LAPACKE_dgelss(by_columns, 3, 2, 1, a.data(), 3, b.data(), 3, values.data(), 1e-10, &rank) == 0);
+    expect(rank == 1 && near({b[0], b[1]}, {1, 1}));
+  }
+
+  constexpr int n = 200;
+  Numbers vectors(std::size_t{n} * n, 1);
+  Numbers values(n);
+  Numbers expected(n);
+  expected.back() = 1;
+  expect(LAPACKE_dsyevd(by_columns, 'V', 'L', n, vectors.data(), n, values.data()) == 0 && near(values, expected, n));
+  for (int j = 0; j < n; ++j) {
+    double dot = 0;
+    for (int i = 0; i < n; ++i) dot += vectors[i + j * n] * vectors[i + (n - 1) * n];
+    expect(near({dot}, {expected[j]}));
+  }
+
+  for (const double t : {0x1p-600, 0x1p600}) {
+    std::vector<Complex> a{2 * t, 0, {0, t}, 0, 5 * t, 0, {0, -t}, 0, 2 * t};
+    values.resize(3);
+    expect(LAPACKE_zheevd(by_columns, 'V', 'L', 3, a.data(), 3, values.data()) == 0 && near(values, {1, 3, 5}, t));
+  }
+}
+#endif
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, std::function<void()>> jobs{
+      {"workspace", workspace}, {"overflow", overflow},  {"transposition", transposition},
+#ifdef ONLY_HEDDLE
+      {"bad", bad_arguments},   {"wide", wide_integers},
+#else
+      {"lapacke", lapacke},     {"drivers", drivers},
+#endif
+  };
+  for (int at = 1; at < argc; ++at) jobs.at(argv[at])();
+  if (faults == 0) std::puts("right");
+  return faults > 0 ? 1 : 0;
+}

@@ -1,0 +1,47 @@
+// The drop-in LAPACK. scripts/netlib runs LAPACK's own testers.
+
+#include "drop_in/prints.hpp"
+#include "support/on_device.hpp"
+
+namespace heddle::test {
+namespace {
+
+HEDDLE_SUITE(LinkedLapack);
+
+TEST_P(LinkedLapack, AnswersQueriesAndTakesWideIntegers) {
+  EXPECT_TRUE(prints(
+      "HEDDLE_PLACEMENT=gpu HEDDLE_DEVICE=" + GetParam() + " heddle_linked_lapack workspace wide overflow", {"right"}));
+}
+
+TEST(LinkedAlone, NamesABadArgumentOfASolver) {
+  EXPECT_TRUE(prints("heddle_linked_lapack bad", {"argument 7 of DGESV ", "argument 7 of DGEQRF", "right"}));
+}
+
+TEST(LinkedAlone, TransposesOnThreads) { EXPECT_TRUE(prints("heddle_linked_lapack transposition", {"right"})); }
+
+#ifdef HEDDLE_HAS_LAPACKE
+
+HEDDLE_SUITE_ON(RunLapack, "check", "cuda");
+
+TEST_P(RunLapack, TakesTheCallsOfLapackeAndOfOtherDrivers) {
+  const std::string place = " +" + GetParam() + ":0 ";
+  EXPECT_TRUE(
+      prints("heddle run --report --device " + GetParam() + " -- heddle_lapack_client workspace lapacke drivers",
+             {"right", "dormqr" + place, "dgeqrf" + place, "zunmqr" + place}, "warning|(qr|qrf) +cpu"));
+}
+
+TEST_P(RunLapack, AResultThatIsNotFiniteComesFromTheProgramsOwn) {
+  EXPECT_TRUE(prints("heddle run --report --device " + GetParam() + " -- heddle_lapack_client overflow",
+                     {"right", "dgetrs +cpu +1 "}));
+}
+
+TEST(Run, LeavesSmallSolversToTheProgram) {
+  EXPECT_TRUE(
+      prints("HEDDLE_DEVICE=check heddle run --report -- heddle_lapack_client workspace lapacke drivers transposition",
+             {"right", "dgeqrf +cpu "}, "check:0|warning"));
+}
+
+#endif
+
+}  // namespace
+}  // namespace heddle::test
