@@ -27,7 +27,7 @@ class Row {
   static constexpr int width = ways * lanes;
 
   [[nodiscard]] T get(int c) const {
-    T x;
+    T x{};
     for (int part = 0; part < parts; ++part) std::memcpy(real_in(x, part), real_in(vectors_[part], c), sizeof(Real));
     return x;
   }
@@ -99,23 +99,26 @@ class Triangle {
         for (int e = 0; e < n_ * Strip::width; ++e)
           x[e / Strip::width].set(e % Strip::width, times(scale, x[e / Strip::width].get(e % Strip::width)));
       }
-      for (int i = 0; i < n_; ++i) {
-        Strip sum = call_.adds() ? results[i] : Strip{};
-        for (int j = 0; j < i; ++j) sum.add_product(rows_[i][j], x[j]);
-        if (call_.solve) {
-          x[i].add(sum, -1);
-          if (!call_.a.unit_diagonal) x[i].divide_by(rows_[i][i]);
-        } else {
-          call_.a.unit_diagonal ? sum.add(x[i]) : sum.add_product(rows_[i][i], x[i]);
-          results[i] = sum;
-        }
-      }
+      for (int i = 0; i < n_; ++i) apply_to_row(i, x, results[i]);
       for_elements(call_.b, left, count,
                    [from = call_.solve ? x : results](int i, int c, T& element) { element = from[i].get(c); });
     }
   }
 
  private:
+  // A solve leaves its result in x, for the later rows.
+  void apply_to_row(int i, Strip* x, Strip& result) const {
+    Strip sum = call_.adds() ? result : Strip{};
+    for (int j = 0; j < i; ++j) sum.add_product(rows_[i][j], x[j]);
+    if (call_.solve) {
+      x[i].add(sum, -1);
+      if (!call_.a.unit_diagonal) x[i].divide_by(rows_[i][i]);
+    } else {
+      call_.a.unit_diagonal ? sum.add(x[i]) : sum.add_product(rows_[i][i], x[i]);
+      result = sum;
+    }
+  }
+
   // Calls f(i, c, the element), in the order of memory.
   template <class F>
   void for_elements(const Operand& b, Index left, int count, F f) const {

@@ -132,7 +132,7 @@ CallLine solver_line(const Solver& call, const TracedArguments& arguments) {
   line.number("n", sized.cols);
   if (call.kind == Solver::orgqr || call.kind == Solver::ormqr) line.number("k", call.tau.rows);
   if (arguments.matrices.contains("B")) line.number("nrhs", call.b.cols);
-  return line;
+  return call.batch != 1 ? line.number("batch", call.batch) : line;
 }
 
 }  // namespace
@@ -146,9 +146,9 @@ Range::~Range() {
 }
 
 CallLine line_of(std::string_view routine, const TracedArguments& arguments, Index batch, std::string_view memory) {
+  if (arguments.solver) return solver_line(*arguments.solver, arguments);
   bool is_plain_product = false;
   CallLine line = [&] {
-    if (arguments.solver) return solver_line(*arguments.solver, arguments);
     if (arguments.matrices.empty()) return level1_line(routine, arguments);
     if (arguments.matrices.size() == 1) return level2_line(routine, arguments.matrices.at("A"));
     const ColumnMajorCall call(routine, arguments);

@@ -145,7 +145,10 @@ TEST_P(SimulatedSolvers, LuHasASmallBackwardError) {
 
 TEST_P(SimulatedSolvers, ATieAcrossBlocksGoesToTheFirstRow) {
   Matrices a(GetParam(), 700, 4);
-  a.change([](Index i, Index j, Number) { return j == 0 && i < 300 ? 0 : j == 3 && i == 650 ? NAN : 1; });
+  a.change([](Index i, Index j, Number) -> Number {
+    if (j == 3 && i == 650) return NAN;
+    return j == 0 && i < 300 ? 0 : 1;
+  });
   solve(Solver::getrf, a.operand());
   EXPECT_EQ(pivots_, (std::vector<Index>{301, 2, 3, 4}));
   EXPECT_EQ(info_[0], 3);
@@ -164,7 +167,7 @@ TEST_P(SimulatedSolvers, QrTakesSlicesFromBothEndsOfTheRange) {
   const double huge = real_type(GetParam()) == Type::f32 ? 0x1p100 : 0x1p990;
   for (const auto& [top, middle] : {std::pair{huge, huge}, {1 / huge, 1 / huge}, {1 / huge, huge}, {huge, 1.0}}) {
     Matrices a(GetParam(), 700, 4);
-    a.change([&](Index i, Index j, Number z) { return j == 0 ? 0 : z * (i < 234 ? top : i < 468 ? middle : 0); });
+    a.change([&](Index i, Index j, Number z) { return j == 0 ? 0 : z * std::array{top, middle, 0.0}.at(i / 234); });
     solve(Solver::geqrf, a.operand());
     EXPECT_TRUE(passed(oracle::check_geqrf(a.before(), a.after(), tau(4)))) << top << ' ' << middle;
     EXPECT_EQ(tau_.get(0), oracle::Exact{});

@@ -145,7 +145,7 @@ void launch_panel(void (*kernel)(Factor, Slicing), const Factor& call, const Tar
   // A large batch fills the GPU with a block for each item. Otherwise tall items take the whole grid in turn.
   if (call.batch >= blocks) blocks = 1;
   const Slicing slicing{ceil_div(rows, blocks), ceil_div(rows, blocks) <= room};
-  Grid grid{
+  const Grid grid{
       .blocks = ceil_div(rows, slicing.rows),
       .threads = static_cast<int>(std::min<Index>(round_up(slicing.rows, warp_threads), panel_threads)),
       .shared_bytes = header_bytes + (slicing.is_in_shared ? static_cast<int>((slicing.rows | 1) * bytes_per_row) : 0),

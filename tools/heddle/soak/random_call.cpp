@@ -146,8 +146,9 @@ std::array<Home, 5> CallGenerator::homes() {
 
 std::unique_ptr<RandomCall> CallGenerator::from_table() {
   // The reference is a plain loop, so its time sets these.
-  const std::array<Index, 3> limits{64 * largest_, std::min<Index>(largest_, 1024), std::min<Index>(largest_, 384)};
-  const auto level = static_cast<int>(1 + below(3));
+  const std::array<Index, 4> limits{64 * largest_, std::min<Index>(largest_, 1024), std::min<Index>(largest_, 384),
+                                    std::min<Index>(largest_, 768)};
+  const auto level = static_cast<int>(1 + below(solver_level));
   const auto routines = routines_of(level);
   const auto& [entry, variant] = routines[below(std::ssize(routines))];
   Spec spec = random_spec(*entry, variant, random_(), 0, 1 + size_up_to(limits.at(level - 1)));

@@ -1,6 +1,6 @@
 """Times whole calls of NumPy, SciPy, scikit-learn and GPU libraries, plainly and under `heddle run`, and checks each.
 
-usage: solvers.py host|gpu|NAME[,NAME...] [DIVISOR] [OPTION...]
+usage: programs.py host|gpu|NAME[,NAME...] [DIVISOR] [OPTION...]
 
 The sizes are divided by DIVISOR, and the options go to `heddle run`. The timed calls know nothing of heddle.
 """
