@@ -80,7 +80,9 @@ target_include_directories(heddle_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${CM
 target_link_libraries(heddle_core PUBLIC OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(heddle_core PRIVATE HEDDLE_LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
 # The vector kernels rely on a b + c becoming one instruction.
-heddle_source_option(-ffp-contract=fast cpu/level2.cpp cpu/map.cpp cpu/packed_matmul.cpp cpu/panels.cpp)
+heddle_source_option(-ffp-contract=fast cpu/level2.cpp cpu/map.cpp cpu/packed_matmul.cpp)
+# clang warns of each SIMD loop that a sanitizer keeps it from vectorising.
+heddle_source_option("-ffp-contract=fast;$<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>" cpu/panels.cpp)
 # Its vectors are explicit. GCC 12 would vectorise its strided loads of complex elements, and read past the last.
 heddle_source_option("-ffp-contract=fast;-fno-tree-vectorize" cpu/triangle.cpp)
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace heddle::oracle {
 namespace {
@@ -34,12 +35,12 @@ Exact element_of(const ConstVector& x, Index i) {
 }
 
 Real frobenius_norm(const ConstMatrix& a) {
-  Real squares = 0;
-#pragma omp parallel for reduction(+ : squares) if (a.rows * a.cols > worth_threads)
+  std::vector<Real> squares(a.cols);
+#pragma omp parallel for if (a.rows * a.cols > worth_threads)
   for (Index j = 0; j < a.cols; ++j) {
-    for (Index i = 0; i < a.rows; ++i) squares += square(element_of(a, i, j));
+    for (Index i = 0; i < a.rows; ++i) squares[j] += square(element_of(a, i, j));
   }
-  return std::sqrt(squares);
+  return std::sqrt(std::accumulate(squares.begin(), squares.end(), Real{0}));
 }
 
 std::vector<Probe> Probe::some(Index length) {
