@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from c_faces import wrap
 from model import SOLVER_LEVEL, Kind, Parameter, Routine
+from spectral import drivers
 from table import ROUTINES
 
 NOT_IN_BLAS = ("geam", "dgmm")
@@ -92,15 +93,30 @@ class Function:
         sizes = ", ".join(str(position) for position in self.sizes())
         rest = f", sizeof({C_TYPES[self.element]})" if self.routine.name == "copy" else ""
         members = f'{{"{symbol}"}}, "{self.typed_name}", {flags}, {{{sizes}}}{rest}'
-        result = self.returned()
-        enter = "enter<Word>" if result == "void" else f"return enter<{result}>"
-        declared = ", ".join(f"{kind} {argument}" for argument, kind in arguments.items())
-        return (
-            wrap(f"HEDDLE_INTERPOSED {result} {symbol}({declared}) {{")
-            + f"  static constinit BlasSymbol symbol{{{members}}};\n"
-            + wrap(f"{enter}(symbol, HEDDLE_CALLER, {', '.join(arguments)});", "  ")
-            + "}\n\n"
-        )
+        return definition(self.returned(), symbol, arguments, members)
+
+
+def definition(result: str, symbol: str, arguments: dict[str, str], members: str) -> str:
+    enter = "enter<Word>" if result == "void" else f"return enter<{result}>"
+    declared = ", ".join(f"{kind} {argument}" for argument, kind in arguments.items())
+    return (
+        wrap(f"HEDDLE_INTERPOSED {result} {symbol}({declared}) {{")
+        + f"  static constinit BlasSymbol symbol{{{members}}};\n"
+        + wrap(f"{enter}(symbol, HEDDLE_CALLER, {', '.join(arguments)});", "  ")
+        + "}\n\n"
+    )
+
+
+def spectral_functions() -> Iterator[str]:
+    for name, parameters in drivers():
+        rows = parameters.index("m" if "m" in parameters else "n")
+        sizes = f"{{{rows}, {parameters.index('n')}, {rows}}}"
+        for spelling in SPELLINGS:
+            if not spelling.cblas:
+                symbol = spelling.pattern.format(name)
+                flags = f"false, {str(spelling.wide).lower()}, true"
+                members = f'{{"{symbol}"}}, "{name}", {flags}, {sizes}, 0, "{" ".join(parameters)}"'
+                yield definition("void", symbol, dict.fromkeys(parameters, "void*"), members)
 
 
 def functions() -> Iterator[str]:
@@ -118,4 +134,5 @@ def functions() -> Iterator[str]:
 
 
 def source() -> str:
-    return f'#include "faces/preload/blas.hpp"\n\nusing namespace heddle::preload;\n\n{"".join(functions())}'
+    definitions = "".join([*functions(), *spectral_functions()])
+    return f'#include "faces/preload/blas.hpp"\n\nusing namespace heddle::preload;\n\n{definitions}'

@@ -2,6 +2,7 @@
 add_library(
   heddle_core STATIC
   check/backend.cpp
+  check/jacobi.cpp
   check/kernels.cpp
   check/task_queue.cpp
   check/memory.cpp
@@ -41,9 +42,11 @@ add_library(
   plan/offload/offloader.cpp
   plan/offload/gpu_process.cpp
   plan/offload/gpu_server.cpp
+  plan/offload/least_squares.cpp
   plan/offload/progress.cpp
   plan/offload/snapshot.cpp
   plan/offload/spawn.cpp
+  plan/offload/spectrum.cpp
   plan/offload/offload_target.cpp
   plan/allocations.cpp
   plan/completions.cpp
@@ -56,6 +59,7 @@ add_library(
   plan/factor/steps.cpp
   plan/host/out_of_core.cpp
   plan/host/staged_copier.cpp
+  plan/host/staged_decomposition.cpp
   plan/host/staged_solver.cpp
   plan/host/tile_scheduler.cpp
   plan/host/fp_exceptions.cpp
@@ -140,6 +144,7 @@ if(HEDDLE_CUDA)
             cuda/sm80/family.cpp
             cuda/sm90/family.cpp
             cuda/sm90/tensor_map.cpp
+            cuda/vendor/cusolver.cpp
             cuda/vendor/family.cpp
             cuda/vendor/library.cpp
             cuda/vendor/routines.cpp

@@ -57,6 +57,7 @@ add_executable(
   unit/route_test.cpp
   unit/schedule_test.cpp
   unit/spare_memory_test.cpp
+  unit/spectrum_test.cpp
   unit/split_test.cpp
   unit/witness_test.cpp)
 add_library(heddle_cuda_opener MODULE process/cuda_opener.cpp)

@@ -3,6 +3,7 @@
 #include <list>
 #include <vector>
 
+#include "check/jacobi.hpp"
 #include "check/memory.hpp"
 #include "core/fail.hpp"
 #include "core/small_call_encoder.hpp"
@@ -54,6 +55,7 @@ class Translator {
   void translate(RowSwaps& call) { arrays(call.batch, true, call.a, call.pivots); }
   void translate(Assign& call) { arrays(call.batch, true, call.from, call.to, call.control, call.divisor); }
   void translate(Scan& call) { arrays(call.batch, true, call.a, call.result, call.control); }
+  void translate(Decomposition& call) { arrays(1, true, call.a, call.values, call.u, call.v); }
 
   // A copy engine can also reach pageable memory, so unknown addresses are allowed.
   static void translate(Transfer& call) {
@@ -143,6 +145,11 @@ void execute(const Step& step) {
   Step translated = step;
   std::visit([&](auto& call) { translator.translate(call); }, translated);
   cpu::CpuExecutor().run(translated);
+}
+
+void execute(Decomposition step) {
+  Translator().translate(step);
+  decompose(step);
 }
 
 }  // namespace heddle::detail::check

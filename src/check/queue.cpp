@@ -4,6 +4,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "check/jacobi.hpp"
 #include "check/kernels.hpp"
 #include "check/memory.hpp"
 #include "core/fail.hpp"
@@ -101,6 +102,20 @@ class CheckExecutor final : public Executor {
       after.report(true);
     }
     return "check";
+  }
+
+  [[nodiscard]] Index workspace_for(const Decomposition& step) override {
+    if (step.a.rows > jacobi_rows)
+      fail(Status::invalid_value, "a check device decomposes ", jacobi_rows, " rows at most");
+    return 0;
+  }
+  // An injected fault of this kernel is a silent one, which leaves its outputs unwritten.
+  void decompose(const Decomposition& step) override {
+    if (backend_.should_fail(Fault::launch)) fail(Status::device_failure, "an injected fault refused the launch");
+    const bool fails = backend_.should_fail(Fault::kernel);
+    const Position after = tasks_.add([=] { fails ? void() : execute(step); }, {}, true);
+    after.reach();
+    after.report(true);
   }
 
   [[nodiscard]] void* scratch(Index bytes) override {

@@ -4,12 +4,14 @@
 #include <cstddef>
 #include <functional>
 #include <heddle/device.hpp>
+#include <heddle/error.hpp>
 #include <heddle/memory.hpp>
 #include <heddle/stream.hpp>
 #include <memory>
 #include <string_view>
 
 #include "core/call.hpp"
+#include "core/decomposition.hpp"
 #include "core/non_copyable.hpp"
 
 namespace heddle::detail {
@@ -46,6 +48,13 @@ class Executor : public NonCopyable {
     const bool is_small = step.a.cols <= Factor::common_width || step.a.rows <= Index{2} * Factor::common_width;
     return is_small ? run(step) : std::string_view();
   }
+  /// The bytes of workspace that `decompose` needs. Both throw Status::invalid_value if the device has no solver for
+  /// the step.
+  [[nodiscard]] virtual Index workspace_for(const Decomposition& /*step*/) {
+    throw Error(Status::invalid_value, "this device has no eigenvalue solver");
+  }
+  /// It returns when the step has finished.
+  virtual void decompose(const Decomposition& step) { static_cast<void>(workspace_for(step)); }
   /// Whether each step has finished when it returns, with its results in host memory.
   [[nodiscard]] virtual bool is_synchronous() const { return false; }
 

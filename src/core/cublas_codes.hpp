@@ -81,7 +81,8 @@ constexpr Compute compute_type_of(Type type) {
 
 namespace heddle::detail::cusolver {
 
-enum Outcome { execution_failed = 6 };
+enum Outcome { success = 0, execution_failed = 6 };
+enum Job { with_vectors = 1 };
 enum MathMode { default_math = 1 };
 
 }  // namespace heddle::detail::cusolver

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 
+#include "core/fail.hpp"
 #include "core/small_call_encoder.hpp"
 #include "core/spin_lock.hpp"
 #include "cuda/driver.hpp"
@@ -12,6 +13,7 @@
 #include "cuda/family.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/result_slot.hpp"
+#include "cuda/vendor/cusolver.hpp"
 #include "cuda/vendor/routines.hpp"
 
 namespace heddle::detail::cuda {
@@ -97,6 +99,17 @@ void CudaExecutor::reserve_for_products(Type type, Index k) {
 
 std::string_view CudaExecutor::try_factor(const Factor& step) {
   return fits_one_kernel(step) ? run(step) : std::string_view();
+}
+
+Index CudaExecutor::workspace_for(const Decomposition& step) {
+  return vendor::Decomposer(step, target_).workspace_bytes();
+}
+
+void CudaExecutor::decompose(const Decomposition& step) {
+  vendor::Decomposer solver(step, target_);
+  const bool is_unchanged = solver.run();
+  check(cudaStreamSynchronize(target_.stream), "running cuSOLVER");
+  if (!is_unchanged) fail(Status::invalid_value, "the matrix is too near singular for cuSOLVER's quick SVD");
 }
 
 Index CudaExecutor::triangle_edge(Type type, bool solves) const { return cuda::triangle_edge(type, solves); }

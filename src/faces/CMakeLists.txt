@@ -19,11 +19,14 @@ add_library(heddle_rocblas SHARED hip/devices.cpp hip/errors.cpp hip/memory.cpp 
 add_library(heddle::rocblas ALIAS heddle_rocblas)
 
 # What an unmodified program calls, and the part of libheddle that serves those calls.
-add_library(heddle_preload OBJECT preload/binding.cpp preload/objects.cpp preload/loader.cpp preload/trampolines.cpp)
+add_library(heddle_preload OBJECT preload/binding.cpp preload/objects.cpp preload/loader.cpp preload/lookups.cpp
+                                  preload/trampolines.cpp)
 add_library(heddle_blas SHARED preload/blas.cpp preload/panel.cpp ${heddle_generated}/blas_symbols.cpp)
 add_library(heddle_cublas SHARED preload/cublas_lt.cpp ${heddle_generated}/cublas_symbols.cpp)
 add_library(heddle::blas ALIAS heddle_blas)
 add_library(heddle_interposer OBJECT interposer/blas.cpp interposer/blas_request.cpp interposer/conventions.cpp interposer/cublas.cpp
+                                 interposer/drop_in_call.cpp interposer/eigen_driver.cpp interposer/named_arguments.cpp
+                                 interposer/singular_driver.cpp interposer/spectral.cpp
                                  interposer/cublas_request.cpp interposer/gpu.cpp interposer/lapack_extras.cpp interposer/routine_request.cpp
                                  interposer/table_call.cpp interposer/transposition.cpp interposer/event_timing.cpp interposer/call_counters.cpp)
 target_link_libraries(heddle_interposer PRIVATE OpenMP::OpenMP_CXX)

@@ -25,7 +25,21 @@ bool is_f64(const Workload& call) { return real_type(call.type) == Type::f64; }
 double cpu_seconds(const Workload& call, const Host& host) {
   const double alone = call.flops / (flops_per_vector_byte * host.vector_bytes * (is_f64(call) ? 1 : 2));
   const double threaded = std::max(alone / host.blas_cores, call.bytes / (core_bytes * host.blas_cores));
-  return std::min(std::max(alone, threaded), team_latency + threaded);
+  return std::min(std::max(alone, threaded), team_latency + threaded) +
+         call.reduction_bytes / (core_bytes * host.blas_cores);
+}
+
+// cuSOLVER 12.4's reduction waits at each column, and reads what is left of a triangle. Its products reach about half
+// of the plain rate.
+double vendor_solver_seconds(const Workload& call, const Machine& machine) {
+  constexpr double column_seconds = 23e-6;
+  const ChipModel& chip = machine.chip;
+  const auto order = static_cast<double>(call.k);
+  const double read_bytes = order * order * order / 6 * static_cast<double>(size_of(call.type));
+  const double flops_per_cycle = is_f64(call) ? std::max(chip.peak.f64, chip.peak.f64_tensor) : chip.peak.f32;
+  return column_seconds * static_cast<double>(call.panel_columns) +
+         (read_bytes / chip.memory_bytes + call.vendor_flops / (flops_per_cycle * chip.hertz)) /
+             machine.multiprocessors;
 }
 
 double gpu_seconds(const Workload& call, const Machine& machine) {
@@ -33,6 +47,7 @@ double gpu_seconds(const Workload& call, const Machine& machine) {
   const double copying = std::min({machine.host.cores * core_bytes, host_bytes, chip.link_bytes});
   const double moving = call.bytes / (call.has_pageable ? copying : chip.link_bytes);
   const double computing = call.flops / ((is_f64(call) ? chip.f64_flops : chip.f32_flops) * machine.multiprocessors);
+  if (call.vendor_flops > 0) return gpu_latency + moving + vendor_solver_seconds(call, machine);
   if (call.is_solver)
     return gpu_latency + moving + computing + chip.panel_seconds * static_cast<double>(call.panel_columns);
   // The two overlap, but for the first upload and the last download.
@@ -84,6 +99,31 @@ Route on_host_operands(const Workload& call, const Machine& machine) {
 }
 
 }  // namespace
+
+Workload workload_of(Decomposition::Method method, Type type, Index m, Index n, Index vectors) {
+  const bool is_eigen = method == Decomposition::eigen;
+  const Index order = std::min(m, n);
+  const double area = static_cast<double>(m) * static_cast<double>(n);
+  const double cube = static_cast<double>(order) * static_cast<double>(order) * static_cast<double>(order);
+  const double block = area * static_cast<double>(order);
+  const double forming = area * static_cast<double>(vectors);
+  const double parts = is_complex(type) ? 4 : 1;
+  const auto size = static_cast<double>(size_of(type));
+  // The GPU always forms the vectors, and the host reads them twice more, to check and to store them.
+  const double square_u = static_cast<double>(std::max(m, n)) * static_cast<double>(std::max(vectors, order));
+  const double results = square_u + (is_eigen ? 0 : static_cast<double>(order) * static_cast<double>(order));
+  // The vendor's SVD is a polar decomposition by iteration, and then an eigenproblem.
+  return {.caller = Caller::blas,
+          .type = type,
+          .k = order,
+          .flops = parts * (is_eigen ? 4 * cube / 3 + 3 * forming : 2 * block + 2 * cube / 3 + 6 * forming),
+          .bytes = size * (2 * area + 3 * results),
+          .is_solver = true,
+          .panel_columns = is_eigen ? order : 2 * order,
+          .vendor_flops = parts * (is_eigen ? 2 * cube : 4 * square_u * static_cast<double>(order) + 40 * cube),
+          .reduction_bytes = size * cube * (is_eigen ? 1.0 / 6 : 2.0 / 3),
+          .has_pageable = true};
+}
 
 std::string Route::explanation() const {
   if (gpu_seconds == 0) return reason;

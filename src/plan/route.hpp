@@ -5,6 +5,7 @@
 #include <heddle/handle.hpp>
 #include <string>
 
+#include "core/decomposition.hpp"
 #include "plan/machine.hpp"
 
 namespace heddle::detail {
@@ -28,6 +29,10 @@ struct Workload {
   double bytes = 0;  ///< That would cross the bus.
   bool is_solver = false;
   Index panel_columns = 0;  ///< The columns that a solver factors, one after another.
+  /// For an eigenproblem or an SVD, which the vendor's solver does: its own operations, and the bytes that LAPACK's
+  /// reduction to condensed form reads by level 2.
+  double vendor_flops = 0;
+  double reduction_bytes = 0;
 
   bool has_pageable = false;
   bool has_pinned = false;
@@ -40,6 +45,9 @@ struct Workload {
   /// Its work is on triangles, so its products are half its size at most.
   bool is_triangular = false;
 };
+
+/// That of a drop-in call which wants this many of the vectors.
+Workload workload_of(Decomposition::Method method, Type type, Index m, Index n, Index vectors);
 
 enum class Site : std::uint8_t {
   cpu,

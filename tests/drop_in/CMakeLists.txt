@@ -74,6 +74,13 @@ foreach(mark 3 4)
   target_link_options(heddle_test_blas_${mark} PRIVATE LINKER:--default-symver)
 endforeach()
 
+foreach(folder jax_plugins other_plugins)
+  add_library(heddle_test_${folder} MODULE lookup_module.cpp)
+  heddle_fixture(heddle_test_${folder})
+  set_target_properties(heddle_test_${folder} PROPERTIES OUTPUT_NAME lookup BUILD_RPATH $ORIGIN/..
+                                                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/${folder})
+endforeach()
+
 foreach(mark 1 2)
   add_library(marked_blas_${mark} SHARED plugin.cpp)
   add_library(heddle_test_plugin_${mark} MODULE plugin.cpp)
@@ -114,6 +121,8 @@ if(EXISTS ${system}/blas/xblat3d AND EXISTS ${system}/lapack/xlintstd AND EXISTS
   set_tests_properties(Testers.LapackPassesOnHeddlesOwnKernels PROPERTIES ENVIRONMENT "QUICK=1;TYPES=d c;HEDDLE_HOST_BLAS=none")
   add_test(NAME Testers.LapackPassesOnACheckDevice COMMAND ${netlib} lapack check)
   set_tests_properties(Testers.LapackPassesOnACheckDevice PROPERTIES ENVIRONMENT "SIZES=2 35;TYPES=s z")
+  add_test(NAME Testers.SpectraPassOnACheckDevice COMMAND ${netlib} spectra check)
+  set_tests_properties(Testers.SpectraPassOnACheckDevice PROPERTIES ENVIRONMENT "SIZES=1 3 10;TYPES=s z")
   add_test(NAME Testers.LapackFailsWhenHeddleIsWrong COMMAND ${netlib} lapack)
   set_tests_properties(Testers.LapackFailsWhenHeddleIsWrong PROPERTIES PASS_REGULAR_EXPRESSION "xlintstd differs.* test"
                        ENVIRONMENT "SIZES=35;TYPES=d;HEDDLE_HOST_BLAS=$<TARGET_FILE:heddle_wrong_blas>")

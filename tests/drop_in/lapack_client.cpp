@@ -23,11 +23,15 @@ void dcopy_(Int, const double*, Int, double*, Int);
 void dgesv_(Int, Int, double*, Int, int*, double*, Int, int*);
 void dgetrs_(Letter, Int, Int, const double*, Int, const int*, double*, Int, int*);
 void dgeqrf_(Int, Int, double*, Int, double*, double*, Int, int*);
+void dgelsd_(Int, Int, Int, double*, Int, double*, Int, double*, const double&, int*, double*, Int, int*, int*);
 void sgeqrf_(Int, Int, float*, Int, float*, float*, Int, int*);
 #ifdef ONLY_HEDDLE
 void scipy_dgesv_64_(const std::int64_t&, const std::int64_t&, double*, const std::int64_t&, std::int64_t*, double*,
                      const std::int64_t&, std::int64_t*);
 #else
+void dsyevd_(Letter, Letter, Int, double*, Int, double*, double*, Int, int*, Int, int*);
+void dgesdd_(Letter, Int, Int, double*, Int, double*, double*, Int, double*, Int, double*, Int, int*, int*);
+int LAPACKE_dsygvd(int, int, char, char, int, double*, int, double*, int, double*);
 int LAPACKE_dormqr(int, char, char, int, int, int, const double*, int, const double*, double*, int);
 int LAPACKE_dgesvd(int, char, char, int, int, double*, int, double*, double*, int, double*, int, double*);
 int LAPACKE_dgelsd(int, int, int, int, double*, int, double*, int, double*, double, int*);
@@ -95,6 +99,23 @@ void transposition() {
   expect(again == b);
 }
 
+// The residual of [1, 2, 6] about its mean has a square of 14.
+void residual() {
+  Numbers a(3, 1);
+  Numbers b{1, 2, 6};
+  Numbers work(1);
+  std::array<int, 100> integers{};
+  double value = 0;
+  int rank = 0;
+  int info = -7;
+  for (const bool is_query : {true, false}) {
+    if (!is_query) work.resize(static_cast<std::size_t>(work[0]));
+    const int length = is_query ? -1 : static_cast<int>(work.size());
+    dgelsd_(3, 1, 1, a.data(), 3, b.data(), 3, &value, -1, &rank, work.data(), length, integers.data(), &info);
+  }
+  expect(info == 0 && rank == 1 && near({b[0], b[1] * b[1] + b[2] * b[2], value * value}, {3, 14, 3}));
+}
+
 #ifdef ONLY_HEDDLE
 void bad_arguments() {
   Numbers a{1, 2, 3, 2};
@@ -131,7 +152,7 @@ void lapacke() {
   expect(near(values, {4, 3}));
 }
 
-// These stay in the program's LAPACK, but call heddle's QR.
+// gelsy and gelss stay in the program's LAPACK, but call heddle's QR. sygvd calls its syevd.
 void drivers() {
   for (const int routine : {0, 1, 2}) {
     Numbers a(6, 1);
@@ -165,6 +186,31 @@ void drivers() {
     values.resize(3);
     expect(LAPACKE_zheevd(by_columns, 'V', 'L', 3, a.data(), 3, values.data()) == 0 && near(values, {1, 3, 5}, t));
   }
+
+  Numbers a{8, 4, 4, 8};
+  Numbers b{4, 0, 0, 4};
+  values.resize(2);
+  expect(LAPACKE_dsygvd(by_columns, 1, 'V', 'U', 2, a.data(), 2, b.data(), 2, values.data()) == 0 &&
+         near(values, {1, 3}));
+}
+
+void not_finite() {
+  Numbers work(300);
+  std::array<int, 30> integers{};
+  Numbers values(3);
+  Numbers u(9);
+  Numbers vt(9);
+  int info = 0;
+  const Numbers with_nan{1, 2, 3, 2, NAN, 5, 3, 5, 6};
+  Numbers a = with_nan;
+  dsyevd_("V", "L", 3, a.data(), 3, values.data(), work.data(), 300, integers.data(), 30, &info);
+  expect(info != 0);
+  for (Numbers given : {with_nan, {INFINITY, 2, 3, 2, 4, 5, 3, 5, 6}}) {
+    const bool has_nan = std::isnan(given[4]);
+    dgesdd_("A", 3, 3, given.data(), 3, values.data(), u.data(), 3, vt.data(), 3, work.data(), 300, integers.data(),
+            &info);
+    expect(info != 0 || (!has_nan && std::isnan(values[0]) && std::isnan(u[8]) && std::isnan(vt[8])));
+  }
 }
 #endif
 
@@ -172,11 +218,11 @@ void drivers() {
 
 int main(int argc, char** argv) {
   const std::map<std::string, std::function<void()>> jobs{
-      {"workspace", workspace}, {"overflow", overflow},  {"transposition", transposition},
+      {"workspace", workspace}, {"residual", residual},  {"overflow", overflow}, {"transposition", transposition},
 #ifdef ONLY_HEDDLE
       {"bad", bad_arguments},   {"wide", wide_integers},
 #else
-      {"lapacke", lapacke},     {"drivers", drivers},
+      {"lapacke", lapacke},     {"drivers", drivers},   {"not-finite", not_finite},
 #endif
   };
   for (int at = 1; at < argc; ++at) jobs.at(argv[at])();

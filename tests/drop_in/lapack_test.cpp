@@ -17,6 +17,12 @@ TEST(LinkedAlone, NamesABadArgumentOfASolver) {
   EXPECT_TRUE(prints("heddle_linked_lapack bad", {"argument 7 of DGESV ", "argument 7 of DGEQRF", "right"}));
 }
 
+// Its QR and its products come back to heddle.
+TEST(LinkedAlone, BorrowsTheHostLapacksDrivers) {
+  if (host_blas().path.empty()) GTEST_SKIP() << "there is no host BLAS";
+  EXPECT_TRUE(prints("heddle_linked_lapack residual", {"right"}));
+}
+
 TEST(LinkedAlone, TransposesOnThreads) { EXPECT_TRUE(prints("heddle_linked_lapack transposition", {"right"})); }
 
 #ifdef HEDDLE_HAS_LAPACKE
@@ -25,9 +31,20 @@ HEDDLE_SUITE_ON(RunLapack, "check", "cuda");
 
 TEST_P(RunLapack, TakesTheCallsOfLapackeAndOfOtherDrivers) {
   const std::string place = " +" + GetParam() + ":0 ";
+  EXPECT_TRUE(prints(
+      "heddle run --report --device " + GetParam() + " -- heddle_lapack_client workspace lapacke drivers",
+      {"right", "dormqr" + place, "dgeqrf" + place, "zunmqr" + place, "dsyevd" + place + "+2 ", "zheevd +cpu +2 "},
+      "warning|(qr|qrf) +cpu"));
+}
+
+TEST_P(RunLapack, GivesTheResidualOfLeastSquares) {
+  EXPECT_TRUE(prints("heddle run --report --device " + GetParam() + " -- heddle_lapack_client residual",
+                     {"right", "dgelsd +" + GetParam()}));
+}
+
+TEST_P(RunLapack, ADecompositionOfAnInfOrANanReturns) {
   EXPECT_TRUE(
-      prints("heddle run --report --device " + GetParam() + " -- heddle_lapack_client workspace lapacke drivers",
-             {"right", "dormqr" + place, "dgeqrf" + place, "zunmqr" + place}, "warning|(qr|qrf) +cpu"));
+      prints("timeout 60 heddle run --device " + GetParam() + " -- heddle_lapack_client not-finite", {"right"}));
 }
 
 TEST_P(RunLapack, AResultThatIsNotFiniteComesFromTheProgramsOwn) {

@@ -20,6 +20,7 @@ VISIBLE void cblas_dgemm(int order, int transa, int transb, int m, int n, int k,
 VISIBLE double complain();
 
 #ifdef MARK
+VISIBLE int cublasSgemm_v2() { return MARK; }
 double cblas_dasum(int /*n*/, const double* /*x*/, int /*inc*/) { return MARK; }
 double cblas_dnrm2(int /*n*/, const double* /*x*/, int /*inc*/) { return MARK; }
 void cblas_dgemm(int /*order*/, int /*transa*/, int /*transb*/, int /*m*/, int /*n*/, int /*k*/, double alpha,

@@ -79,6 +79,14 @@ TEST(Transparency, EachCallReachesWhatTheLinkerWouldHaveChosen) {
   }
 }
 
+#ifdef __x86_64__
+TEST(Transparency, OnlyJaxsLookupsLeadToHeddleAndEachGoesOnToItsOwnLibrary) {
+  const std::string host = "heddle run --report -- heddle_host looked_up_call lazy:$BIN/../lib/";
+  EXPECT_TRUE(prints(host + "jax_plugins/liblookup.so", {"34 right", "Sgemm_v2 +cuBLAS +2 "}));
+  EXPECT_TRUE(prints(host + "other_plugins/liblookup.so", {"34 right"}, "Sgemm"));
+}
+#endif
+
 TEST(Transparency, OtherConventionsAreReadRightlyOrLeftAlone) {
   const std::string module = " local:$BIN/../lib/libheddle_test_module_2.so";
   EXPECT_TRUE(prints("heddle run --device check -- heddle_host wide_call" + module, {"^25 right"}));

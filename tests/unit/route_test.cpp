@@ -52,6 +52,19 @@ TEST(Route, ASolverMovesOnlyIfItIsLargeAndItsPanelsHaveBeenTimed) {
   }
 }
 
+TEST(Route, ADecompositionMovesOnlyIfItsReductionIsLong) {
+  Machine machine = with("sm_90", 132);
+  for (const Decomposition::Method method : {Decomposition::eigen, Decomposition::singular}) {
+    const auto site = [&](Index n) { return route_for(workload_of(method, Type::f64, n, n, n), machine).site; };
+    machine.chip.panel_seconds = 0;
+    EXPECT_EQ(site(4096), Site::cpu);
+    machine.chip.panel_seconds = 4e-6;
+    EXPECT_EQ(site(4096), Site::tiled);
+    EXPECT_EQ(site(512), Site::cpu);
+  }
+  EXPECT_EQ(route_for(workload_of(Decomposition::singular, Type::f64, 1'000'000, 20, 0), machine).site, Site::cpu);
+}
+
 TEST(Route, SmallAndThinProductsStayOnTheCpu) {
   const Machine h100 = with("sm_90", 132);
   EXPECT_EQ(route_for(cube(Type::f64, 128), h100).site, Site::cpu);

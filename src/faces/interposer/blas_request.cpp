@@ -2,9 +2,11 @@
 
 #include <cmath>
 
+#include "core/fail.hpp"
 #include "cpu/host_blas.hpp"
 #include "cpu/specials.hpp"
 #include "faces/interposer/conventions.hpp"
+#include "faces/interposer/drop_in_call.hpp"
 #include "faces/interposer/table_call.hpp"
 #include "faces/interposer/transposition.hpp"
 
@@ -24,19 +26,19 @@ struct Identity {
   Conventions conventions;
 };
 
-const Identity& identity_of(const preload::BlasCall& call) {
-  if (const void* known = call.binding.cache) return *static_cast<const Identity*>(known);
+Identity identify(const preload::BlasCall& call) {
   for (const Entry& entry : catalog::entries()) {
     const auto variant = std::ranges::find(entry.variants, call.symbol.routine, &catalog::Variant::name);
     if (variant == entry.variants.end()) continue;
     const bool borrows = call.binding.target == nullptr;
-    const auto* found =
-        new Identity{entry, variant->type, borrows ? detail::cpu::host_blas().find(call.symbol.symbol.name) : nullptr,
-                     conventions_of(call.binding.library)};
-    // Another thread may have cached one first.
-    if (const void* none = nullptr; !call.binding.cache.compare_exchange_strong(none, found)) delete found;
+    return {entry, variant->type, borrows ? detail::cpu::host_blas().find(call.symbol.symbol.name) : nullptr,
+            conventions_of(call.binding.library)};
   }
-  return *static_cast<const Identity*>(call.binding.cache.load());
+  detail::fail(Status::invalid_value, call.symbol.routine, " is not in the routine table");
+}
+
+const Identity& identity_of(const preload::BlasCall& call) {
+  return cached(call.binding, [&] { return identify(call); });
 }
 
 // An unknown letter gives 0, which is no code.

@@ -26,14 +26,16 @@ bool LapackExtras::allows(const catalog::Parameter& parameter) const {
 void LapackExtras::set_info(Index value) const { detail::set_index(detail::dense(info_, info().type, 1, 1), 0, value); }
 
 void LapackExtras::report_length() const {
-  if (work_ == nullptr) return;
-  const Index length = is_query() ? least_length() : length_;
-  detail::with_blas_type(arguments_.type, [&]<class T>(T) {
+  if (work_ != nullptr) store_length(work_, arguments_.type, is_query() ? least_length() : length_);
+}
+
+void store_length(void* work, Type type, Index length) {
+  detail::with_blas_type(type, [&]<class T>(T) {
     using Real = detail::RealOf<T>;
     // The caller truncates it, so it must not be rounded down.
     auto value = static_cast<Real>(length);
     if (static_cast<long double>(value) < length) value = std::nextafter(value, 2 * value);
-    *static_cast<T*>(work_) = detail::from_real<T>(value);
+    *static_cast<T*>(work) = detail::from_real<T>(value);
   });
 }
 

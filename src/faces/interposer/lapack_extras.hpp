@@ -33,4 +33,7 @@ class LapackExtras {
   void* info_;
 };
 
+/// Stores a workspace's length in its first element.
+void store_length(void* work, Type type, Index length);
+
 }  // namespace heddle::interposer

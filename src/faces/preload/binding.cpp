@@ -79,8 +79,9 @@ void search(const Symbol& symbol, const void* caller, Binding& binding) {
   const detail::ForkGuard hold;
   const void* slot = slot_behind(caller);
   const Object object = object_at(slot != nullptr ? slot : caller);
-  if (slot != nullptr) {
-    keep_trampoline(caller);
+  void* looked_up = definition_behind(caller);
+  if (slot != nullptr) keep_trampoline(caller);
+  if (slot != nullptr || looked_up != nullptr) {
     binding.begin = reinterpret_cast<std::uintptr_t>(caller);
     binding.bytes = 1;
   } else {
@@ -89,7 +90,7 @@ void search(const Symbol& symbol, const void* caller, Binding& binding) {
     binding.begin = object.index >= 0 ? object.begin : reinterpret_cast<std::uintptr_t>(caller) / page * page;
     binding.bytes = object.index >= 0 ? object.end - object.begin : page;
   }
-  binding.target = target_for(symbol, object.index, slot != nullptr);
+  binding.target = looked_up != nullptr ? looked_up : target_for(symbol, object.index, slot != nullptr);
   // Neither may be unloaded, since another object could take its addresses.
   if (object.index > 0) dlopen(object.path.data(), RTLD_LAZY | RTLD_NOLOAD);
   if (Dl_info found{}; binding.target != nullptr && dladdr(binding.target, &found) != 0)

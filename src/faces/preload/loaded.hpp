@@ -51,6 +51,7 @@ class Loaded {
     return object;
   }
 
+  [[nodiscard]] const char* path() const { return info_.dlpi_name; }
   [[nodiscard]] const char* name() const {
     if (value(DT_SONAME) != 0) return names_ + value(DT_SONAME);
     return file_name(info_.dlpi_name);
@@ -85,19 +86,22 @@ class Loaded {
     return any_in(DT_JMPREL, DT_PLTRELSZ, 0) || any_in(DT_RELA, DT_RELASZ, value(DT_RELACOUNT));
   }
 
-  /// Whether its GNU hash table has the name.
-  [[nodiscard]] bool defines(std::string_view name) const {
-    if (hashes_ == nullptr) return false;
+  [[nodiscard]] bool defines(std::string_view name) const { return address_of(name) != nullptr; }
+
+  /// Null unless its GNU hash table has a definition of the name.
+  [[nodiscard]] void* address_of(std::string_view name) const {
+    if (hashes_ == nullptr) return nullptr;
     std::uint32_t hash = 5381;
     for (const unsigned char letter : name) hash = hash * 33 + letter;
     const auto [bucket_count, first_hashed, filter_words] = std::array{hashes_[0], hashes_[1], hashes_[2]};
     const auto* buckets = after<std::uint32_t>(hashes_ + 4, filter_words * sizeof(ElfW(Addr)));
     for (std::uint32_t symbol = buckets[hash % bucket_count]; symbol != 0; ++symbol) {
       const std::uint32_t link = buckets[bucket_count + symbol - first_hashed];
-      if ((link | 1U) == (hash | 1U) && name == name_of(symbol)) return symbols_[symbol].st_shndx != SHN_UNDEF;
+      if ((link | 1U) == (hash | 1U) && name == name_of(symbol))
+        return symbols_[symbol].st_shndx != SHN_UNDEF ? at<void>(info_.dlpi_addr + symbols_[symbol].st_value) : nullptr;
       if ((link & 1U) != 0) break;
     }
-    return false;
+    return nullptr;
   }
 
   /// Changes a slot, which the linker may have made read-only. It does nothing if the system refuses.

@@ -47,7 +47,8 @@ struct BlasSymbol {
   /// The positions of m, n, and nrhs or k, among the arguments. A routine that lacks m repeats n, and one that lacks
   /// the third repeats the first. They are negative below level 3.
   std::array<std::int8_t, 3> sizes;
-  std::int8_t copied_bytes = 0;  ///< If it is a copy, the size of an element.
+  std::int8_t copied_bytes = 0;      ///< If it is a copy, the size of an element.
+  const char* parameters = nullptr;  ///< If it is not in the routine table: their names, with spaces between.
 };
 
 struct BlasCall {

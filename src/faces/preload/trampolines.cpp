@@ -7,6 +7,7 @@
 
 #include "faces/preload/binding.hpp"
 #include "faces/preload/loaded.hpp"
+#include "faces/preload/lookups.hpp"
 
 namespace heddle::preload {
 
@@ -21,9 +22,10 @@ constexpr std::size_t trampoline_bytes = 32;
 struct Route {  // NOLINT(misc-use-internal-linkage): the assembly names an array of them.
   std::atomic<void*> target;
   void** slot;
+  void* definition;
   bool is_for_calls;  ///< Otherwise the slot may be a variable of the program's.
 };
-static_assert(sizeof(Route) == 24);
+static_assert(sizeof(Route) == 32);
 
 extern "C" {
 extern std::byte heddle_trampolines[];
@@ -55,7 +57,7 @@ heddle_trampolines:
   endbr64
   sub $168, %rsp
   call .Lcopy_arguments
-  call *heddle_routes + 24 * .Lroute(%rip)
+  call *heddle_routes + 32 * .Lroute(%rip)
   add $168, %rsp
   ret
   .balign 32
@@ -75,6 +77,14 @@ std::size_t number_of(const void* address) {
          trampoline_bytes;
 }
 
+std::byte* new_trampoline(void* target) {
+  static constinit std::atomic<std::size_t> used{0};
+  const std::size_t number = used++;
+  if (number >= trampoline_count) return nullptr;
+  heddle_routes[number].target = target;
+  return heddle_trampolines + number * trampoline_bytes;
+}
+
 // The objects from `first_new` on are loading together, so one library among them is no cause for doubt.
 bool is_contested(const char* name, const Loaded& own, int first_new) {
   const auto next_definer = [&](int from) {
@@ -86,17 +96,15 @@ bool is_contested(const char* name, const Loaded& own, int first_new) {
 }
 
 void add_trampolines(const Loaded& module, const Loaded& own, int first_new) {
-  static constinit std::size_t used = 0;
   module.any_import([&](const Loaded::Import& import) {
     void* target = *import.slot;
     const bool may_reach_heddle = own.holds(target) || (import.is_for_calls && module.holds(target));
-    if (used == trampoline_count || !may_reach_heddle || !own.defines(import.name) ||
-        !is_contested(import.name, own, first_new))
-      return false;
-    heddle_routes[used].target = target;
-    heddle_routes[used].slot = import.slot;
-    heddle_routes[used].is_for_calls = import.is_for_calls;
-    module.overwrite(import.slot, heddle_trampolines + used++ * trampoline_bytes);
+    if (!may_reach_heddle || !own.defines(import.name) || !is_contested(import.name, own, first_new)) return false;
+    if (std::byte* trampoline = new_trampoline(target)) {
+      heddle_routes[number_of(trampoline)].slot = import.slot;
+      heddle_routes[number_of(trampoline)].is_for_calls = import.is_for_calls;
+      module.overwrite(import.slot, trampoline);
+    }
     return false;
   });
 }
@@ -115,7 +123,9 @@ void notice_new_objects() {
   first_where(0, [&](const Loaded& own, int /*number*/) {
     if (!own.holds(heddle_routes)) return false;
     first_where(first_new, [&](const Loaded& module, int /*number*/) {
-      if (module != own) add_trampolines(module, own, first_new);
+      if (module == own) return false;
+      add_trampolines(module, own, first_new);
+      redirect_lookups(module, own);
       return false;
     });
     return true;
@@ -127,6 +137,16 @@ void notice_new_objects() {
 const void* slot_behind(const void* address) {
   return number_of(address) < trampoline_count ? static_cast<const void*>(heddle_routes[number_of(address)].slot)
                                                : nullptr;
+}
+
+void* trampoline_to(void* interposer, void* definition) {
+  std::byte* trampoline = new_trampoline(interposer);
+  if (trampoline != nullptr) heddle_routes[number_of(trampoline)].definition = definition;
+  return trampoline;
+}
+
+void* definition_behind(const void* address) {
+  return number_of(address) < trampoline_count ? heddle_routes[number_of(address)].definition : nullptr;
 }
 
 void keep_trampoline(const void* address) {

@@ -8,6 +8,11 @@ namespace heddle::preload {
 /// For an address in a trampoline: the slot of the module that calls it. Otherwise null.
 const void* slot_behind(const void* address);
 
+/// A new trampoline that calls one of heddle's functions in place of `definition`. It is null if none is left.
+void* trampoline_to(void* interposer, void* definition);
+/// For an address in such a trampoline: that definition. Otherwise null.
+void* definition_behind(const void* address);
+
 /// Lazy binding takes the trampoline out of its slot at the first call. This puts it back.
 void keep_trampoline(const void* address);
 

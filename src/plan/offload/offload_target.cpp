@@ -62,6 +62,8 @@ void LocalTarget::run(const OffloadTask& task, HostMemory& memory) {
     return run_packed(device_, *packed_step, task.spaces, memory);
   if (const auto* solver = std::get_if<Solver>(&task.work))
     return run_staged(routine, device_, *solver, task.spaces, memory);
+  if (const auto* decomposition = std::get_if<HostDecomposition>(&task.work))
+    return run_staged(routine, device_, *decomposition, memory);
   const std::array gpus{&device_};
   const auto start = device_.new_queue(Ordering::independent)->record();
   run_tiled(routine, std::get<Level3>(task.work), task.spaces, gpus, 0, *start, memory);

@@ -5,6 +5,7 @@
 
 #include "plan/compose.hpp"
 #include "plan/host/host_memory.hpp"
+#include "plan/host/staged_decomposition.hpp"
 #include "plan/host/uses.hpp"
 
 namespace heddle::detail {
@@ -19,7 +20,7 @@ struct PackedStep {
 
 /// One call. It is plain data, so it may cross to another process.
 struct OffloadTask {
-  std::variant<Level3, Solver, PackedStep> work;
+  std::variant<Level3, Solver, HostDecomposition, PackedStep> work;
   OperandSpaces spaces;  ///< All are pageable.
 };
 

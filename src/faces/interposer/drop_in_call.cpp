@@ -1,0 +1,91 @@
+#include "faces/interposer/drop_in_call.hpp"
+
+#include <omp.h>
+
+#include "core/fp_modes.hpp"
+#include "cpu/host_blas.hpp"
+#include "faces/interposer/call_counters.hpp"
+#include "faces/interposer/diagnostics.hpp"
+#include "faces/interposer/gpu.hpp"
+#include "routines/trace.hpp"
+
+namespace heddle::interposer {
+
+using namespace detail;
+
+namespace {
+
+constexpr const char* on_cpu = "cpu";
+
+std::string_view cause_of(const Error& error) {
+  const std::string_view message = error.what();
+  return message.substr(0, message.find(partly_updated));
+}
+
+}  // namespace
+
+std::string DropInCall::run(int& answer) {
+  const char* routine = call_.symbol.routine;
+  const Range range(routine);
+  const double start = is_reported() ? omp_get_wtime() : 0;
+  const std::string where = place_and_run();
+  answer = preload::handled;
+  if (CallCounters::Row* row = counter_row(routine, where, is_below_level3_)) {
+    ++row->calls;
+    row->seconds += omp_get_wtime() - start;
+    row->work += work();
+  }
+  return where;
+}
+
+std::string DropInCall::place_and_run() {
+  Route route = route_on(best_case_machine());
+  const std::shared_ptr<OffloadTarget> gpu = route.site != Site::cpu ? acquire_gpu() : nullptr;
+  if (route.site != Site::cpu)
+    route = gpu ? route_on(machine_with(gpu->properties())) : Route{Site::cpu, "no GPU is in use"};
+  const std::string place = route.site != Site::cpu ? gpu->properties().name : on_cpu;
+  if (!is_below_level3_ && is_logged()) explain(place, route.explanation());
+  if (route.site != Site::cpu) {
+    try {
+      return run_on(*gpu) ? place : on_cpu;
+    } catch (const Error& error) {
+      report_gpu_failure(error);
+      if (!is_below_level3_ && is_logged()) explain(on_cpu, text("the GPU could not take it: ", cause_of(error)));
+    }
+  }
+  run_on_cpu();
+  return on_cpu;
+}
+
+Route DropInCall::route_on(const Machine& machine) const {
+  if (!has_default_fp_modes()) return {Site::cpu, "the thread has set a rounding mode or a trap"};
+  if (is_below_level3_) return {is_forced() ? Site::gpu : Site::cpu, ""};
+  Workload asked = workload();
+  if (is_forced()) asked.placement = Placement::gpu;
+  return route_for(asked, machine);
+}
+
+void DropInCall::explain(std::string_view where, const std::string& why) const {
+  log_line(text("# ", call_.symbol.routine, " runs on ", where, ": ", why));
+}
+
+void DropInCall::report_gpu_failure(const Error& cause) const {
+  // Overlap and bad values are no fault of the GPU's. The program's library defines what such a call does.
+  if (is_overlap(cause) || cause.status() == Status::invalid_value) return;
+  const bool is_lasting = cause.status() == Status::device_failure;
+  if (is_lasting) disable_gpu();
+  static FirstWarning first_lasting;
+  static FirstWarning first_passing;
+  (is_lasting ? first_lasting
+              : first_passing)(text(call_.symbol.routine, is_lasting ? " and all later calls run" : " runs",
+                                    " on the CPU instead: ", cause_of(cause)));
+}
+
+bool DropInCall::ran_in_host_blas(void* function) const {
+  if (function == nullptr) return false;
+  const cpu::HostBlas::CallGuard guard(cpu::host_blas(), work());
+  if (guard.is_granted()) call_.forward(function);
+  return guard.is_granted();
+}
+
+}  // namespace heddle::interposer
