@@ -87,6 +87,9 @@ target_compile_definitions(heddle_core PRIVATE HEDDLE_LIBRARY_ARCHITECTURE="${CM
 heddle_source_option(-ffp-contract=fast cpu/level2.cpp cpu/map.cpp cpu/packed_matmul.cpp)
 # clang warns of each SIMD loop that a sanitizer keeps it from vectorising.
 heddle_source_option("-ffp-contract=fast;$<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>" cpu/panels.cpp)
+if(HEDDLE_SANITIZE)
+  heddle_source_option(-O0 cpu/merged.cpp)
+endif()
 # Its vectors are explicit. GCC 12 would vectorise its strided loads of complex elements, and read past the last.
 heddle_source_option("-ffp-contract=fast;-fno-tree-vectorize" cpu/triangle.cpp)
 
@@ -102,7 +105,12 @@ if(HEDDLE_CUDA)
             factor/panels factor/solver_steps combine dense_matvec elementwise matvec rank_update reduce triangle vendor/scalars)
   list(TRANSFORM steps REPLACE .+ cuda/\\0.cu)
   add_library(heddle_step_kernels OBJECT ${steps})
-  heddle_cuda_target(heddle_step_kernels arch=compute_80,code=[sm_80,compute_80] arch=compute_90a,code=sm_90a)
+  if(CMAKE_CUDA_FLAGS MATCHES -Ofc=max)
+    # Such a build only shows that the kernels compile.
+    heddle_cuda_target(heddle_step_kernels arch=compute_90a,code=sm_90a)
+  else()
+    heddle_cuda_target(heddle_step_kernels arch=compute_80,code=[sm_80,compute_80] arch=compute_90a,code=sm_90a)
+  endif()
   add_library(heddle_sm80_kernels OBJECT cuda/sm80/direct.cu cuda/sm80/modular.cu cuda/sm80/split.cu cuda/sm80/tiled.cu
                                          cuda/vendor/modular.cu)
   heddle_cuda_target(heddle_sm80_kernels arch=compute_80,code=[sm_80,compute_80])
@@ -119,38 +127,44 @@ if(HEDDLE_CUDA)
     target_include_directories(${kernels} PRIVATE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
     target_sources(heddle_core PRIVATE $<TARGET_OBJECTS:${kernels}>)
   endforeach()
-  target_sources(
-    heddle_core
-    PRIVATE cuda/backend.cpp
-            cuda/caller.cpp
-            cuda/completion.cpp
-            cuda/context.cpp
-            cuda/discover.cpp
-            cuda/driver.cpp
-            cuda/emulation/modular.cpp
-            cuda/emulation/split.cpp
-            cuda/executor.cpp
-            cuda/gemm/configs.cpp
-            cuda/general_family.cpp
-            cuda/graph_memory.cpp
-            cuda/kernels.cpp
-            cuda/launch.cpp
-            cuda/pinning.cpp
-            cuda/plan.cpp
-            cuda/pool_trimmer.cpp
-            cuda/problem.cpp
-            cuda/queue.cpp
-            cuda/result_slot.cpp
-            cuda/sm80/family.cpp
-            cuda/sm90/family.cpp
-            cuda/sm90/tensor_map.cpp
-            cuda/vendor/cusolver.cpp
-            cuda/vendor/family.cpp
-            cuda/vendor/library.cpp
-            cuda/vendor/routines.cpp
-            cuda/vendor/session.cpp
-            cuda/workspace.cpp)
-  target_link_libraries(heddle_core PUBLIC CUDA::cudart_static)
+  # The rest of heddle_core is compiled alike with and without CUDA, so ccache serves both builds.
+  add_library(
+    heddle_cuda OBJECT
+    cuda/backend.cpp
+    cuda/caller.cpp
+    cuda/completion.cpp
+    cuda/context.cpp
+    cuda/discover.cpp
+    cuda/driver.cpp
+    cuda/emulation/modular.cpp
+    cuda/emulation/split.cpp
+    cuda/executor.cpp
+    cuda/gemm/configs.cpp
+    cuda/general_family.cpp
+    cuda/graph_memory.cpp
+    cuda/kernels.cpp
+    cuda/launch.cpp
+    cuda/pinning.cpp
+    cuda/plan.cpp
+    cuda/pool_trimmer.cpp
+    cuda/problem.cpp
+    cuda/queue.cpp
+    cuda/result_slot.cpp
+    cuda/sm80/family.cpp
+    cuda/sm90/family.cpp
+    cuda/sm90/tensor_map.cpp
+    cuda/vendor/cusolver.cpp
+    cuda/vendor/family.cpp
+    cuda/vendor/library.cpp
+    cuda/vendor/routines.cpp
+    cuda/vendor/session.cpp
+    cuda/workspace.cpp)
+  heddle_target_defaults(heddle_cuda)
+  heddle_precompile(heddle_cuda)
+  target_include_directories(heddle_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(heddle_cuda PRIVATE OpenMP::OpenMP_CXX CUDA::cudart_static)
+  target_sources(heddle_core PRIVATE $<TARGET_OBJECTS:heddle_cuda>)
+  target_link_libraries(heddle_core INTERFACE $<LINK_ONLY:CUDA::cudart_static>)
 else()
   target_sources(heddle_core PRIVATE cuda/absent.cpp)
 endif()

@@ -9,34 +9,39 @@ endif()
 # Tests of the public API, through libheddle.so. Those named .../cuda skip themselves where there is no GPU.
 add_executable(
   heddle_tests
-  api/accuracy_test.cpp
   api/check_device_test.cpp
-  api/edges_test.cpp
-  api/errors_test.cpp
-  api/gemm_test.cpp
   api/host_memory_test.cpp
-  api/invisibility_test.cpp
-  api/level1_test.cpp
   api/merging_test.cpp
-  api/misuse_test.cpp
   api/runtime_test.cpp
-  api/sizes_test.cpp
-  api/solver_values_test.cpp
-  api/solvers_test.cpp
   api/tasks_test.cpp
   api/threads_test.cpp
-  api/triangles_test.cpp
-  api/values_test.cpp
   faces/contract_test.cpp
-  faces/netlib_test.cpp
-  manual/samples_test.cpp
   process/lifetime_test.cpp
   process/shell.cpp
   support/guarded.cpp
   support/on_device.cpp
   support/product.cpp
-  support/random_program.cpp
-  support/structures.cpp)
+  support/random_program.cpp)
+# ThreadSanitizer runs only the concurrent ones above.
+if(NOT HEDDLE_SANITIZE STREQUAL thread)
+  target_sources(
+    heddle_tests
+    PRIVATE api/accuracy_test.cpp
+            api/edges_test.cpp
+            api/errors_test.cpp
+            api/gemm_test.cpp
+            api/invisibility_test.cpp
+            api/level1_test.cpp
+            api/misuse_test.cpp
+            api/sizes_test.cpp
+            api/solver_values_test.cpp
+            api/solvers_test.cpp
+            api/triangles_test.cpp
+            api/values_test.cpp
+            faces/netlib_test.cpp
+            manual/samples_test.cpp
+            support/structures.cpp)
+endif()
 target_link_libraries(heddle_tests PRIVATE heddle heddle_catalog heddle_rocblas)
 target_compile_definitions(heddle_tests PRIVATE HEDDLE_BUILT_WITH_CUDA=$<IF:$<BOOL:${HEDDLE_CUDA}>,true,false>
                                                 HEDDLE_SANITIZED=${sanitized})
@@ -82,6 +87,7 @@ if(HEDDLE_CUDA)
   target_link_libraries(heddle_null_stream PRIVATE heddle)
   target_link_libraries(heddle_tests PRIVATE CUDA::cudart_static)
   target_sources(heddle_unit_tests PRIVATE cuda/plans_test.cpp unit/cuda_choice_test.cpp)
+  target_link_libraries(heddle_unit_tests PRIVATE CUDA::cudart_static)
 
   # It has cuBLAS's name, so it stays out of the folder of libraries.
   add_library(heddle_fake_cublas SHARED cuda/fake_cublas.cpp)
@@ -94,7 +100,7 @@ if(HEDDLE_CUDA)
   add_executable(heddle_stand_in_tests cuda/stand_in.cpp cuda/stand_in_test.cpp)
   heddle_target_defaults(heddle_stand_in_tests)
   target_include_directories(heddle_stand_in_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(heddle_stand_in_tests PRIVATE heddle_core heddle_fake_cublas GTest::gtest_main)
+  target_link_libraries(heddle_stand_in_tests PRIVATE heddle_core heddle_fake_cublas CUDA::cudart_static GTest::gtest_main)
   target_compile_options(heddle_stand_in_tests PRIVATE ${heddle_cheap_optimisation})
   file(READ cuda/stand_in.cpp stand_in)
   string(REGEX MATCHALL "__wrap_[A-Za-z_0-9]+" wrapped "${stand_in}")
@@ -108,7 +114,7 @@ if(HEDDLE_COMMAND)
   find_package(nlohmann_json REQUIRED)
   add_library(heddle_wrong_blas MODULE process/wrong_blas.cpp)
   heddle_target_defaults(heddle_wrong_blas)
-  target_sources(heddle_tests PRIVATE drop_in/drop_in_test.cpp process/cases_test.cpp process/command_test.cpp)
+  target_sources(heddle_tests PRIVATE drop_in/drop_in_test.cpp drop_in/prints.cpp process/cases_test.cpp process/command_test.cpp)
   target_compile_definitions(heddle_tests PRIVATE HEDDLE_STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
   target_link_libraries(heddle_tests PRIVATE nlohmann_json::nlohmann_json)
   add_dependencies(heddle_tests heddle_command heddle_blas heddle_cublas heddle_wrong_blas)
@@ -141,7 +147,7 @@ foreach(tests heddle_tests heddle_unit_tests)
   target_include_directories(${tests} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${tests} PRIVATE heddle_oracle GTest::gtest_main)
   # The time goes in the library and the oracle, so optimising the tests only slows the build.
-  target_compile_options(${tests} PRIVATE ${heddle_cheap_optimisation})
+  target_compile_options(${tests} PRIVATE $<IF:$<BOOL:${HEDDLE_SANITIZE}>,-O0,-Og>)
   heddle_precompile(${tests} gtest/gtest.h heddle/heddle.hpp random)
   gtest_discover_tests(${tests} TEST_FILTER -${whole_gpu} ${discovery})
 endforeach()

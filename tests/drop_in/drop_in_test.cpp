@@ -132,7 +132,7 @@ TEST(Run, ReportsAfterACrashAndForEveryChild) {
       "heddle run --report -- sh -c 'heddle_blas_client products 5 6; heddle_blas_client products 7; kill -KILL $$'; "
       "exit");
   EXPECT_EQ(outcome.status, 128 + 9);
-  EXPECT_TRUE(std::regex_search(outcome.output, std::regex("dgemm +cpu +3 "))) << outcome.output;
+  EXPECT_TRUE(has_pattern(outcome.output, "dgemm +cpu +3 ")) << outcome.output;
   EXPECT_TRUE(prints("heddle run --report -- true", {"no BLAS or cuBLAS call was seen.*statically linked"}));
 }
 

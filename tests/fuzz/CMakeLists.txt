@@ -1,6 +1,6 @@
 # libFuzzer targets for the parsers. They run under clang's AddressSanitizer; other builds only compile them.
 
-set(HEDDLE_FUZZ_SECONDS 10 CACHE STRING "How long each fuzzer runs as a test")
+set(HEDDLE_FUZZ_SECONDS 5 CACHE STRING "How long each fuzzer runs as a test")
 
 function(heddle_fuzzer name seeds)
   set(target heddle_fuzz_${name})

@@ -15,7 +15,7 @@ set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
 # It has cuSOLVER's name, so it stays out of the folder of libraries.
 add_library(heddle_fake_eigensolver SHARED ../cuda/fake_eigensolver.cpp)
 heddle_target_defaults(heddle_fake_eigensolver)
-target_link_libraries(heddle_fake_eigensolver PRIVATE heddle_core)
+target_link_libraries(heddle_fake_eigensolver PRIVATE heddle_core CUDA::toolkit)
 math(EXPR cusolver_major "${CUDAToolkit_VERSION_MAJOR} - 1")
 set_target_properties(heddle_fake_eigensolver PROPERTIES OUTPUT_NAME cusolver SOVERSION ${cusolver_major}
                                                          LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -26,7 +26,7 @@ heddle_target_defaults(heddle_simulator_tests)
 heddle_precompile(heddle_simulator_tests cuda_runtime.h)
 target_include_directories(heddle_simulator_tests BEFORE PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ..)
 target_link_libraries(heddle_simulator_tests PRIVATE heddle_core heddle_oracle heddle_fake_cublas Boost::context GTest::gtest_main
-                                                     -Wl,--no-as-needed heddle_fake_eigensolver)
+                                                     CUDA::cudart_static -Wl,--no-as-needed heddle_fake_eigensolver)
 # A GPU traps on a misaligned address.
 target_compile_options(heddle_simulator_tests PRIVATE -Og -fno-strict-aliasing -Wno-unknown-pragmas -fsanitize=alignment
                                                       -fsanitize-undefined-trap-on-error)
