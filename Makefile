@@ -11,7 +11,7 @@ HAS_GPU = $(wildcard /dev/nvidiactl /dev/dxg)
 build = cmake --preset $(1) $(2) $(CMAKE_FLAGS) && cmake --build --preset $(1) --parallel $(JOBS)
 build_and_test = $(call build,$(1)) && ctest --preset $(1) --parallel $(JOBS)
 
-.PHONY: demo test sanitize package bundle lint format test-packages clean
+.PHONY: demo test test-wheel sanitize package wheel bundle lint format test-packages clean
 
 # With no GPU it leaves out the kernels, which are most of the build.
 demo:
@@ -22,6 +22,10 @@ demo:
 test: test-packages
 	$(call build_and_test,$(PRESET))
 
+test-wheel:
+	scripts/install-packages demo wheel
+	tests/python/run
+
 sanitize:
 	scripts/install-packages build sanitize
 	$(call build_and_test,address)
@@ -30,6 +34,9 @@ sanitize:
 package:
 	scripts/install-packages build package
 	$(call build,package)
+
+wheel:
+	scripts/wheel
 
 bundle: test-packages
 	$(call build,$(PRESET))

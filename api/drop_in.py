@@ -79,7 +79,7 @@ class Function:
 
     def sizes(self) -> list[int]:
         names = list(self.arguments())
-        if self.routine.level < 3:
+        if "n" not in names:
             return [-1, -1, -1]
         rows = "m" if "m" in names else "n"
         depth = next((size for size in ("nrhs", "k") if size in names), rows)
@@ -88,8 +88,7 @@ class Function:
     def text(self, name: str) -> str:
         symbol = self.spelling.pattern.format(name + ("_sub" if self.by_sub() else ""))
         arguments = self.arguments()
-        is_solver = self.routine.level == SOLVER_LEVEL
-        flags = ", ".join(str(flag).lower() for flag in (self.spelling.cblas, self.spelling.wide, is_solver))
+        flags = f"{self.spelling.cblas}, {self.spelling.wide}, {self.routine.level}".lower()
         sizes = ", ".join(str(position) for position in self.sizes())
         rest = f", sizeof({C_TYPES[self.element]})" if self.routine.name == "copy" else ""
         members = f'{{"{symbol}"}}, "{self.typed_name}", {flags}, {{{sizes}}}{rest}'
@@ -114,7 +113,7 @@ def spectral_functions() -> Iterator[str]:
         for spelling in SPELLINGS:
             if not spelling.cblas:
                 symbol = spelling.pattern.format(name)
-                flags = f"false, {str(spelling.wide).lower()}, true"
+                flags = f"false, {str(spelling.wide).lower()}, {SOLVER_LEVEL}"
                 members = f'{{"{symbol}"}}, "{name}", {flags}, {sizes}, 0, "{" ".join(parameters)}"'
                 yield definition("void", symbol, dict.fromkeys(parameters, "void*"), members)
 

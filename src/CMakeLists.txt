@@ -30,6 +30,7 @@ add_library(
   cpu/level2.cpp
   cpu/map.cpp
   cpu/merged.cpp
+  cpu/$<$<BOOL:${SKBUILD}>:no_>openmp.cpp
   cpu/packed_matmul.cpp
   cpu/panels.cpp
   cpu/queue.cpp
@@ -198,7 +199,7 @@ target_include_directories(heddle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
                                          $<BUILD_INTERFACE:${heddle_generated}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 add_subdirectory(faces)
-target_link_libraries(heddle PRIVATE heddle_c heddle_interposer heddle_flat heddle_core)
+target_link_libraries(heddle PRIVATE heddle_c heddle_counters heddle_interposer heddle_flat heddle_core)
 # Devices live for the whole process, so the library must not be unloaded.
 target_link_options(heddle PRIVATE LINKER:-z,nodelete)
 target_link_options(heddle PRIVATE LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort)

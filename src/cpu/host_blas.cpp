@@ -13,6 +13,7 @@
 #include "core/fail.hpp"
 #include "core/fp_modes.hpp"
 #include "core/process.hpp"
+#include "cpu/team.hpp"
 
 namespace heddle::detail::cpu {
 namespace {
@@ -70,6 +71,9 @@ HostBlas::HostBlas(const std::string& wanted) {
       info_.description = text("HEDDLE_HOST_BLAS cannot be used: ", info_.description);
       warn(info_.description + "; heddle's own CPU kernels take its place");
     }
+  } else if (!has_openmp()) {
+    // The system's OpenBLAS might bring an OpenMP runtime with it.
+    if (!open(openblas, RTLD_NOLOAD)) info_.description = "the Python wheel opens only one that HEDDLE_HOST_BLAS names";
     // Two copies of OpenBLAS would mix their symbols, so one that the program has loaded comes first.
   } else if (!open(openblas, RTLD_NOLOAD) && !open(openblas_for_openmp, 0) && !open(openblas, 0)) {
     info_.description = "OpenBLAS was not found; install it, or set HEDDLE_HOST_BLAS";

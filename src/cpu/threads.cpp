@@ -8,6 +8,7 @@
 #include "core/fp_modes.hpp"
 #include "core/service_thread.hpp"
 #include "cpu/copy_pool.hpp"
+#include "cpu/team.hpp"
 
 namespace heddle::detail::cpu {
 namespace {
@@ -54,7 +55,7 @@ void run_on_threads(Index count, int threads, const std::function<void(Index, in
   std::fenv_t callers{};
   std::fegetenv(&callers);
   std::atomic<int> raised = 0;
-  const auto in_callers_modes = [&](const auto& work) {
+  const auto in_callers_modes = [&](const std::function<void()>& work) {
     std::fenv_t own{};
     std::fegetenv(&own);
     std::fesetenv(&callers);
@@ -63,11 +64,7 @@ void run_on_threads(Index count, int threads, const std::function<void(Index, in
     std::fesetenv(&own);
   };
   if (may_start_team) {
-#pragma omp parallel num_threads(threads)
-    in_callers_modes([&] {
-#pragma omp for schedule(dynamic) nowait
-      for (Index item = 0; item < count; ++item) f(item, omp_get_thread_num());
-    });
+    run_on_team(count, threads, f, std::cref(in_callers_modes));
   } else {
     pool_for(count, threads, [&](Index item, int thread) { in_callers_modes([&] { f(item, thread); }); });
   }

@@ -13,25 +13,27 @@ add_custom_command(
 add_custom_target(heddle_generate DEPENDS ${outputs})
 
 add_library(heddle_flat STATIC ${heddle_generated}/catalog_entries.cpp ${heddle_generated}/flat_routines.cpp)
-add_library(heddle_c OBJECT c/runtime.cpp ${heddle_generated}/c_routines.cpp)
+add_library(heddle_c OBJECT c/runtime.cpp python/arrays.cpp ${heddle_generated}/c_routines.cpp)
 add_library(heddle_rocblas SHARED hip/devices.cpp hip/errors.cpp hip/memory.cpp hip/streams.cpp rocblas/forward.cpp
                                   rocblas/handle.cpp ${heddle_generated}/rocblas_routines.cpp)
 add_library(heddle::rocblas ALIAS heddle_rocblas)
 
 # What an unmodified program calls, and the part of libheddle that serves those calls.
-add_library(heddle_preload OBJECT preload/binding.cpp preload/objects.cpp preload/loader.cpp preload/lookups.cpp
-                                  preload/trampolines.cpp)
-add_library(heddle_blas SHARED preload/blas.cpp preload/panel.cpp ${heddle_generated}/blas_symbols.cpp)
+add_library(heddle_counters OBJECT preload/counters.cpp)
+add_library(heddle_preload OBJECT preload/attach.cpp preload/binding.cpp preload/loader.cpp preload/lookups.cpp
+                                  preload/new_objects.cpp preload/objects.cpp preload/settings.cpp preload/trampolines.cpp)
+add_library(heddle_loads MODULE preload/loads.cpp)
+add_library(heddle_blas SHARED preload/blas.cpp preload/dispatch.cpp preload/panel.cpp ${heddle_generated}/blas_symbols.cpp)
 add_library(heddle_cublas SHARED preload/cublas_lt.cpp ${heddle_generated}/cublas_symbols.cpp)
 add_library(heddle::blas ALIAS heddle_blas)
 add_library(heddle_interposer OBJECT interposer/blas.cpp interposer/blas_request.cpp interposer/conventions.cpp interposer/cublas.cpp
                                  interposer/drop_in_call.cpp interposer/eigen_driver.cpp interposer/named_arguments.cpp
                                  interposer/singular_driver.cpp interposer/spectral.cpp
                                  interposer/cublas_request.cpp interposer/gpu.cpp interposer/lapack_extras.cpp interposer/routine_request.cpp
-                                 interposer/table_call.cpp interposer/transposition.cpp interposer/event_timing.cpp interposer/call_counters.cpp)
+                                 interposer/table_call.cpp interposer/transposition.cpp interposer/event_timing.cpp)
 target_link_libraries(heddle_interposer PRIVATE OpenMP::OpenMP_CXX)
 
-foreach(face heddle_flat heddle_c heddle_rocblas heddle_preload heddle_blas heddle_cublas heddle_interposer)
+foreach(face heddle_flat heddle_c heddle_rocblas heddle_counters heddle_preload heddle_loads heddle_blas heddle_cublas heddle_interposer)
   heddle_target_defaults(${face})
   add_dependencies(${face} heddle_generate)
   target_include_directories(${face} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${heddle_generated}
@@ -45,9 +47,12 @@ heddle_precompile(heddle_interposer)
 
 target_compile_definitions(heddle_preload PRIVATE HEDDLE_SONAME="libheddle.so.${PROJECT_VERSION_MAJOR}")
 target_compile_options(heddle_preload PRIVATE -fno-exceptions)
+target_compile_options(heddle_counters PRIVATE -fno-exceptions)
+target_link_options(heddle_loads PRIVATE LINKER:--as-needed)
+set_target_properties(heddle_loads PROPERTIES OUTPUT_NAME heddle-loads)
 foreach(name blas cublas)
   target_compile_options(heddle_${name} PRIVATE -fno-exceptions)
-  target_link_libraries(heddle_${name} PRIVATE heddle_preload Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(heddle_${name} PRIVATE heddle_preload heddle_counters Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(heddle_${name} PRIVATE LINKER:--as-needed)
   add_dependencies(heddle_${name} heddle)
   set_target_properties(heddle_${name} PROPERTIES OUTPUT_NAME heddle-${name} EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}

@@ -17,7 +17,6 @@ constexpr double team_latency = 250e-6;
 constexpr double gpu_latency = 250e-6;
 constexpr double gpu_item_latency = 40e-6;
 
-constexpr const char* asked = "the handle asks for it";
 constexpr const char* untimed = "the solvers have not been timed on this kind of GPU";
 
 bool is_f64(const Workload& call) { return real_type(call.type) == Type::f64; }
@@ -56,7 +55,7 @@ double gpu_seconds(const Workload& call, const Machine& machine) {
 }
 
 Route beside_cublas(const Workload& call, const ChipModel& chip) {
-  if (call.placement == Placement::gpu) return {Site::gpu, asked};
+  if (call.placement == Placement::gpu) return {Site::gpu, asked_for};
   const Index lead = is_f64(call) ? chip.f64_lead : chip.f32_lead;
   if (!call.may_emulate || lead == 0) return {Site::cublas, "heddle has no quicker way to do it on this GPU"};
   if (call.is_solver && chip.panel_seconds == 0) return {Site::cublas, untimed};
@@ -65,14 +64,13 @@ Route beside_cublas(const Workload& call, const ChipModel& chip) {
   const double area = static_cast<double>(call.m) * static_cast<double>(call.n);
   const bool is_large =
       std::min({call.m, call.n, call.k}) >= least && area >= 0x1p20 && area * static_cast<double>(call.k) >= 0x1p30;
-  return is_large ? Route{Site::gpu, "it is large enough to emulate"}
-                  : Route{Site::cublas, "it is too small to emulate"};
+  return is_large ? Route{Site::gpu, "it is large enough to emulate"} : Route{Site::cublas, too_small};
 }
 
 // The route for operands that are not pageable. The call stays on the GPU, so that it can be asynchronous.
 Route on_reachable_operands(const Workload& call) {
   if (!call.has_pinned) return {Site::gpu, "its operands are in its memory"};
-  if (call.placement == Placement::gpu || call.placement == Placement::both) return {Site::tiled, asked};
+  if (call.placement == Placement::gpu || call.placement == Placement::both) return {Site::tiled, asked_for};
   const double volume = static_cast<double>(call.m) * static_cast<double>(call.n) * static_cast<double>(call.k);
   return std::min({call.m, call.n, call.k}) >= 256 && volume >= 0x1p27
              ? Route{Site::tiled, "a kernel would read its pinned operands over the bus many times"}
@@ -80,20 +78,19 @@ Route on_reachable_operands(const Workload& call) {
 }
 
 Route on_host_operands(const Workload& call, const Machine& machine) {
-  if (call.placement == Placement::cpu) return {Site::cpu, asked};
+  if (call.placement == Placement::cpu) return {Site::cpu, asked_for};
   const double on_cpu = cpu_seconds(call, machine.host);
   const double on_gpu = gpu_seconds(call, machine);
   const bool takes_helpers = call.names_helpers;
   if (call.placement == Placement::both) {
     // The CPU is slower in a shared call, since it has fewer cores and narrow blocks.
     constexpr double slowing = 4;
-    return {Site::both, asked, takes_helpers, on_gpu / (on_gpu + slowing * on_cpu)};
+    return {Site::both, asked_for, takes_helpers, on_gpu / (on_gpu + slowing * on_cpu)};
   }
-  if (!call.has_pageable) return call.names_helpers ? Route{Site::tiled, asked, true} : on_reachable_operands(call);
-  if (call.placement == Placement::gpu) return {Site::tiled, asked, takes_helpers};
+  if (!call.has_pageable) return call.names_helpers ? Route{Site::tiled, asked_for, true} : on_reachable_operands(call);
+  if (call.placement == Placement::gpu) return {Site::tiled, asked_for, takes_helpers};
+  if (call.caller == Caller::blas && call.flops < least_drop_in_flops) return {Site::cpu, too_small};
   if (call.is_solver && machine.chip.panel_seconds == 0) return {Site::cpu, untimed};
-  if (call.caller == Caller::blas && call.flops < least_drop_in_flops)
-    return {Site::cpu, "it is too short to repay opening a GPU"};
   if (on_cpu <= on_gpu) return {Site::cpu, "the CPU is quicker", false, 0, on_cpu, on_gpu};
   return {Site::tiled, "the GPU is quicker", takes_helpers, 0, on_cpu, on_gpu};
 }

@@ -14,6 +14,10 @@ namespace heddle::detail {
 /// repay, and whether one is open already must not change a result.
 inline constexpr double least_drop_in_flops = 0x1p29;
 
+/// Two of the reasons for a route.
+inline constexpr const char* asked_for = "that was asked for";
+inline constexpr const char* too_small = "it is too small";
+
 /// The library that the program called. cuSOLVER counts as cuBLAS, and LAPACK as BLAS.
 enum class Caller : std::uint8_t { heddle, blas, cublas };
 

@@ -397,8 +397,8 @@ TEST_P(HostMemory, TheLogAndTheEnvironment) {
   const std::string run = " HEDDLE_DEVICE=" + GetParam() + " heddle_scenario host-product";
   EXPECT_TRUE(exits_saying("HEDDLE_LOG=stderr" + run, 0, "# gemm f64 4x4x4 runs on cpu: the CPU is quicker (cpu "));
   EXPECT_TRUE(exits_saying("HEDDLE_LOG=stderr" + run, 0, "# gemm f64 300x300x300 runs on "));
-  EXPECT_TRUE(exits_saying("HEDDLE_LOG=1 HEDDLE_PLACEMENT=gpu HEDDLE_MEMORY_LIMIT=0.5gib" + run, 0,
-                           ":0: the handle asks for it"));
+  EXPECT_TRUE(
+      exits_saying("HEDDLE_LOG=1 HEDDLE_PLACEMENT=gpu HEDDLE_MEMORY_LIMIT=0.5gib" + run, 0, ":0: that was asked for"));
   EXPECT_TRUE(exits_saying("HEDDLE_PLACEMENT=gpu HEDDLE_MEMORY_LIMIT=2K" + run, 1, "is 2.0 KiB, but this call needs"));
   for (const char* size : {"4X", "-1G", "0", "1e3", "nan", "99999999999T"}) {
     EXPECT_TRUE(exits_saying((std::string("HEDDLE_PLACEMENT=gpu HEDDLE_MEMORY_LIMIT=") += size) += run, 1,

@@ -60,7 +60,7 @@ TEST_P(RunOn, AForkedChildUsesTheGpuToo) {
 TEST_P(RunOn, OnlyALongCallMovesWhateverCameBefore) {
   EXPECT_TRUE(prints(
       "HEDDLE_LOG=1 OMP_NUM_THREADS=2 HEDDLE_DEVICE=" + GetParam() + " heddle run" + client + "products 600 700 600",
-      {"right", "dgemm runs on cpu: it is too short[^]*:0: the GPU is quicker[^]*cpu: it is too short"}));
+      {"right", "dgemm runs on cpu: it is too small[^]*:0: the GPU is quicker[^]*cpu: it is too small"}));
 }
 
 TEST_P(RunOn, ARepeatedProductHasOneResult) {

@@ -24,5 +24,5 @@ heddle_fuzzer(cases ../stored/format-1)
 target_link_libraries(heddle_fuzz_cases PRIVATE heddle_cases)
 
 # The readers are compiled again, so that the library's own copies need not report their coverage.
-heddle_fuzzer(environment seeds/environment ${PROJECT_SOURCE_DIR}/src/core/names.cpp ${PROJECT_SOURCE_DIR}/src/faces/interposer/call_counters.cpp)
+heddle_fuzzer(environment seeds/environment ${PROJECT_SOURCE_DIR}/src/core/names.cpp ${PROJECT_SOURCE_DIR}/src/faces/preload/counters.cpp)
 target_link_libraries(heddle_fuzz_environment PRIVATE heddle_core)

@@ -6,7 +6,7 @@
 
 #include "core/names.hpp"
 #include "core/rank.hpp"
-#include "faces/interposer/call_counters.hpp"
+#include "faces/preload/counters.hpp"
 #include "faces/preload/panel.hpp"
 #include "fuzz/insist.hpp"
 #include "run/search_list.hpp"
@@ -54,7 +54,7 @@ void read_ranks(const std::string& value) {
 }
 
 void read_paths(const std::string& value) {
-  insist(interposer::open_counters(value) == nullptr);
+  insist(preload::open_counters(value.c_str()) == nullptr);
   const std::string entry = "/lib/entry.so";
   const std::string list = command::with_first(value, entry);
   insist(list.find(entry) != std::string::npos && list.size() == value.size() + entry.size() + (value.empty() ? 0 : 1));

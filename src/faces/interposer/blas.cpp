@@ -24,7 +24,7 @@ InterposedHandle cpu_handle(Offloader* offloader = nullptr) {
 class TableCall final : public DropInCall {
  public:
   TableCall(const preload::BlasCall& call, const BlasRequest& request)
-      : DropInCall(call, request.level() < 3), request_(request) {}
+      : DropInCall(call, request.conventions()), request_(request) {}
 
  private:
   [[nodiscard]] double work() const override { return request_.work(); }
@@ -78,11 +78,15 @@ std::optional<int> answer_at_once(const preload::BlasCall& call, const BlasReque
   return position > 0 ? position : preload::handled;
 }
 
-void interpose(const preload::BlasCall& call, int& answer) {
-  if (call.symbol.parameters != nullptr) return interpose_spectral(call, answer);
+void interpose(const preload::BlasCall& call, preload::Outcome& outcome, int& answer) {
+  if (call.symbol.parameters != nullptr) {
+    outcome = run_spectral(call);
+    answer = preload::handled;
+    return;
+  }
   // A LAPACK that is given a call makes BLAS calls of its own, which may still be worth a GPU.
   std::optional<ReentryGuard<preload::BlasCall>> guard;
-  if (!call.symbol.is_solver && guard.emplace().is_nested() && call.binding.target != nullptr) return;
+  if (!call.symbol.is_solver() && guard.emplace().is_nested() && call.binding.target != nullptr) return;
   if (!BlasRequest::can_read(call)) return;
   const BlasRequest request(call);
   if (const std::optional<int> early = answer_at_once(call, request)) {
@@ -92,8 +96,9 @@ void interpose(const preload::BlasCall& call, int& answer) {
 
   // The line is built first, since the call may overwrite its own scalars.
   const std::optional<CallLine> line = is_logged() ? std::optional(request.line()) : std::nullopt;
-  const std::string where = TableCall(call, request).run(answer);
-  if (line) line->write(text(where, ' ', call.symbol.symbol.name));
+  outcome = TableCall(call, request).run();
+  answer = preload::handled;
+  if (line) line->write(text(outcome.where.data(), ' ', call.symbol.symbol.name));
 }
 
 }  // namespace
@@ -101,10 +106,10 @@ void interpose(const preload::BlasCall& call, int& answer) {
 
 // Any exception that gets this far, such as the log's lack of memory, comes before the first write or after the last.
 // So `answer` is still right.
-int heddle_interpose_blas_1(const heddle::preload::BlasCall& call) {
+int heddle_interpose_blas_2(const heddle::preload::BlasCall& call, heddle::preload::Outcome& outcome) {
   int answer = heddle::preload::declined;
   try {
-    heddle::interposer::interpose(call, answer);
+    heddle::interposer::interpose(call, outcome, answer);
   } catch (const heddle::Error&) {   // NOLINT(bugprone-empty-catch)
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
   }

@@ -5,7 +5,6 @@
 #include "core/fail.hpp"
 #include "cpu/host_blas.hpp"
 #include "cpu/specials.hpp"
-#include "faces/interposer/conventions.hpp"
 #include "faces/interposer/drop_in_call.hpp"
 #include "faces/interposer/table_call.hpp"
 #include "faces/interposer/transposition.hpp"
@@ -116,6 +115,8 @@ int BlasRequest::first_bad() const {
   return static_cast<int>(entry_.parameters.size()) + (entry_.find("info") != nullptr ? 1 : 2);
 }
 
+const Conventions& BlasRequest::conventions() const { return identity_of(call_).conventions; }
+
 void* BlasRequest::in_host_blas() const { return identity_of(call_).in_host_blas; }
 
 bool BlasRequest::suits_host_blas() const {
@@ -170,7 +171,7 @@ detail::CallLine BlasRequest::line() const {
 }
 
 bool BlasRequest::ran_as_transposition() const {
-  return call_.symbol.copied_bytes != 0 && copied_on_threads(arguments_);
+  return call_.symbol.copied_bytes != 0 && copied_on_threads(arguments_, conventions());
 }
 
 void BlasRequest::run(const Handle& handle) const {

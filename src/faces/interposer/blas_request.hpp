@@ -4,6 +4,7 @@
 
 #include "core/log.hpp"
 #include "faces/flat/catalog.hpp"
+#include "faces/interposer/conventions.hpp"
 #include "faces/interposer/lapack_extras.hpp"
 #include "faces/preload/protocol.hpp"
 #include "plan/route.hpp"
@@ -23,6 +24,7 @@ class BlasRequest {
   /// Null for a routine of BLAS.
   [[nodiscard]] const LapackExtras* lapack() const { return lapack_ ? &*lapack_ : nullptr; }
 
+  [[nodiscard]] const Conventions& conventions() const;
   [[nodiscard]] int level() const { return entry_.level; }
   /// In a program with no BLAS of its own: the host BLAS's function, if it has one.
   [[nodiscard]] void* in_host_blas() const;

@@ -1,10 +1,14 @@
 #include "faces/interposer/conventions.hpp"
 
 #include <dlfcn.h>
+#include <omp.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
+
+#include "plan/machine.hpp"
 
 namespace heddle::interposer {
 namespace {
@@ -40,9 +44,17 @@ bool has_hidden_results(void* library) {
 
 }  // namespace
 
+int Conventions::threads_allowed() const {
+  const int theirs = get_threads != nullptr ? get_threads() : detail::this_host().blas_cores;
+  return theirs < detail::this_host().blas_cores ? std::min(theirs, omp_get_max_threads()) : omp_get_max_threads();
+}
+
 Conventions conventions_of(void* library) {
   if (library == nullptr) return {};
-  const Conventions found{has_wide_integers(library), has_hidden_results(library)};
+  Conventions found{has_wide_integers(library), has_hidden_results(library)};
+  for (const char* name : {"openblas_get_num_threads", "openblas_get_num_threads64_", "MKL_Get_Max_Threads"}) {
+    if (found.get_threads == nullptr) found.get_threads = find<int()>(library, name);
+  }
   dlerror();  // NOLINT(concurrency-mt-unsafe): this clears the thread's own.
   return found;
 }

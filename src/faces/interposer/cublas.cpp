@@ -45,10 +45,12 @@ DeviceKind wanted_kind() {
   return kind;
 }
 
-bool may_run(const VendorRequest& r) {
-  if (wanted_kind() == DeviceKind::cpu || !r.is_ordinary) return false;
+// The route on the quickest GPU.
+Route best_route(const VendorRequest& r) {
+  if (wanted_kind() == DeviceKind::cpu) return {Site::cublas, asked_for};
+  if (!r.is_ordinary) return {Site::cublas, "it asks for a mode that heddle lacks"};
   const Workload workload = workload_of(r);
-  return workload.k > 0 && route_for(workload, best_case_machine()).site == Site::gpu;
+  return workload.k > 0 ? route_for(workload, best_case_machine()) : Route{Site::cublas, too_small};
 }
 
 // The call's stream, as heddle can use it.
@@ -72,15 +74,16 @@ std::optional<CallStream> call_stream_of(const VendorRequest& r) {
 
 // Returns one of the library's statuses; or nullopt, with nothing written, to leave the call to it.
 std::optional<int> try_run(const char* name, const Library& library, const VendorRequest& r,
-                           const CallStream& call_stream) {
+                           const CallStream& call_stream, const char*& reason) {
   if (call_stream.stream.device().properties().kind != wanted_kind()) return std::nullopt;
   bool has_written = false;
   try {
     InterposedHandle handle(call_stream.stream);
     Workload workload = workload_of(r);
     workload.may_emulate &= !call_stream.is_foreign && handle.math() != Math::ieee;
-    if (route_for(workload, machine_with(call_stream.stream.device().properties())).site != Site::gpu)
-      return std::nullopt;
+    const Route route = route_for(workload, machine_with(call_stream.stream.device().properties()));
+    reason = route.reason;
+    if (route.site != Site::gpu) return std::nullopt;
     handle.set_merging(Merging::off);
     handle.set_placement(Placement::automatic);
     handle.set_pointer_mode(r.pointer_mode);
@@ -90,6 +93,7 @@ std::optional<int> try_run(const char* name, const Library& library, const Vendo
     return 0;
   } catch (const Error& error) {
     static FirstWarning first;
+    reason = reason_for(error.status());
     if (has_written || error.status() == Status::device_failure) {
       first(text(name, " failed: ", error.what()));
       return library.execution_failed;
@@ -121,29 +125,34 @@ int interpose(const preload::CublasCall<Arguments>& call) {
   if (!is_cusolver && guard.emplace().is_nested()) return preload::declined;
 
   const auto request = read(call);
-  const bool is_wanted = request && may_run(*request);
+  Route route = request ? best_route(*request) : Route{Site::cublas, "heddle lacks this form of call"};
+  const bool is_wanted = route.site == Site::gpu;
+  // Two events would slow a short call.
+  constexpr double least_timed_flops = 0x1p32;
+  const Workload workload = request ? request->workload() : Workload{};
+  const bool is_timed = call.counters != nullptr && (is_wanted || workload.flops >= least_timed_flops);
   std::optional<CallStream> call_stream;
-  if (is_wanted || (request && is_reported())) call_stream = ignoring_errors([&] { return call_stream_of(*request); });
+  if (is_wanted || is_timed) call_stream = ignoring_errors([&] { return call_stream_of(*request); });
   const auto now = [&] {
-    const bool is_timed = call_stream && !call_stream->is_captured && is_reported();
-    return ignoring_errors([&] { return is_timed ? std::optional(call_stream->stream.record()) : std::nullopt; });
+    const bool records = is_timed && call_stream && !call_stream->is_captured;
+    return ignoring_errors([&] { return records ? std::optional(call_stream->stream.record()) : std::nullopt; });
   };
 
+  if (is_wanted) route.reason = "its operands are not in a GPU that heddle may use";
   const Range range(call.name);
   const std::optional<Event> start = now();
   const std::optional<int> status =
-      is_wanted && call_stream ? try_run(call.name, library, *request, *call_stream) : std::nullopt;
+      is_wanted && call_stream ? try_run(call.name, library, *request, *call_stream, route.reason) : std::nullopt;
   if (status) {
     call.status = *status;
   } else {
     call.forward(call.binding.target);
   }
   const std::string_view where = status ? call_stream->stream.device().properties().name : library.name;
-  if (CallCounters::Row* row = counter_row(call.name, where, false)) {
-    ++row->calls;
+  if (auto* row = call.counters != nullptr ? call.counters->row_for(call.name, where, route.reason, false) : nullptr) {
+    row->add_call(std::max({workload.m, workload.n, workload.k}));
     const std::optional<Event> stop = now();
-    if (start && stop && (status || !call_stream->is_foreign))
-      count_when_done(*row, *start, *stop, request->workload().flops);
+    if (start && stop && (status || !call_stream->is_foreign)) count_when_done(*row, *start, *stop, workload.flops);
   }
   if (request && call.status == 0 && is_logged()) request->line().write(text(where, ' ', call.name));
   return preload::handled;
@@ -154,14 +163,14 @@ int interpose(const preload::CublasCall<Arguments>& call) {
 
 using heddle::preload::CublasCall;
 
-int heddle_interpose_cublas_1(const CublasCall<heddle::preload::CublasGemm>& call) {
+int heddle_interpose_cublas_2(const CublasCall<heddle::preload::CublasGemm>& call) {
   return heddle::interposer::interpose(call);
 }
 
-int heddle_interpose_vendor_routine_1(const CublasCall<heddle::preload::VendorRoutine>& call) {
+int heddle_interpose_vendor_routine_2(const CublasCall<heddle::preload::VendorRoutine>& call) {
   return heddle::interposer::interpose(call);
 }
 
-int heddle_interpose_cublas_lt_1(const CublasCall<heddle::preload::CublasLtMatmul>& call) {
+int heddle_interpose_cublas_lt_2(const CublasCall<heddle::preload::CublasLtMatmul>& call) {
   return heddle::interposer::interpose(call);
 }

@@ -22,6 +22,12 @@ inline bool is_logged() {
   return logged;
 }
 
+/// Why the report says that a call stayed, after the GPU refused it.
+inline const char* reason_for(Status refusal) {
+  if (refusal == Status::out_of_memory) return "the GPU is full";
+  return refusal == Status::device_failure ? "the GPU has failed" : "the GPU cannot take these operands";
+}
+
 /// Gives the first warning of one kind, and no more.
 class FirstWarning {
  public:

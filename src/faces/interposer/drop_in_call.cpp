@@ -1,10 +1,7 @@
 #include "faces/interposer/drop_in_call.hpp"
 
-#include <omp.h>
-
 #include "core/fp_modes.hpp"
 #include "cpu/host_blas.hpp"
-#include "faces/interposer/call_counters.hpp"
 #include "faces/interposer/diagnostics.hpp"
 #include "faces/interposer/gpu.hpp"
 #include "routines/trace.hpp"
@@ -24,42 +21,35 @@ std::string_view cause_of(const Error& error) {
 
 }  // namespace
 
-std::string DropInCall::run(int& answer) {
-  const char* routine = call_.symbol.routine;
-  const Range range(routine);
-  const double start = is_reported() ? omp_get_wtime() : 0;
-  const std::string where = place_and_run();
-  answer = preload::handled;
-  if (CallCounters::Row* row = counter_row(routine, where, is_below_level3_)) {
-    ++row->calls;
-    row->seconds += omp_get_wtime() - start;
-    row->work += work();
-  }
-  return where;
-}
-
-std::string DropInCall::place_and_run() {
+preload::Outcome DropInCall::run() {
+  const Range range(call_.symbol.routine);
+  const bool explains = call_.symbol.level >= 3 && is_logged();
   Route route = route_on(best_case_machine());
   const std::shared_ptr<OffloadTarget> gpu = route.site != Site::cpu ? acquire_gpu() : nullptr;
   if (route.site != Site::cpu)
     route = gpu ? route_on(machine_with(gpu->properties())) : Route{Site::cpu, "no GPU is in use"};
   const std::string place = route.site != Site::cpu ? gpu->properties().name : on_cpu;
-  if (!is_below_level3_ && is_logged()) explain(place, route.explanation());
+  if (explains) explain(place, route.explanation());
+  preload::Outcome outcome{{"cpu"}, route.reason, work()};
   if (route.site != Site::cpu) {
     try {
-      return run_on(*gpu) ? place : on_cpu;
+      const cpu::TeamSize limit(library_.threads_allowed());
+      if (run_on(*gpu)) place.copy(outcome.where.data(), outcome.where.size() - 1);
+      return outcome;
     } catch (const Error& error) {
       report_gpu_failure(error);
-      if (!is_below_level3_ && is_logged()) explain(on_cpu, text("the GPU could not take it: ", cause_of(error)));
+      outcome.reason = reason_for(error.status());
+      if (explains) explain(on_cpu, text("the GPU could not take it: ", cause_of(error)));
     }
   }
   run_on_cpu();
-  return on_cpu;
+  return outcome;
 }
 
 Route DropInCall::route_on(const Machine& machine) const {
   if (!has_default_fp_modes()) return {Site::cpu, "the thread has set a rounding mode or a trap"};
-  if (is_below_level3_) return {is_forced() ? Site::gpu : Site::cpu, ""};
+  if (call_.symbol.level < 3)
+    return is_forced() ? Route{Site::gpu, asked_for} : Route{Site::cpu, preload::below_level3};
   Workload asked = workload();
   if (is_forced()) asked.placement = Placement::gpu;
   return route_for(asked, machine);

@@ -3,21 +3,21 @@
 #include <optional>
 #include <string>
 
+#include "faces/interposer/conventions.hpp"
 #include "faces/preload/protocol.hpp"
 #include "plan/offload/offload_target.hpp"
 #include "plan/route.hpp"
 
 namespace heddle::interposer {
 
-/// Decides where a valid call of the drop-in BLAS or LAPACK runs, runs it, and tells the log and the report.
+/// Decides where a valid call of the drop-in BLAS or LAPACK runs, runs it, and tells the log.
 class DropInCall : detail::NonCopyable {
  public:
-  /// Returns where it ran. If it throws, `answer` says whether the call is done.
-  std::string run(int& answer);
+  /// If it throws, the call is not done.
+  preload::Outcome run();
 
  protected:
-  /// Below level 3, a call moves only if it is forced to, and its work is counted in bytes.
-  DropInCall(const preload::BlasCall& call, bool is_below_level3) : call_(call), is_below_level3_(is_below_level3) {}
+  DropInCall(const preload::BlasCall& call, const Conventions& library) : call_(call), library_(library) {}
 
   [[nodiscard]] const preload::BlasCall& call() const { return call_; }
   void report_gpu_failure(const Error& cause) const;
@@ -25,6 +25,7 @@ class DropInCall : detail::NonCopyable {
   [[nodiscard]] bool ran_in_host_blas(void* function) const;
 
  private:
+  /// Operations from level 3 up, and otherwise bytes moved.
   [[nodiscard]] virtual double work() const = 0;
   /// From level 3 up.
   [[nodiscard]] virtual detail::Workload workload() const = 0;
@@ -32,12 +33,11 @@ class DropInCall : detail::NonCopyable {
   virtual bool run_on(detail::OffloadTarget& gpu) = 0;
   virtual void run_on_cpu() = 0;
 
-  std::string place_and_run();
   [[nodiscard]] detail::Route route_on(const detail::Machine& machine) const;
   void explain(std::string_view where, const std::string& why) const;
 
   const preload::BlasCall& call_;
-  bool is_below_level3_;
+  const Conventions& library_;
 };
 
 /// Once BLAS's own checks have passed, only overlapping operands can cause these errors.

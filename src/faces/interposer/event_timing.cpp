@@ -11,7 +11,7 @@ namespace {
 class PendingTimings {
  public:
   struct Timing {
-    CallCounters::Row& row;
+    preload::CallCounters::Row& row;
     Event start;
     Event stop;
     double work;
@@ -52,7 +52,7 @@ class PendingTimings {
 
 }  // namespace
 
-void count_when_done(CallCounters::Row& row, Event start, Event stop, double work) {
+void count_when_done(preload::CallCounters::Row& row, Event start, Event stop, double work) {
   detail::immortal<PendingTimings>().add({row, std::move(start), std::move(stop), work});
 }
 

@@ -12,21 +12,22 @@ namespace {
 using namespace detail;
 
 struct Library {
-  bool has_wide_integers;
+  Conventions conventions;
   void* in_host_blas;  ///< In a program with no LAPACK of its own: OpenBLAS's function.
 };
 
 class SpectralCall final : public DropInCall {
  public:
   SpectralCall(const preload::BlasCall& call, const Library& library)
-      : DropInCall(call, false),
+      : DropInCall(call, library.conventions),
         library_(library),
-        arguments_(call, library.has_wide_integers),
+        arguments_(call, call.symbol.is_wide || library.conventions.has_wide_integers),
         driver_(arguments_.has("uplo") ? eigen_driver(arguments_) : singular_driver(arguments_)) {}
 
-  void run_or_forward(int& answer) {
-    driver_->is_computation() ? void(run(answer)) : run_on_cpu();
-    answer = preload::handled;
+  preload::Outcome run_or_forward() {
+    if (driver_->is_computation()) return run();
+    run_on_cpu();
+    return {};
   }
 
  private:
@@ -52,12 +53,12 @@ class SpectralCall final : public DropInCall {
 
 }  // namespace
 
-void interpose_spectral(const preload::BlasCall& call, int& answer) {
+preload::Outcome run_spectral(const preload::BlasCall& call) {
   const Library& library = cached(call.binding, [&] {
-    return Library{call.symbol.is_wide || conventions_of(call.binding.library).has_wide_integers,
+    return Library{conventions_of(call.binding.library),
                    call.binding.target == nullptr ? cpu::host_blas().find(call.symbol.symbol.name) : nullptr};
   });
-  SpectralCall(call, library).run_or_forward(answer);
+  return SpectralCall(call, library).run_or_forward();
 }
 
 }  // namespace heddle::interposer

@@ -4,8 +4,7 @@
 
 namespace heddle::interposer {
 
-/// Runs one of LAPACK's eigenvalue or SVD drivers, on a GPU or in a LAPACK. If it throws, `answer` says whether the
-/// call is done.
-void interpose_spectral(const preload::BlasCall& call, int& answer);
+/// Runs one of LAPACK's eigenvalue or SVD drivers, on a GPU or in a LAPACK. If it throws, the call is not done.
+preload::Outcome run_spectral(const preload::BlasCall& call);
 
 }  // namespace heddle::interposer

@@ -13,7 +13,7 @@ namespace heddle::interposer {
 
 using namespace detail;
 
-bool copied_on_threads(const flat::Arguments& copy) {
+bool copied_on_threads(const flat::Arguments& copy, const Conventions& library) {
   const Index size = size_of(copy.type);
   if (!preload::is_slow_copy(copy.n, copy.incx, copy.incy, size)) return false;
   // Waking the threads would not repay a lone copy. The result is the same either way.
@@ -25,8 +25,8 @@ bool copied_on_threads(const flat::Arguments& copy) {
   // More threads than this add no bandwidth.
   constexpr Index most_threads = 12;
   const Index pieces = ceil_div(copy.n, piece);
-  const int threads =
-      cpu::threads_for(static_cast<double>(std::min<Index>({pieces / 2, most_threads, this_host().blas_cores})));
+  const int threads = cpu::threads_for(static_cast<double>(
+      std::min<Index>({pieces / 2, most_threads, this_host().blas_cores, library.threads_allowed()})));
   const Operand x{copy.x.data, copy.type, false, copy.n, 1, copy.incx};
   const Operand y{copy.y.data, copy.type, false, copy.n, 1, copy.incy};
   if (threads == 1 || overlaps(x, 1, y, 1)) return false;

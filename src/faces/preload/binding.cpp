@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "core/fork_guard.hpp"
+#include "faces/preload/attach.hpp"
 #include "faces/preload/objects.hpp"
 #include "faces/preload/trampolines.hpp"
 
@@ -40,11 +41,14 @@ void* look_in(int index, const char* name, const char* version = nullptr) {
 
 void* unless_heddles(void* address) { return address != nullptr && !is_heddles(address) ? address : nullptr; }
 
+// A library that is in the global scope must look past itself.
+void* global_scope() { return is_opened_by_program() ? RTLD_DEFAULT : RTLD_NEXT; }
+
 // What the linker would have bound the name to in one object. It searches the global scope, as that stood at the time,
 // and then the scope of the dlopen that loaded the object.
 void* definition_for(int index, const char* name) {
   const char* version = version_wanted(index, name);
-  void* global = unless_heddles(look_up(RTLD_NEXT, name, version));
+  void* global = unless_heddles(look_up(global_scope(), name, version));
   void* local = unless_heddles(look_in(root_of(index), name, version));
   if (global == nullptr || local == nullptr) return global != nullptr ? global : local;
   const int global_index = object_at(global).index;
@@ -68,7 +72,7 @@ void* target_for(const Symbol& symbol, int caller, bool by_trampoline) {
     if (found != nullptr && object_at(found).index != index) return found;
   }
   // The pointer came from dlsym.
-  if (void* global = unless_heddles(dlsym(RTLD_NEXT, name))) return global;
+  if (void* global = unless_heddles(dlsym(global_scope(), name))) return global;
   for (int index = 1; object_numbered(index).index >= 0; ++index) {
     if (void* found = unless_heddles(look_in(index, name))) return found;
   }
@@ -91,6 +95,7 @@ void search(const Symbol& symbol, const void* caller, Binding& binding) {
     binding.bytes = object.index >= 0 ? object.end - object.begin : page;
   }
   binding.target = looked_up != nullptr ? looked_up : target_for(symbol, object.index, slot != nullptr);
+  binding.is_internal = reinterpret_cast<std::uintptr_t>(binding.target) - object.begin < object.end - object.begin;
   // Neither may be unloaded, since another object could take its addresses.
   if (object.index > 0) dlopen(object.path.data(), RTLD_LAZY | RTLD_NOLOAD);
   if (Dl_info found{}; binding.target != nullptr && dladdr(binding.target, &found) != 0)

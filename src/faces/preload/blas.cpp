@@ -1,4 +1,4 @@
-// The part of the drop-in BLAS that is not generated: its settings, its error handlers, and BLAS's auxiliary functions.
+// The part of the drop-in BLAS that is not generated: its error handlers, and BLAS's auxiliary functions.
 
 #include "faces/preload/blas.hpp"
 
@@ -6,19 +6,10 @@
 #include <cmath>
 #include <cstdarg>
 #include <cstdio>
-#include <cstdlib>
-#include <cstring>
-
-#include "core/switch.hpp"
 
 using namespace heddle::preload;
 
 namespace {
-
-const char* setting(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): heddle never sets a variable.
-  return value != nullptr ? value : "";
-}
 
 char capital(char letter) { return letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter; }
 
@@ -66,19 +57,6 @@ HEDDLE_INTERPOSED double cblas_dcabs1(const Pair<double>* z) { return dcabs1_(z)
 // NOLINTEND(readability-identifier-naming)
 
 namespace heddle::preload {
-
-// It is set by the first call, since another library's constructor may call BLAS before this library's has run.
-constinit std::atomic<Intercept> intercept{Intercept::unknown};
-
-bool intercepts_all() {
-  if (intercept == Intercept::unknown) {
-    const bool logged = detail::switch_named(setting("HEDDLE_LOG")).value_or(true);
-    const bool all = logged || *setting("HEDDLE_REPORT") != '\0' || *setting("NVTX_INJECTION64_PATH") != '\0' ||
-                     std::strcmp(setting("HEDDLE_PLACEMENT"), "gpu") == 0;
-    intercept = all ? Intercept::all_calls : Intercept::large_calls;
-  }
-  return intercept == Intercept::all_calls;
-}
 
 void report_bad_argument(const BlasSymbol& symbol, int position) {
   std::array<char, 32> name{};

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "faces/preload/binding.hpp"
-#include "faces/preload/loader.hpp"
+#include "faces/preload/settings.hpp"
 #include "faces/preload/slow_copy.hpp"
 #include "plan/route.hpp"
 
@@ -23,26 +23,40 @@ struct Pair {
 };
 static_assert(sizeof(Pair<float>) == 2 * sizeof(float) && sizeof(Pair<double>) == 2 * sizeof(double));
 
-enum class Intercept : char { unknown, large_calls, all_calls };
-extern constinit std::atomic<Intercept> intercept;
-/// Whether the environment asks for every call to be logged, counted, profiled or forced onto a GPU.
-bool intercepts_all();
-
 /// Reports a bad argument as Netlib's routines do.
 void report_bad_argument(const BlasSymbol& symbol, int position);
 
-inline bool should_intercept(const BlasSymbol& symbol, void* const* arguments) {
-  if (intercept.load(std::memory_order_relaxed) != Intercept::large_calls && intercepts_all()) return true;
+/// A call's m, n, and nrhs or k. See BlasSymbol::sizes.
+class Sizes {
+ public:
+  Sizes(const BlasSymbol& symbol, void* const* arguments) {
+    for (std::size_t which = 0; which < values_.size() && symbol.sizes[0] >= 0; ++which)
+      values_[which] = integer_at(arguments[symbol.sizes[which]], symbol.is_wide);
+  }
+
+  [[nodiscard]] Word longest() const { return std::max({values_[0], values_[1], values_[2]}); }
+  /// No routine does more than a few multiply-adds for each unit of this.
+  [[nodiscard]] double volume(const BlasSymbol& symbol) const {
+    if (symbol.level == 1) return static_cast<double>(values_[0]);
+    const double area = static_cast<double>(values_[0]) * static_cast<double>(values_[1]);
+    const bool has_own_terms = symbol.sizes[2] != symbol.sizes[0] && !symbol.is_solver();
+    return symbol.level == 2 ? area : area * static_cast<double>(has_own_terms ? values_[2] : longest());
+  }
+
+ private:
+  std::array<Word, 3> values_{};
+};
+
+/// Whether heddle might do the call sooner than the program's library.
+inline bool may_move(const BlasSymbol& symbol, void* const* arguments) {
   const auto integer = [&](int position) { return integer_at(arguments[position], symbol.is_wide); };
-  if (symbol.sizes[0] < 0)
+  if (symbol.level < 3)
     return symbol.copied_bytes != 0 && is_slow_copy(integer(0), integer(2), integer(4), symbol.copied_bytes);
-  // No routine takes more operations than this for each unit of its volume.
-  const double most_flops = symbol.is_solver ? 32 : 8;
-  const auto size = [&](int which) { return static_cast<double>(integer(symbol.sizes[which])); };
-  const bool has_own_terms = symbol.sizes[2] != symbol.sizes[0] && !symbol.is_solver;
-  const double terms = has_own_terms ? size(2) : std::max({size(0), size(1), size(2)});
-  return size(0) * size(1) * terms * most_flops >= detail::least_drop_in_flops;
+  return Sizes(symbol, arguments).volume(symbol) * (symbol.is_solver() ? 32 : 8) >= detail::least_drop_in_flops;
 }
+
+/// Runs any call, and counts it.
+void dispatch(const BlasCall& call);
 
 template <class T>
 void* address_of(T& argument) {
@@ -65,16 +79,11 @@ template <class Result, class... Arguments>
         reinterpret_cast<Result (*)(Arguments..., Length, Length, Length, Length)>(target)(arguments..., 1, 1, 1, 1);
   };
   const std::array<void*, sizeof...(arguments)> addresses{address_of(arguments)...};
-  int answer = declined;
-  if (binding.target == nullptr || should_intercept(symbol, addresses.data())) {
-    answer = call_libheddle("heddle_interpose_blas_1",
-                            BlasCall{symbol, binding, addresses.data(), &result, forward_by(forward)});
-  }
-  if (answer == handled) return result;
-  if (binding.target != nullptr) {
+  const bool is_unwatched = settings.intercept.load(std::memory_order_relaxed) == Settings::large_calls;
+  if (is_unwatched && binding.target != nullptr && !may_move(symbol, addresses.data())) {
     forward(binding.target);
   } else {
-    answer == declined ? fail_to_find(symbol.symbol) : report_bad_argument(symbol, answer);
+    dispatch({symbol, binding, addresses.data(), &result, forward_by(forward)});
   }
   return result;
 }

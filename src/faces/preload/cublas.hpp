@@ -5,6 +5,7 @@
 
 #include "faces/preload/binding.hpp"
 #include "faces/preload/loader.hpp"
+#include "faces/preload/settings.hpp"
 
 namespace heddle::preload {
 
@@ -15,8 +16,9 @@ template <class Described, class... Arguments>
   if (binding.target == nullptr) fail_to_find(symbol);
   int status = 0;
   auto forward = [&](void* target) { status = reinterpret_cast<int (*)(Arguments...)>(target)(arguments...); };
-  const CublasCall<Described> call{symbol.name, binding, described, status, forward_by(forward)};
-  if (call_libheddle(Described::entry_point, call) == declined) forward(binding.target);
+  const bool is_on = settings.is_on();
+  const CublasCall<Described> call{symbol.name, binding, described, status, forward_by(forward), settings.counters};
+  if (!is_on || call_libheddle(Described::entry_point, call) == declined) forward(binding.target);
   return status;
 }
 

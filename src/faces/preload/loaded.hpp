@@ -188,4 +188,11 @@ int first_where(int from, Test test) {
   return dl_iterate_phdr(visit, &walk) != 0 ? walk.index : -1;
 }
 
+/// Calls f(the library that holds this code), with the loader's lock held.
+template <class F>
+void with_own_object(F f) {
+  static constinit char marker = 0;
+  first_where(0, [&](const Loaded& object, int /*number*/) { return object.holds(&marker) && (f(object), true); });
+}
+
 }  // namespace heddle::preload

@@ -13,11 +13,7 @@ void* heddle_dlsym(void* library, const char* name);
   void* found = dlsym(library, name);
   void* interposer = nullptr;
   if (found == nullptr || std::strncmp(name, "cu", 2) != 0) return found;
-  first_where(0, [&](const Loaded& object, int /*number*/) {
-    const bool is_own = object.holds(reinterpret_cast<void*>(&heddle_dlsym_in_library));
-    if (is_own && !object.holds(found)) interposer = object.address_of(name);
-    return is_own;
-  });
+  with_own_object([&](const Loaded& own) { interposer = own.holds(found) ? nullptr : own.address_of(name); });
   void* trampoline = interposer != nullptr ? trampoline_to(interposer, found) : nullptr;
   return trampoline != nullptr ? trampoline : found;
 }

@@ -8,6 +8,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "faces/preload/counters.hpp"
+
 namespace heddle::preload {
 
 /// The function that calls from one range of addresses would have reached without heddle.
@@ -18,6 +20,9 @@ struct Binding {
   void* library;  ///< A handle on the library that holds it.
   const Binding* next;
   mutable std::atomic<const void*> cache;  ///< libheddle's own data about this binding.
+  bool is_internal;                        ///< The target is in the caller's own object.
+  /// For each shard: where its small calls are counted.
+  mutable std::array<std::atomic<CallCounters::Row*>, CallCounters::shards> small_rows;
 };
 
 struct Symbol {
@@ -42,13 +47,15 @@ struct BlasSymbol {
   Symbol symbol;
   const char* routine;  ///< Such as "dgemm".
   bool is_cblas;
-  bool is_wide;  ///< Its name says that its integers have 64 bits.
-  bool is_solver;
+  bool is_wide;       ///< Its name says that its integers have 64 bits.
+  std::int8_t level;  ///< 4 for LAPACK.
   /// The positions of m, n, and nrhs or k, among the arguments. A routine that lacks m repeats n, and one that lacks
-  /// the third repeats the first. They are negative below level 3.
+  /// the third repeats the first. Only rotg and rotmg have none.
   std::array<std::int8_t, 3> sizes;
   std::int8_t copied_bytes = 0;      ///< If it is a copy, the size of an element.
   const char* parameters = nullptr;  ///< If it is not in the routine table: their names, with spaces between.
+
+  [[nodiscard]] bool is_solver() const { return level > 3; }
 };
 
 struct BlasCall {
@@ -59,12 +66,21 @@ struct BlasCall {
   Forward forward;
 };
 
+/// What libheddle did with a call, for the report.
+struct Outcome {
+  std::array<char, 16> where{};
+  const char* reason = nullptr;  ///< It stays null if the call is not to be counted.
+  double work = 0;
+};
+
+inline constexpr const char* below_level3 = "levels 1 and 2 would not repay the copies";
+
 /// Besides these, libheddle may answer with the position of a bad argument, counting from 1.
 enum Answer { handled = 0, declined = -1 };
 
 /// The arguments of any function of cuBLAS's gemm family, in cuBLAS's own codes.
 struct CublasGemm {
-  static constexpr const char* entry_point = "heddle_interpose_cublas_1";
+  static constexpr const char* entry_point = "heddle_interpose_cublas_2";
   static constexpr int by_type = -1;
 
   const void* a;
@@ -85,7 +101,7 @@ struct CublasGemm {
 };
 
 struct CublasLtMatmul {
-  static constexpr const char* entry_point = "heddle_interpose_cublas_lt_1";
+  static constexpr const char* entry_point = "heddle_interpose_cublas_lt_2";
 
   void* description;
   const void* alpha;
@@ -97,7 +113,7 @@ struct CublasLtMatmul {
 
 /// The arguments of one of cuSOLVER's functions, or of cuBLAS's others, in their own codes.
 struct VendorRoutine {
-  static constexpr const char* entry_point = "heddle_interpose_vendor_routine_1";
+  static constexpr const char* entry_point = "heddle_interpose_vendor_routine_2";
   static constexpr int mixed_types = -1;
 
   union Value {
@@ -120,18 +136,20 @@ struct CublasCall {
   const Arguments& arguments;
   int& status;  ///< Forwarding the call sets it.
   Forward forward;
+  CallCounters* counters;  ///< Null if there is no report.
 };
 
 }  // namespace heddle::preload
 
 // The suffix is the protocol's version. Each of these may forward the call itself.
 extern "C" {
-[[gnu::visibility("default")]] int heddle_interpose_blas_1(const heddle::preload::BlasCall& call);
-[[gnu::visibility("default")]] int heddle_interpose_cublas_1(
+[[gnu::visibility("default")]] int heddle_interpose_blas_2(const heddle::preload::BlasCall& call,
+                                                           heddle::preload::Outcome& outcome);
+[[gnu::visibility("default")]] int heddle_interpose_cublas_2(
     const heddle::preload::CublasCall<heddle::preload::CublasGemm>& call);
-[[gnu::visibility("default")]] int heddle_interpose_cublas_lt_1(
+[[gnu::visibility("default")]] int heddle_interpose_cublas_lt_2(
     const heddle::preload::CublasCall<heddle::preload::CublasLtMatmul>& call);
-[[gnu::visibility("default")]] int heddle_interpose_vendor_routine_1(
+[[gnu::visibility("default")]] int heddle_interpose_vendor_routine_2(
     const heddle::preload::CublasCall<heddle::preload::VendorRoutine>& call);
 /// The main function of the process that drives a GPU for the drop-in BLAS.
 [[gnu::visibility("default")]] int heddle_gpu_main_1(int argc, char** argv);

@@ -1,13 +1,6 @@
 #include "faces/preload/trampolines.hpp"
 
-#include <dlfcn.h>
-
 #include <atomic>
-#include <utility>
-
-#include "faces/preload/binding.hpp"
-#include "faces/preload/loaded.hpp"
-#include "faces/preload/lookups.hpp"
 
 namespace heddle::preload {
 
@@ -22,10 +15,11 @@ constexpr std::size_t trampoline_bytes = 32;
 struct Route {  // NOLINT(misc-use-internal-linkage): the assembly names an array of them.
   std::atomic<void*> target;
   void** slot;
-  void* definition;
+  std::atomic<void*> definition;
+  void* original;
   bool is_for_calls;  ///< Otherwise the slot may be a variable of the program's.
 };
-static_assert(sizeof(Route) == 32);
+static_assert(sizeof(Route) == 40);
 
 extern "C" {
 extern std::byte heddle_trampolines[];
@@ -57,7 +51,7 @@ heddle_trampolines:
   endbr64
   sub $168, %rsp
   call .Lcopy_arguments
-  call *heddle_routes + 32 * .Lroute(%rip)
+  call *heddle_routes + 40 * .Lroute(%rip)
   add $168, %rsp
   ret
   .balign 32
@@ -95,6 +89,8 @@ bool is_contested(const char* name, const Loaded& own, int first_new) {
   return first >= 0 && first < first_new && next_definer(first + 1) >= 0;
 }
 
+}  // namespace
+
 void add_trampolines(const Loaded& module, const Loaded& own, int first_new) {
   module.any_import([&](const Loaded::Import& import) {
     void* target = *import.slot;
@@ -109,31 +105,6 @@ void add_trampolines(const Loaded& module, const Loaded& own, int first_new) {
   });
 }
 
-// The loader's lock orders these calls. The first is for the objects that the program starts with, which all bind
-// alike.
-void notice_new_objects() {
-  static constinit std::uint64_t loads_seen = 0;
-  std::uint64_t loads = 0;
-  first_where(0, [&](const Loaded& object, int /*number*/) { return loads = object.loads_so_far(), true; });
-  const std::uint64_t added = loads - std::exchange(loads_seen, loads);
-  if (added == 0 || added == loads) return;
-  int count = 0;
-  first_where(0, [&](const Loaded& /*object*/, int /*number*/) { return ++count, false; });
-  const int first_new = count - static_cast<int>(std::min<std::uint64_t>(added, count));
-  first_where(0, [&](const Loaded& own, int /*number*/) {
-    if (!own.holds(heddle_routes)) return false;
-    first_where(first_new, [&](const Loaded& module, int /*number*/) {
-      if (module == own) return false;
-      add_trampolines(module, own, first_new);
-      redirect_lookups(module, own);
-      return false;
-    });
-    return true;
-  });
-}
-
-}  // namespace
-
 const void* slot_behind(const void* address) {
   return number_of(address) < trampoline_count ? static_cast<const void*>(heddle_routes[number_of(address)].slot)
                                                : nullptr;
@@ -146,7 +117,27 @@ void* trampoline_to(void* interposer, void* definition) {
 }
 
 void* definition_behind(const void* address) {
-  return number_of(address) < trampoline_count ? heddle_routes[number_of(address)].definition : nullptr;
+  return number_of(address) < trampoline_count ? heddle_routes[number_of(address)].definition.load() : nullptr;
+}
+
+void* trampoline_for(void** slot, void* interposer, bool is_bound) {
+  void* held = *slot;
+  // An object that was unloaded may have had the same slot for another function, or in another scope.
+  const auto fits = [&](const Route& route) {
+    return route.slot == slot && route.original == held && route.target == interposer;
+  };
+  const auto known =
+      static_cast<std::size_t>(std::find_if(heddle_routes, heddle_routes + trampoline_count, fits) - heddle_routes);
+  if (known < trampoline_count) return heddle_trampolines + known * trampoline_bytes;
+  void* trampoline = trampoline_to(interposer, is_bound ? held : nullptr);
+  if (trampoline == nullptr) return nullptr;
+  heddle_routes[number_of(trampoline)].slot = slot;
+  heddle_routes[number_of(trampoline)].original = held;
+  return trampoline;
+}
+
+void* original_behind(const void* address) {
+  return number_of(address) < trampoline_count ? heddle_routes[number_of(address)].original : nullptr;
 }
 
 void keep_trampoline(const void* address) {
@@ -160,16 +151,3 @@ void keep_trampoline(const void* address) {
 }
 
 }  // namespace heddle::preload
-
-// The C library's start-up code for every object calls this, once the linker has bound it and before its constructors.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-HEDDLE_INTERPOSED void __gmon_start__() {
-  static constinit bool has_looked = false;
-  static constinit void* next = nullptr;
-  if (!std::exchange(has_looked, true)) {
-    next = dlsym(RTLD_NEXT, "__gmon_start__");
-    dlerror();  // NOLINT(concurrency-mt-unsafe): this clears the thread's own.
-  }
-  heddle::preload::notice_new_objects();
-  if (next != nullptr) reinterpret_cast<void (*)()>(next)();
-}

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 
-#include "faces/interposer/call_counters.hpp"
+#include "faces/preload/counters.hpp"
 
 namespace heddle::command {
 
@@ -18,7 +19,8 @@ class Report {
 
  private:
   std::string address_;
-  const interposer::CallCounters* tally_;
+  const preload::CallCounters* counters_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace heddle::command
