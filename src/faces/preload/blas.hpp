@@ -30,8 +30,8 @@ void report_bad_argument(const BlasSymbol& symbol, int position);
 class Sizes {
  public:
   Sizes(const BlasSymbol& symbol, void* const* arguments) {
-    for (std::size_t which = 0; which < values_.size() && symbol.sizes[0] >= 0; ++which)
-      values_[which] = integer_at(arguments[symbol.sizes[which]], symbol.is_wide);
+    const auto size = [&](int which) { return integer_at(arguments[symbol.sizes[which]], symbol.is_wide); };
+    if (symbol.sizes[0] >= 0) values_ = {size(0), size(1), size(2)};
   }
 
   [[nodiscard]] Word longest() const { return std::max({values_[0], values_[1], values_[2]}); }
@@ -52,9 +52,16 @@ inline bool may_move(const BlasSymbol& symbol, void* const* arguments) {
   const auto integer = [&](int position) { return integer_at(arguments[position], symbol.is_wide); };
   if (symbol.level < 3)
     return symbol.copied_bytes != 0 && is_slow_copy(integer(0), integer(2), integer(4), symbol.copied_bytes);
-  return Sizes(symbol, arguments).volume(symbol) * (symbol.is_solver() ? 32 : 8) >= detail::least_drop_in_flops;
+  constexpr double most_flops = 32;
+  // Most calls need no more than this test.
+  constexpr Word least_side = 256;
+  static_assert(most_flops * least_side * least_side * least_side <= detail::least_drop_in_flops);
+  if ((integer(symbol.sizes[0]) | integer(symbol.sizes[1]) | integer(symbol.sizes[2])) < least_side) return false;
+  return Sizes(symbol, arguments).volume(symbol) * (symbol.is_solver() ? most_flops : 8) >= detail::least_drop_in_flops;
 }
 
+/// Counts a tiny call that need not be timed, and is false for any other. It saves such calls the cost of `dispatch`.
+bool try_count(const BlasSymbol& symbol, const Binding& binding, void* const* arguments);
 /// Runs any call, and counts it.
 void dispatch(const BlasCall& call);
 
@@ -80,7 +87,8 @@ template <class Result, class... Arguments>
   };
   const std::array<void*, sizeof...(arguments)> addresses{address_of(arguments)...};
   const bool is_unwatched = settings.intercept.load(std::memory_order_relaxed) == Settings::large_calls;
-  if (is_unwatched && binding.target != nullptr && !may_move(symbol, addresses.data())) {
+  if (is_unwatched ? binding.target != nullptr && !may_move(symbol, addresses.data())
+                   : try_count(symbol, binding, addresses.data())) {
     forward(binding.target);
   } else {
     dispatch({symbol, binding, addresses.data(), &result, forward_by(forward)});

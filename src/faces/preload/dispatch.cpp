@@ -11,6 +11,12 @@ namespace {
 
 using Row = CallCounters::Row;
 
+// Of the calls of up to this volume, the first few are timed, and then one in each period. That is prime, so that it
+// falls in step with few of a program's loops.
+constexpr double largest_tiny = 0x1p16;
+constexpr Word surely_tiny = 40;  // No call whose sides are within this has more.
+constexpr unsigned period = 127;
+
 thread_local constinit bool is_in_timed_call = false;
 
 double now() {
@@ -42,7 +48,7 @@ class Stopwatch {
 // Reading the clock would take longer than a tiny call, so one of those stands for several.
 [[gnu::noinline]] void forward_timed(const BlasCall& call, Row& row, int weight) {
   // A thread that loses its core in such a call would otherwise have that counted many times.
-  constexpr double longest_tiny = 20e-6;
+  constexpr double longest_tiny = 200e-6;
   const Stopwatch watch;
   call.forward(call.binding.target);
   const double seconds = watch.seconds();
@@ -55,9 +61,6 @@ class Stopwatch {
 }
 
 void forward_counted(const BlasCall& call, const Sizes& sizes, CallCounters& counters) {
-  // It is prime, so that it falls in step with few of a program's loops.
-  constexpr unsigned period = 61;
-  constexpr double largest_tiny = 8192;
   std::atomic<Row*>& known = call.binding.small_rows[CallCounters::own_shard()];
   Row* row = known.load(std::memory_order_acquire);
   if (row == nullptr) known = row = find_small_row(call, counters);
@@ -91,6 +94,19 @@ int ask_libheddle(const BlasCall& call, const Sizes& sizes, CallCounters* counte
 }
 
 }  // namespace
+
+bool try_count(const BlasSymbol& symbol, const Binding& binding, void* const* arguments) {
+  Row* row = binding.small_rows[CallCounters::own_shard()].load(std::memory_order_acquire);
+  if (row == nullptr || settings.intercept.load(std::memory_order_relaxed) != Settings::counted || !settings.is_on())
+    return false;
+  const std::uint64_t before = row->calls.load(std::memory_order_relaxed);
+  const Sizes sizes(symbol, arguments);
+  if (before < period || before % period == 0) return false;
+  if (sizes.longest() > surely_tiny && (sizes.volume(symbol) > largest_tiny || may_move(symbol, arguments)))
+    return false;
+  row->add_call(sizes.longest());
+  return true;
+}
 
 void dispatch(const BlasCall& call) {
   const bool has_target = call.binding.target != nullptr;
