@@ -22,9 +22,8 @@ def main() -> None:
         plain.append(timer.timeit(CALLS))
         with heddle.enable():
             ratios.append(timer.timeit(CALLS) / plain[-1])
-    print(
-        f"8 by 8 product: {1e9 * statistics.median(plain) / CALLS:.0f} ns, and {statistics.median(ratios):.3f} times that with heddle on"
-    )
+    nanoseconds = 1e9 * statistics.median(plain) / CALLS
+    print(f"8 by 8 product: {nanoseconds:.0f} ns, and {statistics.median(ratios):.3f} times that with heddle on")
 
 
 if __name__ == "__main__":

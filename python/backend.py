@@ -6,9 +6,15 @@ import shutil
 from pathlib import Path
 
 from scikit_build_core import build
-from scikit_build_core.build import build_sdist, get_requires_for_build_sdist
+from scikit_build_core.build import build_sdist, get_requires_for_build_sdist, prepare_metadata_for_build_wheel
 
-__all__ = ["build_sdist", "build_wheel", "get_requires_for_build_sdist", "get_requires_for_build_wheel"]
+__all__ = [
+    "build_sdist",
+    "build_wheel",
+    "get_requires_for_build_sdist",
+    "get_requires_for_build_wheel",
+    "prepare_metadata_for_build_wheel",
+]
 
 Settings = dict[str, list[str] | str] | None
 TOOLKIT = "cuda-toolkit[nvcc,crt,nvvm,cudart,cccl,nvtx]==13.0.*"
@@ -38,5 +44,10 @@ def build_wheel(wheel_directory: str, config_settings: Settings = None, metadata
             )
         folder = Path(next(iter(toolkit.submodule_search_locations)))
         settings["cmake.define.CMAKE_CUDA_COMPILER"] = str(folder / "bin/nvcc")
+        # The wheels have lib where nvcc expects lib64, and no libcudart.so for CMake to find.
+        settings["cmake.define.CUDA_CUDART"] = str(folder / "lib/libcudart.so.13")
+        os.environ["LIBRARY_PATH"] = os.pathsep.join(
+            filter(None, [str(folder / "lib"), os.environ.get("LIBRARY_PATH")])
+        )
     name: str = build.build_wheel(wheel_directory, settings, metadata_directory)
     return name

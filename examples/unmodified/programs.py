@@ -2,7 +2,8 @@
 
 usage: programs.py host|gpu|NAME[,NAME...] [DIVISOR] [OPTION...]
 
-The sizes are divided by DIVISOR, and the options go to `heddle run`. The timed calls know nothing of heddle.
+The sizes are divided by DIVISOR, and the options go to `heddle run`. With --enable as the option, heddle.enable() takes
+its place, once the libraries are imported. The timed calls know nothing of heddle.
 """
 
 import importlib
@@ -162,10 +163,12 @@ SETS = {
 }
 
 
-def measure(program: str, n: int) -> None:
+def measure(program: str, n: int, enables: bool) -> None:
     """Prints the median time of some calls after a first, and the last result's error."""
     library, name = program.split(".")
     work = HOST_WORK[library](name, n) if library in HOST_WORK else gpu_work(library, name, n)
+    if enables:
+        module("heddle").enable()
     seconds: list[float] = []
     while len(seconds) < 2 or sum(seconds[1:]) < 1:
         start = time.perf_counter()
@@ -188,9 +191,10 @@ def compare(programs: str, divisor: int, options: list[str]) -> bool:
     for name in names:
         n = sizes[name] // divisor
         own = [sys.executable, __file__, "--measure", name, str(n)]
+        with_heddle = own + options if options == ["--enable"] else ["heddle", "run", *options, "--", *own]
         (plain, plain_error), (seconds, error) = (
             map(float, subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split())
-            for command in (own, ["heddle", "run", *options, "--", *own])
+            for command in (own, with_heddle)
         )
         # n epsilons is the order of each backward error's bound.
         is_right = error <= n
@@ -206,6 +210,6 @@ if __name__ == "__main__":
     if not words or not (len(words) == 1 or words[0] == "--measure" or words[1].isdigit()):
         sys.exit(__doc__)
     if words[0] == "--measure":
-        measure(words[1], int(words[2]))
+        measure(words[1], int(words[2]), "--enable" in words)
     else:
         sys.exit(0 if compare(words[0], int(words[1]) if words[1:] else 1, words[2:]) else 1)

@@ -47,6 +47,8 @@ class Interposers:
             self._libraries = [ctypes.CDLL(library_path(name)) for name in INTERPOSERS]
             loads = ctypes.CDLL(library_path("libheddle-loads.so"), ctypes.RTLD_GLOBAL)
             loads.heddle_listen_1(*(library.heddle_notice_objects_1 for library in self._libraries))
+            for library in self._libraries:
+                library.heddle_switch_1(OFF, False)
         self._counters = Counters(os.environ.get("HEDDLE_REPORT", ""))
         self._inheritance = Inheritance(self._counters.address)
         self._earlier_seconds = 0.0

@@ -12,8 +12,8 @@ import re
 import subprocess
 import sys
 
-SUFFIXES = {"cpp": ".cpp", "c": ".c", "fortran": ".f90", "cmake": "CMakeLists.txt"}
-BUILT = ("examples", "tests/manual", "tests/openmp", "tests/package")
+SUFFIXES = {"cpp": ".cpp", "c": ".c", "fortran": ".f90", "cmake": "CMakeLists.txt", "python": ".py"}
+BUILT = ("examples", "tests/manual", "tests/openmp", "tests/package", "tests/python")
 
 
 def pages(root):

@@ -25,7 +25,7 @@ def test_importing_loads_no_library(run):
 
 
 @pytest.mark.parametrize("device", ["cpu", "check:0"])
-@pytest.mark.parametrize("first", ["heddle.enable()", "import numpy, scipy.linalg"])
+@pytest.mark.parametrize("first", ["heddle.enable()", "import numpy, scipy.linalg", "heddle.report(); import numpy"])
 def test_libraries_are_reached_whenever_they_were_imported(run, first, device):
     run(
         f"""
@@ -42,6 +42,17 @@ def test_libraries_are_reached_whenever_they_were_imported(run, first, device):
         """,
         device,
     )
+
+
+def test_the_manuals_two_lines_work(run):
+    run(f"""
+        import heddle
+
+        heddle.enable()
+        {PRODUCT}
+        multiply()
+        assert calls("dgemm", "check:0") == 1
+        """)
 
 
 def test_a_library_that_binds_lazily_is_reached(run):
@@ -200,7 +211,8 @@ def test_the_report_is_data_and_says_when_the_gpu_is_full(run):
             multiply()
         report = heddle.report()
         [row] = report.rows
-        assert (row.routine, row.where, row.calls, row.sizes, row.why) == ("dgemm", "cpu", 1, (70, 70), "the GPU is full"), row
+        assert (row.routine, row.where, row.calls, row.sizes) == ("dgemm", "cpu", 1, (70, 70))
+        assert row.why == "the GPU is full"
         assert 0 < report.share <= 1 and report.seconds == row.seconds and "<td>dgemm</td>" in report._repr_html_()
         """
     assert "dgemm runs on the CPU instead" in run(script, warns=True, HEDDLE_MEMORY_LIMIT="1K")
@@ -222,6 +234,6 @@ def test_the_notebook_runs(run):
         for cell in {cells!r}:
             InteractiveShell.instance().run_cell(cell).raise_error()
         """,
-        "cpu",
+        None,
     )
-    assert re.search(r"dgemm +cpu +1 .*no GPU is in use", printed), printed
+    assert re.search(r"dgemm +(cpu +1 .*no GPU is in use|cuda:0 +1 )", printed), printed

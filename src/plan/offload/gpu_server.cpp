@@ -4,6 +4,8 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <vector>
 
 #include "core/fail.hpp"
 #include "plan/devices.hpp"
@@ -103,7 +105,14 @@ void detach_from_program() {
   setsid();
   const int nothing = open("/dev/null", O_RDWR);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nothing, stream);
-  closefrom(STDERR_FILENO + 1);
+  // The wheel's C library is too old for closefrom.
+  std::vector<int> open_files;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", error))
+    open_files.push_back(std::stoi(entry.path().filename()));
+  for (const int file : open_files) {
+    if (file > STDERR_FILENO) close(file);
+  }
 }
 
 void wait_until_unused(int segment, SharedSegment& shared) {
