@@ -100,6 +100,9 @@ def view_of(array: Any, stream: int | None) -> View:
         return View(address_of(buffer), name, buffer.shape or (), strides, None, buffer)
     if not hasattr(array, "__dlpack__"):
         raise TypeError(f"a {type(array).__name__} is no array: it has neither DLPack nor the buffer protocol")
+    # PyTorch may keep a sign beside the data, and DLPack would lose it.
+    if hasattr(array, "resolve_neg"):
+        array = array.resolve_conj().resolve_neg()
     gpu = gpu_of(array)
     # The capsule is borrowed and not consumed, so its own destructor releases the array.
     capsule = array.__dlpack__() if gpu is None else array.__dlpack__(stream=stream or LEGACY_STREAM)

@@ -1,13 +1,11 @@
 // Stands in for OpenMP's runtime in the Python wheel, whose process may have runtimes of its own and must get no other.
 // Teams are heddle's own pool, and no name here leaves the library.
 
-#include <omp.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <charconv>
 #include <climits>
-#include <utility>
 
 #include "core/process.hpp"
 #include "cpu/copy_pool.hpp"
@@ -35,8 +33,8 @@ void run_on_team(Index count, int threads, const std::function<void(Index, int)>
 
 }  // namespace heddle::detail::cpu
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-int omp_get_num_procs() noexcept {
+extern "C" {
+int omp_get_num_procs() {
   static const int count = [] {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
@@ -44,7 +42,7 @@ int omp_get_num_procs() noexcept {
   return count;
 }
 
-int omp_get_max_threads() noexcept {
+int omp_get_max_threads() {
   static const int usual = [] {
     const std::string asked = heddle::detail::environment("OMP_NUM_THREADS");
     int threads = 0;
@@ -54,14 +52,14 @@ int omp_get_max_threads() noexcept {
   return team_size > 0 ? team_size : usual;
 }
 
-void omp_set_num_threads(int threads) noexcept { team_size = threads; }
-int omp_get_active_level() noexcept { return active_level; }
-int omp_in_parallel() noexcept { return std::min(active_level, 1); }
-int omp_get_max_active_levels() noexcept { return 1; }
-int omp_get_thread_limit() noexcept { return INT_MAX; }
-int omp_get_dynamic() noexcept { return 0; }
-void omp_set_dynamic(int /*is_dynamic*/) noexcept {}
-int omp_get_num_places() noexcept { return 0; }
-int omp_get_place_num_procs(int /*place*/) noexcept { return 0; }
-void omp_get_place_proc_ids(int /*place*/, int* /*cores*/) noexcept {}
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+void omp_set_num_threads(int threads) { team_size = threads; }
+int omp_get_active_level() { return active_level; }
+int omp_in_parallel() { return std::min(active_level, 1); }
+int omp_get_max_active_levels() { return 1; }
+int omp_get_thread_limit() { return INT_MAX; }
+int omp_get_dynamic() { return 0; }
+void omp_set_dynamic(int /*is_dynamic*/) {}
+int omp_get_num_places() { return 0; }
+int omp_get_place_num_procs(int /*place*/) { return 0; }
+void omp_get_place_proc_ids(int /*place*/, int* /*cores*/) {}
+}

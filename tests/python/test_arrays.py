@@ -135,6 +135,13 @@ def test_dlpack_arrays_give_their_own_kind(is_on_gpu):
         heddle.matmul(a, Tensor(np.ones(2), not is_on_gpu))
 
 
+def test_a_sign_that_pytorch_keeps_beside_the_data_counts():
+    negated = Tensor(np.ones(2), False)
+    negated.resolve_conj = lambda: negated
+    negated.resolve_neg = lambda: Tensor(-negated.values, False)
+    assert heddle.matmul(np.ones(2), negated) == -2
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <string>
 
+#include "cpu/team.hpp"
 #include "plan/machine.hpp"
 
 namespace heddle::interposer {
@@ -45,8 +46,10 @@ bool has_hidden_results(void* library) {
 }  // namespace
 
 int Conventions::threads_allowed() const {
-  const int theirs = get_threads != nullptr ? get_threads() : detail::this_host().blas_cores;
-  return theirs < detail::this_host().blas_cores ? std::min(theirs, omp_get_max_threads()) : omp_get_max_threads();
+  const int own = omp_get_max_threads();
+  if (detail::cpu::has_openmp() || get_threads == nullptr) return own;
+  const int theirs = get_threads();
+  return theirs < detail::this_host().blas_cores ? std::min(theirs, own) : own;
 }
 
 Conventions conventions_of(void* library) {

@@ -9,8 +9,8 @@ struct Conventions {
   bool has_hidden_results = false;
   int (*get_threads)() = nullptr;
 
-  /// The most threads that heddle may use. If the program has lowered the library's number, as threadpoolctl does, it
-  /// is no more than that.
+  /// The most threads that heddle may use. threadpoolctl lowers OpenMP's number and the BLAS's, and the Python wheel
+  /// has only the second to go by.
   [[nodiscard]] int threads_allowed() const;
 };
 

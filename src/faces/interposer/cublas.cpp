@@ -115,6 +115,11 @@ auto ignoring_errors(F f) -> decltype(f()) {
   }
 }
 
+std::optional<Event> record_on(const std::optional<CallStream>& call_stream) {
+  if (!call_stream || call_stream->is_captured) return std::nullopt;
+  return ignoring_errors([&] { return std::optional(call_stream->stream.record()); });
+}
+
 template <class Arguments>
 int interpose(const preload::CublasCall<Arguments>& call) {
   const bool is_cusolver = std::string_view(call.name).starts_with("cusolver");
@@ -133,10 +138,7 @@ int interpose(const preload::CublasCall<Arguments>& call) {
   const bool is_timed = call.counters != nullptr && (is_wanted || workload.flops >= least_timed_flops);
   std::optional<CallStream> call_stream;
   if (is_wanted || is_timed) call_stream = ignoring_errors([&] { return call_stream_of(*request); });
-  const auto now = [&] {
-    const bool records = is_timed && call_stream && !call_stream->is_captured;
-    return ignoring_errors([&] { return records ? std::optional(call_stream->stream.record()) : std::nullopt; });
-  };
+  const auto now = [&] { return is_timed ? record_on(call_stream) : std::nullopt; };
 
   if (is_wanted) route.reason = "its operands are not in a GPU that heddle may use";
   const Range range(call.name);

@@ -39,10 +39,11 @@ void detach(const Loaded& module) {
 // visits the objects only if no other load has begun since.
 template <class F>
 void for_each_complete_object(F f) {
-  for (bool is_done = false; !is_done;) {
+  bool is_done = false;
+  while (!is_done) {
     std::uint64_t loads = 0;
     first_where(0, [&](const Loaded& object, int /*number*/) { return loads = object.loads_so_far(), true; });
-    static_cast<void>(dlsym(RTLD_DEFAULT, "malloc"));
+    std::ignore = dlsym(RTLD_DEFAULT, "malloc");
     with_own_object([&](const Loaded& own) {
       is_done = own.loads_so_far() == loads;
       if (is_done) first_where(0, [&](const Loaded& module, int /*number*/) { return f(module, own), false; });

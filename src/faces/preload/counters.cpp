@@ -43,7 +43,7 @@ CallCounters::Row* CallCounters::row_for(std::string_view routine, std::string_v
     for (const unsigned char letter : name) hash = (hash * prime) ^ letter;
   }
   const auto write = [](auto& field, std::string_view name) {
-    std::copy_n(name.data(), std::min(name.size(), field.size() - 1), field.data());
+    std::copy_n(name.begin(), std::min(name.size(), field.size() - 1), field.data());
   };
   const std::uint64_t key = hash * prime | 1U;
   for (std::size_t probe = 0; probe < rows.size(); ++probe) {

@@ -7,6 +7,7 @@
 #include "faces/c/forward.hpp"
 
 namespace heddle::python {
+namespace {
 
 /// A batch of matrices, each contiguous in its columns or in its rows.
 struct Array {
@@ -32,8 +33,6 @@ struct Call {
   Index failed_item;
   Index info;
 };
-
-namespace {
 
 Matrix view_of(const Array& x) {
   const Matrix view{x.data, static_cast<Type>(x.type), x.rows, x.cols, x.ld, x.is_row_major != 0};
@@ -102,7 +101,7 @@ void solve(Call& call, const Handle& handle) {
   assign(copier, lu, view_of(call.a));
   assign(copier, view_of(call.c), view_of(call.b));
   note_failure(call, handle,
-               [&](int* info) { gesv(handle, lu, static_cast<int*>(pivots.data()), view_of(call.c), info); });
+               [&](Indices info) { gesv(handle, lu, static_cast<int*>(pivots.data()), view_of(call.c), info); });
 }
 
 void cholesky(Call& call, const Handle& handle) {
@@ -118,7 +117,7 @@ void cholesky(Call& call, const Handle& handle) {
     const ConstMatrix none = batched(ConstMatrix{nullptr, c.type, above, 0, above}, c.batch.count, 0);
     gemm(copier, 0, none, transposed(none), 0, symmetric(Triangle::upper, upper));
   }
-  note_failure(call, handle, [&](int* info) { potrf(handle, hermitian(Triangle::lower, c), info); });
+  note_failure(call, handle, [&](Indices info) { potrf(handle, hermitian(Triangle::lower, c), info); });
 }
 
 heddle_status run(const char* name, Call& call, void (*routine)(Call&, const Handle&)) {
