@@ -104,7 +104,11 @@ Footprint footprint_on(Device device) {
   std::size_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
   const std::size_t used = properties.kind == DeviceKind::cpu ? 0 : properties.memory_bytes - device.free_bytes();
-  const struct mallinfo2 heap = mallinfo2();
+#if __GLIBC_PREREQ(2, 33)
+  const auto heap = mallinfo2();
+#else
+  const auto heap = mallinfo();  // The wheel's C library has only this one, whose counts wrap at 2 GiB.
+#endif
   return {static_cast<double>(heap.uordblks + heap.hblkhd) / mib,
           static_cast<double>(pages * sysconf(_SC_PAGESIZE)) / mib, static_cast<double>(used) / mib};
 }
