@@ -147,7 +147,7 @@ foreach(tests heddle_tests heddle_unit_tests)
   target_include_directories(${tests} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${tests} PRIVATE heddle_oracle GTest::gtest_main)
   # The time goes in the library and the oracle, so optimising the tests only slows the build.
-  target_compile_options(${tests} PRIVATE $<IF:$<BOOL:${HEDDLE_SANITIZE}>,-O0,-Og>)
+  target_compile_options(${tests} PRIVATE $<IF:$<BOOL:${sanitized}>,-O0,-Og>)
   heddle_precompile(${tests} gtest/gtest.h heddle/heddle.hpp random)
   gtest_discover_tests(${tests} TEST_FILTER -${whole_gpu} ${discovery})
 endforeach()
