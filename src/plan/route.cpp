@@ -17,7 +17,7 @@ constexpr double team_latency = 250e-6;
 constexpr double gpu_latency = 250e-6;
 constexpr double gpu_item_latency = 40e-6;
 
-constexpr const char* untimed = "the solvers have not been timed on this kind of GPU";
+constexpr const char* untimed = "heddle's solvers are untimed, so they run only when asked";
 
 bool is_f64(const Workload& call) { return real_type(call.type) == Type::f64; }
 
