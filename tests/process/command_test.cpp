@@ -29,6 +29,16 @@ TEST_P(Bench, ReportsAVerifiedThreadedProduct) {
   EXPECT_TRUE(record["ratio"].is_null());
 }
 
+TEST_P(Bench, ACallShorterThanAMicrosecondHasATimeAndARate) {
+  const Outcome outcome =
+      shell("heddle bench level1 --type f32,f64 --size 1,2,3 --rounds 1 --round-seconds 0 --format json --device " +
+            GetParam());
+  ASSERT_EQ(outcome.status, 0) << outcome.output;
+  const auto records = nlohmann::json::parse(outcome.output);
+  EXPECT_GT(records.size(), 50U);
+  for (const auto& record : records) EXPECT_TRUE(record["seconds"] > 0 && record["rate"].is_number()) << record;
+}
+
 TEST_P(Bench, TimesLoopsOfSmallCalls) {
   const std::string command = "HEDDLE_DEVICE=" + GetParam() + " heddle bench --verify --format json" + quick +
                               " --names native,rocblas --threads 1,3" + (on_gpu() ? " --vs cublas " : " ");

@@ -1,7 +1,5 @@
 #include "bench/array_trial.hpp"
 
-#include <omp.h>
-
 #include <cmath>
 
 namespace heddle::command {
@@ -78,7 +76,7 @@ void ArrayTrial::reset_outputs() {
 }
 
 double ArrayTrial::seconds_for(int calls) {
-  const double start = omp_get_wtime();
+  const Stopwatch stopwatch;
   on_threads(static_cast<int>(lanes_.size()), [&](int thread) {
     Lane& lane = lanes_[thread];
     const Arrays arrays{first_.data(), second_.data(), lane.output.data()};
@@ -87,7 +85,7 @@ double ArrayTrial::seconds_for(int calls) {
     lane.kernel = kernel;
     lane.stream.wait();
   });
-  return omp_get_wtime() - start;
+  return stopwatch.seconds();
 }
 
 oracle::Verdict ArrayTrial::verify() {

@@ -1,7 +1,5 @@
 #include "bench/host_trial.hpp"
 
-#include <omp.h>
-
 #include <cctype>
 #include <cstring>
 #include <heddle/heddle.hpp>
@@ -67,11 +65,11 @@ class HostTrial final : public Trial {
   }
 
   double seconds_for(int calls) override {
-    const double start = omp_get_wtime();
+    const Stopwatch stopwatch;
     std::string_view kernel;
     for (int call = 0; call < calls; ++call) kernel = way_.call(true);
     way_.wait();
-    const double seconds = omp_get_wtime() - start;
+    const double seconds = stopwatch.seconds();
     kernel_ = kernel;
     return seconds;
   }

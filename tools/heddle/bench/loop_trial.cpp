@@ -1,7 +1,5 @@
 #include "bench/loop_trial.hpp"
 
-#include <omp.h>
-
 #include <cstring>
 #include <heddle/memory.hpp>
 
@@ -70,14 +68,14 @@ class LoopTrial final : public Trial {
   }
 
   double seconds_for(int passes) override {
-    const double start = omp_get_wtime();
+    const Stopwatch stopwatch;
     on_threads(case_.threads, [&](int thread) {
       Lane& lane = lanes_[thread];
       lane.caller->begin();
       for (int pass = 0; pass < passes; ++pass) run_pass(lane);
       lane.kernel = case_.routine == "handle" ? "none" : lane.caller->kernel();
     });
-    return omp_get_wtime() - start;
+    return stopwatch.seconds();
   }
 
   oracle::Verdict verify() override {

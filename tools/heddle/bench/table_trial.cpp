@@ -1,7 +1,5 @@
 #include "bench/table_trial.hpp"
 
-#include <omp.h>
-
 #include <cctype>
 #include <heddle/blas.hpp>
 
@@ -93,13 +91,13 @@ class TableTrial final : public Trial {
   };
 
   double time(int calls) {
-    const double start = omp_get_wtime();
+    const Stopwatch stopwatch;
     on_threads(static_cast<int>(lanes_.size()), [&](int thread) {
       Lane& lane = lanes_[thread];
       for (int call = 0; call < calls; ++call) lane.kernel = lane.call();
       lane.stream.wait();
     });
-    return omp_get_wtime() - start;
+    return stopwatch.seconds();
   }
 
   std::shared_ptr<Shared> shared_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
 #include <exception>
 #include <memory>
 #include <string>
@@ -9,6 +11,19 @@
 #include "oracle/verdict.hpp"
 
 namespace heddle::command {
+
+/// Wall time since construction. LLVM's omp_get_wtime ticks in microseconds, which is longer than a small call.
+class Stopwatch {
+ public:
+  /// At least one tick, since rates divide by it.
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::max(Clock::now() - start_, Clock::duration(1))).count();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
 
 /// One implementation, set up with seeded random operands, and a stream for each thread.
 class Trial : public detail::NonCopyable {
