@@ -74,7 +74,7 @@ TEST_P(Bench, TimesAProductOnHostMemory) {
 }
 
 TEST_P(Bench, ThePeerGivesTheSameAnswers) {
-  const std::string where = " --device " + GetParam() + (on_gpu() ? " --vs " : " --vs host");
+  const std::string where = " --device " + GetParam() + (on_gpu() ? " --vs cublas" : " --vs host");
   if (!on_gpu() && host_blas().path.empty()) GTEST_SKIP() << host_blas().description;
   for (const char* arguments :
        {"gemm --type f16,bf16,f32,f64,c32,c64 --size 48 -k 40 --transa n,C --transb N,T --lda 56 --alpha 2 --beta -1",
