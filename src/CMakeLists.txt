@@ -103,7 +103,8 @@ if(HEDDLE_CUDA)
 
   # These wait for the kernel before them only on Hopper, so they are translated twice.
   set(steps emulation/modular_pack emulation/modular_rebuild emulation/split_guard emulation/split_pack gemm/align gemm/split_k
-            factor/panels factor/solver_steps combine dense_matvec elementwise matvec rank_update reduce triangle vendor/scalars)
+            factor/cholesky factor/panels factor/resident_lu factor/resident_qr factor/row_swaps factor/solver_steps
+            combine dense_matvec elementwise matvec rank_update reduce triangle vendor/scalars)
   list(TRANSFORM steps REPLACE .+ cuda/\\0.cu)
   add_library(heddle_step_kernels OBJECT ${steps})
   if(CMAKE_CUDA_FLAGS MATCHES -Ofc=max)

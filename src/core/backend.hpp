@@ -48,6 +48,8 @@ class Executor : public NonCopyable {
     const bool is_small = step.a.cols <= Factor::common_width || step.a.rows <= Index{2} * Factor::common_width;
     return is_small ? run(step) : std::string_view();
   }
+  /// Whether a step of Cholesky's may have more rows than columns.
+  [[nodiscard]] virtual bool factors_trapezoids() const { return false; }
   /// The bytes of workspace that `decompose` needs. Both throw Status::invalid_value if the device has no solver for
   /// the step.
   [[nodiscard]] virtual Index workspace_for(const Decomposition& /*step*/) {

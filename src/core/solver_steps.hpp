@@ -13,7 +13,7 @@ namespace heddle::detail {
 struct Factor {
   enum Method : std::uint8_t {
     lu,        ///< With partial pivoting, unless `pivots` has no data.
-    cholesky,  ///< Of the lower triangle. It does nothing if `info` is already set.
+    cholesky,  ///< Of the lower triangle or trapezoid. Nothing from a failed column on has any meaning.
     qr,
   };
   static constexpr int common_width = 16;  ///< Every device takes panels up to this width.
@@ -28,8 +28,12 @@ struct Factor {
   Index batch = 1;
   void* workspace = nullptr;
 
-  /// A tall panel is shared among many blocks of a GPU, which exchange a row each through this workspace.
-  static constexpr Index workspace_bytes(Index rows) { return rows > 64 ? 32 * rows + 8192 : 0; }
+  /// A tall panel is shared among many blocks of a GPU, which pass rows and counts to each other through the workspace.
+  static constexpr Index workspace_bytes(Method method, Index rows, Index cols, Index batch) {
+    if (method == cholesky) return rows > 32 ? 4 + ceil_div(rows, 32) * 4 * batch : 0;
+    const Index blocks = std::min<Index>(ceil_div(rows, 128), 256);
+    return rows > 64 ? std::max(32 * rows + 8192, 528 * std::min<Index>(cols, 128) * (blocks + 1)) : 0;
+  }
 
   /// The step for `height` rows and `width` columns, from element (skipped, skipped) on.
   [[nodiscard]] Factor part(Index skipped, Index height, Index width) const {

@@ -98,7 +98,7 @@ void CudaExecutor::reserve_for_products(Type type, Index k) {
 }
 
 std::string_view CudaExecutor::try_factor(const Factor& step) {
-  return fits_one_kernel(step) ? run(step) : std::string_view();
+  return fits_one_kernel(step, target_.chip) ? run(step) : std::string_view();
 }
 
 Index CudaExecutor::workspace_for(const Decomposition& step) {

@@ -13,6 +13,7 @@ class CudaExecutor final : public Executor {
   std::string_view run(const Step& step) override;
   std::string_view run_rank2k(const Matmul& first, const Matmul& mirror) override;
   std::string_view try_factor(const Factor& step) override;
+  [[nodiscard]] bool factors_trapezoids() const override { return true; }
   [[nodiscard]] Index workspace_for(const Decomposition& step) override;
   void decompose(const Decomposition& step) override;
   [[nodiscard]] void* scratch(Index bytes) override { return scratch_.require(bytes); }

@@ -146,6 +146,44 @@ __device__ __forceinline__ void add_f64_product(double (&d)[4], const double (&a
 #endif
 }
 
+/// Each word is moved whole, to or from where every block sees it.
+__device__ inline void load_relaxed(std::uint32_t (&to)[1], const std::uint32_t (&from)[1]) {
+  asm volatile("ld.relaxed.gpu.global.b32 %0, [%1];" : "=r"(to[0]) : "l"(from) : "memory");
+}
+__device__ inline void load_relaxed(std::uint64_t (&to)[1], const std::uint64_t (&from)[1]) {
+  asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(to[0]) : "l"(from) : "memory");
+}
+__device__ inline void load_relaxed(std::uint64_t (&to)[2], const std::uint64_t (&from)[2]) {
+  asm volatile("ld.relaxed.gpu.global.v2.b64 {%0, %1}, [%2];" : "=l"(to[0]), "=l"(to[1]) : "l"(from) : "memory");
+}
+__device__ inline void store_relaxed(std::uint32_t (&to)[1], const std::uint32_t (&from)[1]) {
+  asm volatile("st.relaxed.gpu.global.b32 [%0], %1;" ::"l"(to), "r"(from[0]) : "memory");
+}
+__device__ inline void store_relaxed(std::uint64_t (&to)[1], const std::uint64_t (&from)[1]) {
+  asm volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(to), "l"(from[0]) : "memory");
+}
+__device__ inline void store_relaxed(std::uint64_t (&to)[2], const std::uint64_t (&from)[2]) {
+  asm volatile("st.relaxed.gpu.global.v2.b64 [%0], {%1, %2};" ::"l"(to), "l"(from[0]), "l"(from[1]) : "memory");
+}
+
+/// What a block wrote before a barrier and a release is seen by one that reads after the acquire and a barrier.
+__device__ inline unsigned load_acquire(const unsigned* from) {
+  unsigned value;
+  asm volatile("ld.acquire.gpu.global.b32 %0, [%1];" : "=r"(value) : "l"(from) : "memory");
+  return value;
+}
+// NOLINTNEXTLINE(readability-non-const-parameter): the asm writes it.
+__device__ inline void store_release(unsigned* to, unsigned value) {
+  asm volatile("st.release.gpu.global.b32 [%0], %1;" ::"l"(to), "r"(value) : "memory");
+}
+
+/// Comes between two looks at a word that another block will write. Only the simulator must act on it.
+__device__ inline void await_other_blocks() {}
+
+/// 1 / sqrt(x), within an ulp.
+__device__ inline float reciprocal_root(float x) { return __frsqrt_rn(x); }
+__device__ inline double reciprocal_root(double x) { return rsqrt(x); }
+
 /// Hides two values from the optimiser, and emits no instruction.
 __device__ __forceinline__ void make_opaque(unsigned& word, Index& index) {
   asm volatile("" : "+r"(word), "+l"(index));

@@ -1,6 +1,8 @@
 /// The arithmetic of the solvers' primitives, the same on the host and on the GPU.
 #pragma once
 
+#include <bit>
+
 #include "kernels/element.hpp"
 
 namespace heddle::detail {
@@ -85,11 +87,15 @@ HEDDLE_HD RealOf<T> pivot_rank(T x, bool is_first) {
   return is_first ? std::numeric_limits<RealOf<T>>::infinity() : -1;
 }
 
-/// The power of two that brings `largest` near 1, as far as the range allows.
+/// The power of two that brings `largest`, a magnitude, near 1, as far as the range allows.
 template <class Real>
 HEDDLE_HD Real unit_scale(Real largest) {
-  constexpr Real least = std::numeric_limits<Real>::min();
-  return std::ldexp(Real{1}, -std::ilogb(std::fmin(std::fmax(largest, least), 1 / least)));
+  using Limits = std::numeric_limits<Real>;
+  using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+  constexpr unsigned fraction_bits = Limits::digits - 1;
+  constexpr unsigned twice_bias = 2 * (Limits::max_exponent - 1);
+  const auto exponent = static_cast<unsigned>(std::bit_cast<Bits>(largest) >> fraction_bits);
+  return std::bit_cast<Real>(Bits{twice_bias - std::min(std::max(exponent, 1U), twice_bias - 1)} << fraction_bits);
 }
 
 /// The Householder reflector I - tau v v^H that takes (alpha, x) to (beta, 0), with LAPACK's signs. v is (1, x / (alpha
@@ -108,7 +114,7 @@ struct Reflector {
     const T gap = first - from_real<T>(signed_norm);
     tau = over_real(gap, -signed_norm);
     over_gap = divide(one<T>(), gap);
-    beta = from_real<T>(signed_norm / scale);
+    beta = from_real<T>(signed_norm * unit_scale(scale));
   }
 
   static HEDDLE_HD Real scale_for(T alpha, Real largest) { return unit_scale(larger_part(largest, alpha)); }

@@ -77,6 +77,7 @@ T __ldcs(const T* from) {
 }
 
 inline unsigned atomicAdd(unsigned* to, unsigned x) { return std::exchange(*to, *to + x); }
+inline int atomicExch(int* to, int x) { return std::exchange(*to, x); }
 template <class T>
 T atomicMax(T* to, T x) {
   return std::exchange(*to, std::max(*to, x));

@@ -58,20 +58,22 @@ struct Block {
 std::deque<Block> blocks;
 bool is_cooperative = false;
 Barrier grid_barrier;
+Barrier stores;
 
 Block& own_block() { return blocks[is_cooperative ? position.block.x : 0]; }
 Thread& current() { return own_block().threads[position.thread.x]; }
 
-void arrive_and_wait(Barrier& barrier, int count) {
-  if (++barrier.arrived == count) {
-    barrier = {0, barrier.phase + 1};
-    return;
-  }
+void await_next_phase(const Barrier& barrier) {
   Thread& thread = current();
   thread.awaited = &barrier;
   thread.awaited_phase = barrier.phase;
   thread.scheduler = std::move(thread.scheduler).resume();
   thread.awaited = nullptr;
+}
+
+void arrive_and_wait(Barrier& barrier, int count) {
+  if (++barrier.arrived < count) return await_next_phase(barrier);
+  barrier = {0, barrier.phase + 1};
 }
 
 // Returns whether any of its lanes could run.
@@ -162,6 +164,9 @@ void sync_grid() {
   require(is_cooperative, "a grid that is not cooperative has a barrier");
   arrive_and_wait(grid_barrier, static_cast<int>(position.grid_size.x * position.block_size.x));
 }
+
+void await_store() { await_next_phase(stores); }
+void announce_store() { ++stores.phase; }
 
 bool sync_block(bool yes) {
   Block& block = own_block();

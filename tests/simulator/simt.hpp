@@ -39,6 +39,10 @@ bool sync_block(bool yes = false);
 /// Waits for the whole of a cooperative grid.
 void sync_grid();
 
+/// A thread that polls sleeps until the next store that another block may be looking for.
+void await_store();
+void announce_store();
+
 inline constexpr std::size_t most_lane_bytes = 256;
 /// Waits for the whole warp, and returns its lanes' values, which stay valid until the thread's next exchange.
 const void* exchange_bytes(const void* own, std::size_t bytes);

@@ -26,7 +26,8 @@ class SimulatedExecutor final : public Executor {
     };
     return std::visit(simulate, step) ? "simulated" : cpu_.run(step);
   }
-  std::string_view try_factor(const Factor& step) override { return fits_one_kernel(step) ? run(step) : ""; }
+  std::string_view try_factor(const Factor& step) override { return fits_one_kernel(step, target_.chip) ? run(step) : ""; }
+  [[nodiscard]] bool factors_trapezoids() const override { return true; }
   [[nodiscard]] void* scratch(Index bytes) override { return std::memset(cpu_.scratch(bytes), 0xff, bytes); }
 
  private:
@@ -121,13 +122,13 @@ class SimulatedSolvers : public testing::TestWithParam<Type> {
 };
 INSTANTIATE_TEST_SUITE_P(, SimulatedSolvers, blas_types, name_of_type);
 
-// One block, several, slices too tall for shared memory, items in turn, and a block for each item.
+// One block; panels in registers, with small and large blocks, and more than a warp reads at once; slices in shared
+// memory, and too tall for it; items in turn, and a block for each item.
 struct Shape {
   Index rows, cols, batch;
   int multiprocessors;
 };
-constexpr Shape shapes[] = {{1, 1, 1, 132},    {5, 9, 3, 132},  {64, 64, 1, 132}, {97, 40, 1, 132},
-                            {730, 32, 1, 132}, {7000, 7, 1, 2}, {600, 3, 2, 132}, {530, 4, 3, 132}};
+constexpr Shape shapes[] = {{1, 1, 1, 132}, {5, 9, 3, 132}, {64, 64, 1, 132}, {97, 40, 1, 132}, {140, 131, 1, 132}, {730, 32, 1, 4}, {9500, 3, 1, 132}, {730, 32, 1, 2}, {7000, 7, 1, 2}, {600, 3, 2, 132}, {530, 4, 4, 132}};
 
 TEST_P(SimulatedSolvers, LuHasASmallBackwardError) {
   for (const auto [rows, cols, batch, multiprocessors] : shapes) {
@@ -175,8 +176,8 @@ TEST_P(SimulatedSolvers, QrTakesSlicesFromBothEndsOfTheRange) {
 }
 
 TEST_P(SimulatedSolvers, AFailedItemKeepsItsRightHandSides) {
-  for (const Index n : {1, 7, 64, 100}) {
-    Matrices a(GetParam(), n, n, 3, n == 7);
+  for (const Index n : {1, 7, 20, 64, 100, 150}) {
+    Matrices a(GetParam(), n, n, 3, n == 7 || n == 100);
     const Matrices b(GetParam(), n, 3, 3);
     for (const Index item : {0, 1, 2}) {
       a.change(

@@ -1,4 +1,4 @@
-// The unblocked factorisations at the leaves of the solvers' recursion.
+// The general LU and QR at the leaves of the solvers' recursion: for batches, and for panels of any height.
 
 #include "cuda/factor/slice.cuh"
 #include "cuda/kernels.hpp"
@@ -150,61 +150,14 @@ __global__ __launch_bounds__(panel_threads) void factor_qr(const __grid_constant
   });
 }
 
-// A block holds the triangle in shared memory. Each row is shared among this many threads.
-constexpr int threads_per_row = 4;
-
-template <class T>
-__device__ __forceinline__ void factor_triangle(const Factor& call, Index item) {
-  const Operand a = call.a.item(item);
-  const auto n = static_cast<int>(a.rows);
-  const int row_threads = static_cast<int>(blockDim.x) / threads_per_row;
-  const int i = thread_index() % row_threads;
-  const int share = thread_index() / row_threads;
-  const int end = i < n ? i + 1 : 0;
-  const auto at = [&](int row, int col) -> T& { return reinterpret_cast<T*>(dynamic_shared())[row + col * n]; };
-  for (int c = share; c < end; c += threads_per_row) at(i, c) = real_part_if(i == c, a.at<T>(i, c));
-  __syncthreads();
-  for (int j = 0; j < n; ++j) {
-    const RealOf<T> square = part_of(at(j, j), 0);
-    if (!(square > 0)) {
-      if (thread_index() == 0) note_failure(call, item, j);
-      break;
-    }
-    const RealOf<T> root = std::sqrt(square);
-    if (share == 0 && i > j && i < n) at(i, j) = over_real(at(i, j), root);
-    __syncthreads();
-    if (thread_index() == 0) at(j, j) = from_real<T>(root);
-    for (int c = j + 1 + share; c < end; c += threads_per_row)
-      at(i, c) = real_part_if(i == c, multiply_add(-at(i, j), conjugate_if(true, at(c, j)), at(i, c)));
-    __syncthreads();
-  }
-  for (int c = share; c < end; c += threads_per_row) a.at<T>(i, c) = at(i, c);
-  __syncthreads();
-}
-
-template <class T>
-__global__ __launch_bounds__(threads_per_row* largest_whole_edge) void factor_cholesky(
-    const __grid_constant__ Factor call) {
-  wait_for_prior_grid();
-  for_each_item(call.batch, [&](Index item) {
-    if (index_at(call.info.item(item)) == 0) factor_triangle<T>(call, item);
-  });
-}
-
 }  // namespace
 
 void run(const Factor& call, const Target& target) {
-  with_blas_type(call.a.type, [&]<class T>(T) {
-    if (call.method != Factor::cholesky)
-      return launch_panel<T>(call.method == Factor::lu ? factor_lu<T> : factor_qr<T>, call, target);
-    const auto n = static_cast<int>(call.a.rows);
-    launch_dependent(factor_cholesky<T>,
-                     {.threads = threads_per_row * static_cast<int>(round_up(n, warp_threads / threads_per_row)),
-                      .shared_bytes = n * n * int{sizeof(T)},
-                      .batch = call.batch,
-                      .most_shared_bytes = largest_whole_edge * largest_whole_edge * int{sizeof(T)}},
-                     target, call);
-  });
+  if (call.method == Factor::cholesky) return launch_cholesky(call, target);
+  const bool is_lu = call.method == Factor::lu;
+  if (is_resident(call, target.chip))
+    return in_turn(call, [&](const Factor& one) { (is_lu ? launch_resident_lu : launch_resident_qr)(one, target); });
+  with_blas_type(call.a.type, [&]<class T>(T) { launch_panel<T>(is_lu ? factor_lu<T> : factor_qr<T>, call, target); });
 }
 
 }  // namespace heddle::detail::cuda

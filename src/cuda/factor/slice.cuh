@@ -4,7 +4,7 @@
 
 #include <cooperative_groups.h>
 
-#include "cuda/factor/limits.hpp"
+#include "cuda/factor/launchers.hpp"
 #include "cuda/launch.cuh"
 #include "kernels/solver_steps.hpp"
 
@@ -153,12 +153,7 @@ void launch_panel(void (*kernel)(Factor, Slicing), const Factor& call, const Tar
       .is_cooperative = blocks > 1,
       .most_shared_bytes = header_bytes + slice_bytes};
   if (blocks == 1) return launch_dependent(kernel, grid, target, call, slicing);
-  Factor one = call;
-  one.batch = 1;
-  for (Index item = 0; item < call.batch; ++item) {
-    launch(kernel, grid, target, one, slicing);
-    for (Operand* x : {&one.a, &one.pivots, &one.tau, &one.info}) *x = x->after(1);
-  }
+  in_turn(call, [&](const Factor& one) { launch(kernel, grid, target, one, slicing); });
 }
 
 }  // namespace heddle::detail::cuda

@@ -1,4 +1,4 @@
-// Kernels for the solvers' primitives other than the panels.
+// Kernels for the solvers' primitives other than the panels and the row exchanges.
 
 #include "cuda/kernels.hpp"
 #include "cuda/launch.cuh"
@@ -8,53 +8,6 @@ namespace heddle::detail::cuda {
 namespace {
 
 constexpr int step_threads = 256;
-constexpr int swaps_in_round = 256;
-constexpr int swap_cols = 8;
-
-// Moves one row in this block's columns. All rows of a round are read before any is written.
-template <class T>
-__device__ __forceinline__ void move_row(const Operand& a, Index from, Index to) {
-  for (Index left = Index{blockIdx.x} * swap_cols; left < a.cols; left += Index{gridDim.x} * swap_cols) {
-    const Index cols = from != to ? a.cols - left : 0;
-    T values[swap_cols] = {};
-#pragma unroll
-    for (int c = 0; c < swap_cols; ++c) {
-      if (c < cols) values[c] = a.at<T>(from, left + c);
-    }
-    __syncthreads();
-#pragma unroll
-    for (int c = 0; c < swap_cols; ++c) {
-      if (c < cols) a.at<T>(to, left + c) = values[c];
-    }
-  }
-  __syncthreads();
-}
-
-// Exchanges are sequential, but a round of them is a permutation. A thread takes one of the rows that the round
-// touches, and traces it back to the row whose value it gets. Threads that have the same row write the same value.
-template <class T>
-__global__ __launch_bounds__(2 * swaps_in_round) void swap_rows(const __grid_constant__ RowSwaps call) {
-  __shared__ Index partners[swaps_in_round];
-  const Index total = call.pivots.rows;
-  const auto row_at = [&](Index step) { return call.backwards ? total - 1 - step : step; };
-  wait_for_prior_grid();
-  for_each_item(call.batch, [&](Index item) {
-    for (Index done = 0; done < total; done += swaps_in_round) {
-      const auto count = static_cast<int>(std::min<Index>(total - done, swaps_in_round));
-      const int own = thread_index();
-      if (own < count) partners[own] = partner_of(call, call.pivots.item(item), row_at(done + own));
-      __syncthreads();
-      const bool has_row = own < 2 * count;
-      const Index to = has_row && own >= count ? partners[own - count] : row_at(done + own);
-      Index from = to;
-      for (int step = count - 1; has_row && step >= 0; --step) {
-        const Index row = row_at(done + step);
-        if (from == row || from == partners[step]) from = row + partners[step] - from;
-      }
-      move_row<T>(call.a.item(item), from, to);
-    }
-  });
-}
 
 // Calls f(i, j) for this thread's elements of x, with adjacent threads on adjacent addresses.
 template <class F>
@@ -123,12 +76,6 @@ Grid grid_over(const Operand& x, Index batch, const Target& target) {
 }
 
 }  // namespace
-
-void run(const RowSwaps& call, const Target& target) {
-  const Grid grid{blocks_for(ceil_div(call.a.cols, swap_cols), call.batch, target),
-                  threads_for(2 * call.pivots.rows, 2 * swaps_in_round), 0, call.batch};
-  with_blas_type(call.a.type, [&]<class T>(T) { launch_dependent(swap_rows<T>, grid, target, call); });
-}
 
 void run(const Assign& call, const Target& target) {
   with_blas_type(call.to.type, [&]<class T>(T) {

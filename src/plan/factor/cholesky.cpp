@@ -4,15 +4,20 @@
 
 namespace heddle::detail {
 
+// Where the device factors trapezoids, the rows below a square go with it, and there is no triangular solve.
 // NOLINTNEXTLINE(misc-no-recursion)
 void factor_cholesky(Steps& steps, const Factor& f) {
   if (steps.try_factor(f)) return;
-  const auto [a11, a12, a21, a22] = Quarters(f.a, first_half(f.a.rows));
-  factor_cholesky(steps, f.part(0, a11.rows, a11.rows));
+  const Index half = first_half(f.a.cols);
+  const auto [a11, a12, a21, a22] = Quarters(f.a, half);
+  factor_cholesky(steps, f.part(0, steps.factors_trapezoids() ? f.a.rows : half, half));
   if (steps.is_known_to_fail(f.info)) return;
-  steps.solve_right(a21, adjoint(lower(a11)));
-  steps.add_gram(-1, a21, a22);
-  factor_cholesky(steps, f.part(a11.rows, a22.rows, a22.rows));
+  if (!steps.factors_trapezoids()) steps.solve_right(a21, adjoint(lower(a11)));
+  const Operand top = rows_of(a21, 0, a22.cols);
+  const Quarters rest(a22, a22.cols);
+  steps.add_gram(-1, top, rest.a11);
+  steps.multiply(-1, rows_of(a21, top.rows, rest.a21.rows), adjoint(top), 1, rest.a21);
+  factor_cholesky(steps, f.part(half, a22.rows, a22.cols));
 }
 
 // Each row of the inverse X is the solution of a system with T itself, so X T - I is small, as in LAPACK.

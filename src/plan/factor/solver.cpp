@@ -15,13 +15,18 @@ Operand tall_view(const Operand& a) { return a.rows >= a.cols ? a : a.transposed
 // A Hermitian matrix's upper triangle is the lower triangle of its conjugate.
 Operand lower_view(const Operand& a) { return lower(a.band.above == 0 ? a : a.transposed()); }
 
+Factor::Method method_of(const Solver& call) {
+  if (call.uses_reflectors()) return Factor::qr;
+  return call.writes_pivots() ? Factor::lu : Factor::cholesky;
+}
+
 // All of a call's scratch.
 struct Rooms {
   Rooms(const Solver& call, Scratch& scratch, bool knows_results) {
     using enum Solver::Kind;
     const Type type = call.a.type;
     const Operand a = call.kind == gels ? tall_view(call.a) : call.a;
-    if (call.factors()) panel = scratch.take(Factor::workspace_bytes(a.rows));
+    if (call.factors()) panel = scratch.take(Factor::workspace_bytes(method_of(call), a.rows, a.cols, call.batch));
     // A GPU cannot stop on a failure that it finds, so it goes on, and then puts back what it should have left alone.
     if (const Operand& kept = call.*call.protected_output();
         call.info.data != nullptr && !knows_results && !call.is_disposable)
@@ -54,21 +59,21 @@ class Driver {
     const Operand& b = call_.b;
     if (call_.first == 0) steps_.set_zero(call_.info);
     switch (call_.kind) {
-      case Solver::getrf: return factor_lu(steps_, factor(Factor::lu, a));
+      case Solver::getrf: return factor_lu(steps_, factor(a));
       case Solver::getrs: return solve_lu(steps_, a.conjugated_if(call_.conjugates), call_.pivots, call_.transposes, b);
       case Solver::gesv:
-        factor_lu(steps_, factor(Factor::lu, a));
+        factor_lu(steps_, factor(a));
         return unless_failed([&] { solve_lu(steps_, a, call_.pivots, false, b); });
       case Solver::getri: return unless_singular(a, [&] { invert_lu(steps_, a, call_.pivots, rooms_.columns); });
-      case Solver::potrf: return factor_cholesky(steps_, factor(Factor::cholesky, lower_view(a)));
+      case Solver::potrf: return factor_cholesky(steps_, factor(lower_view(a)));
       case Solver::potrs: return solve_cholesky();
       case Solver::posv:
-        factor_cholesky(steps_, factor(Factor::cholesky, lower_view(a)));
+        factor_cholesky(steps_, factor(lower_view(a)));
         return unless_failed([&] { solve_cholesky(); });
       case Solver::potri: return unless_singular(a, [&] { invert_cholesky(); });
       case Solver::trtri: return unless_singular(a, [&] { invert_triangle(steps_, a, rooms_.columns); });
       case Solver::trtrs: return unless_singular(a, [&] { steps_.solve(a, b); });
-      case Solver::geqrf: return factor_qr(steps_, factor(Factor::qr, a), rooms_.qr);
+      case Solver::geqrf: return factor_qr(steps_, factor(a), rooms_.qr);
       case Solver::orgqr: return form_q(steps_, a, call_.tau, rooms_.qr);
       case Solver::ormqr: return multiply_by_q({a, call_.tau}, call_.transposes, call_.conjugates);
       case Solver::gels: return least_squares();
@@ -76,9 +81,9 @@ class Driver {
   }
 
  private:
-  [[nodiscard]] Factor factor(Factor::Method method, const Operand& a) const {
+  [[nodiscard]] Factor factor(const Operand& a) const {
     const Operand& tau = call_.kind == Solver::gels ? rooms_.tau : call_.tau;
-    return {method, call_.math, a, call_.pivots, tau, call_.info, call_.first, call_.batch, rooms_.panel};
+    return {method_of(call_), call_.math, a, call_.pivots, tau, call_.info, call_.first, call_.batch, rooms_.panel};
   }
 
   template <class F>
@@ -140,7 +145,7 @@ class Driver {
     // As in LAPACK, a matrix of zeros is no failure, and its solution is 0.
     if (steps_.is_known_zero(a_size)) return steps_.set_zero(solution);
     rescale(m, a_size, {});
-    factor_qr(steps_, factor(Factor::qr, m), rooms_.qr);
+    factor_qr(steps_, factor(m), rooms_.qr);
     steps_.run(Scan{Scan::zero_on_diagonal, r, call_.info, a_size});
     unless_failed([&] {
       rescale(given, b_size, {});

@@ -50,6 +50,7 @@ class Steps {
 
   /// False if the panel is too large for one step.
   [[nodiscard]] bool try_factor(const Factor& step);
+  [[nodiscard]] bool factors_trapezoids() const { return device_.factors_trapezoids(); }
 
   /// C = alpha A B + beta C, over C's band.
   void multiply(double alpha, const Operand& a, const Operand& b, double beta, const Operand& c);

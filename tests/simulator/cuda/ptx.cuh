@@ -21,6 +21,27 @@ inline void prefetch_line(const void* /*address*/) {}
 inline void make_opaque(unsigned& /*word*/, Index& /*index*/) {}
 inline void store_streaming(uint4* to, uint4 x) { *to = x; }
 
+template <class Words>
+void load_relaxed(Words& to, const Words& from) {
+  std::memcpy(to, from, sizeof(Words));
+}
+template <class Words>
+void store_relaxed(Words& to, const Words& from) {
+  std::memcpy(to, from, sizeof(Words));
+  simt::announce_store();
+}
+inline unsigned load_acquire(const unsigned* from) { return *from; }
+inline void store_release(unsigned* to, unsigned value) {
+  *to = value;
+  simt::announce_store();
+}
+inline void await_other_blocks() { simt::await_store(); }
+
+template <class Real>
+Real reciprocal_root(Real x) {
+  return static_cast<Real>(1 / std::sqrt(static_cast<long double>(x)));
+}
+
 template <int Threads>
 void named_barrier_sync() {
   simt::require(Threads == blockDim.x, "a barrier is for part of the block");
