@@ -2,8 +2,8 @@
 
 usage: programs.py host|gpu|NAME[,NAME...] [DIVISOR] [OPTION...]
 
-The sizes are divided by DIVISOR, and the options go to `heddle run`. With --enable as the option, heddle.enable() takes
-its place, once the libraries are imported. The timed calls know nothing of heddle.
+The sizes are divided by DIVISOR, and the options go to `heddle run`. The option --enable adds a third run,
+which calls heddle.enable() once the libraries are imported. The timed calls know nothing of heddle.
 """
 
 import importlib
@@ -31,7 +31,9 @@ def normal(*shape: int) -> Any:
 
 def definite(n: int) -> Any:
     a = normal(n, n)
-    return a + a.T + 4 * n**0.5 * np.eye(n)
+    a = a + a.T
+    a[np.diag_indices(n)] += 4 * n**0.5
+    return a
 
 
 def on_host(x: Any) -> Any:
@@ -138,13 +140,21 @@ def gpu_work(library: str, name: str, n: int) -> Work:
     name, bits = name[:-2], name[-2:]
     arrays = module("jax.numpy" if library == "jax" else library)
 
-    def moved(x: Any) -> Any:
-        return arrays.asarray(x.astype("float" + bits), **({"device": "cuda"} if library == "torch" else {}))
+    dtype = getattr(arrays, "float" + bits)
 
-    a = moved(definite(n) if name == "cholesky" else normal(n, n))
+    def drawn(*shape: int) -> Any:
+        if library == "torch":
+            return arrays.randn(shape, dtype=dtype, device="cuda")
+        if library == "jax":
+            return module("jax").random.normal(module("jax").random.key(sum(shape)), shape, dtype)
+        return arrays.random.default_rng(sum(shape)).standard_normal(shape, dtype)
+
+    a = drawn(n, n)
+    if name == "cholesky":
+        a = a + a.T + arrays.diag(4 * n**0.5 + 0 * a[0])
     return {
         "matmul": lambda: product(a, lambda a, b: arrays.matmul(a, b, precision="highest")),
-        "solve": lambda: solution(a, moved(normal(n, 1)), arrays.linalg.solve),
+        "solve": lambda: solution(a, drawn(n, 1), arrays.linalg.solve),
         "cholesky": lambda: cholesky(a, arrays.linalg.cholesky),
         "qr": lambda: qr(a, arrays.linalg.qr),
     }[name]()
@@ -170,7 +180,7 @@ def measure(program: str, n: int, enables: bool) -> None:
     if enables:
         module("heddle").enable()
     seconds: list[float] = []
-    while len(seconds) < 2 or sum(seconds[1:]) < 1:
+    while len(seconds) < 2 or sum(seconds[1:]) < 0.5:
         start = time.perf_counter()
         result = work.call()
         if library == "torch":
@@ -186,21 +196,25 @@ def compare(programs: str, divisor: int, options: list[str]) -> bool:
     names = list(SETS.get(programs) or programs.split(","))
     if unknown := [name for name in names if name not in sizes]:
         sys.exit(f"there is no program {unknown[0]}; use host, gpu, or some of {', '.join(sizes)}")
-    print("program,size,plain_seconds,heddle_seconds,ratio,plain_error,heddle_error,verified")
+    enables = "--enable" in options
+    options = [option for option in options if option != "--enable"]
+    print("program,size,plain_seconds,heddle_seconds,ratio,plain_error,heddle_error,verified,enable_seconds")
     ratios, all_right = [], True
     for name in names:
         n = sizes[name] // divisor
         own = [sys.executable, __file__, "--measure", name, str(n)]
-        with_heddle = own + options if options == ["--enable"] else ["heddle", "run", *options, "--", *own]
-        (plain, plain_error), (seconds, error) = (
-            map(float, subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split())
-            for command in (own, with_heddle)
+        commands = [own, ["heddle", "run", *options, "--", *own]] + [[*own, "--enable"]] * enables
+        (plain, plain_error), (seconds, error), *enabled = (
+            tuple(map(float, subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()))
+            for command in commands
         )
         # n epsilons is the order of each backward error's bound.
-        is_right = error <= n
+        is_right = error <= n and all(other <= n for _, other in enabled)
         ratios.append(plain / seconds)
         all_right &= is_right
-        print(f"{name},{n},{plain:.4g},{seconds:.4g},{ratios[-1]:.2f},{plain_error:.3g},{error:.3g},{is_right}")
+        times = f"{plain:.4g},{seconds:.4g},{ratios[-1]:.2f}"
+        last = f"{enabled[0][0]:.4g}" if enabled else ""
+        print(f"{name},{n},{times},{plain_error:.3g},{error:.3g},{is_right},{last}", flush=True)
     print(f"geometric mean {statistics.geometric_mean(ratios):.2f}x, least {min(ratios):.2f}x", file=sys.stderr)
     return all_right
 

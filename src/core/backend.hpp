@@ -43,6 +43,10 @@ class Executor : public NonCopyable {
   /// Runs the two products of a rank-2k update, and returns the name of the kernel.
   virtual std::string_view run_rank2k(const Matmul& first, const Matmul& mirror) { return run(first), run(mirror); }
 
+  /// Runs a product by a whole triangle, with its diagonal blocks, if the device has a kernel that does that well. The
+  /// result is that kernel's name, or empty.
+  virtual std::string_view try_trmm(const Matmul& /*call*/) { return {}; }
+
   /// Runs the step if one kernel can take its size, and returns that kernel's name. Otherwise the name is empty.
   virtual std::string_view try_factor(const Factor& step) {
     const bool is_small = step.a.cols <= Factor::common_width || step.a.rows <= Index{2} * Factor::common_width;

@@ -90,7 +90,7 @@ constexpr ChipModel check_device = [] {
   chip.link_bytes = hopper.link_bytes;
   chip.f32_flops = fastest_chip_multiprocessors * hopper.f32_flops;
   chip.f64_flops = fastest_chip_multiprocessors * hopper.f64_flops;
-  chip.panel_seconds = 4e-6;
+  chip.hertz = hopper.hertz;
   return chip;
 }();
 

@@ -47,9 +47,6 @@ struct ChipModel {
   /// The least size from which heddle's products are clearly faster than cuBLAS's, or 0 if they never are.
   Index f32_lead = 0;
   Index f64_lead = 0;
-  /// A factorisation's time for each column, apart from its products. While it is 0, for unknown, a solver on host
-  /// operands goes to the GPU only if asked.
-  double panel_seconds = 0;
 
   [[nodiscard]] bool runs(Family family) const { return std::ranges::count(families, family) > 0; }
 };

@@ -32,7 +32,7 @@ struct Factor {
   static constexpr Index workspace_bytes(Method method, Index rows, Index cols, Index batch) {
     if (method == cholesky) return rows > 32 ? 4 + ceil_div(rows, 32) * 4 * batch : 0;
     const Index blocks = std::min<Index>(ceil_div(rows, 128), 256);
-    return rows > 64 ? std::max(32 * rows + 8192, 528 * std::min<Index>(cols, 128) * (blocks + 1)) : 0;
+    return rows > common_width ? std::max(32 * rows + 8192, 528 * std::min<Index>(cols, 128) * (blocks + 1)) : 0;
   }
 
   /// The step for `height` rows and `width` columns, from element (skipped, skipped) on.

@@ -126,6 +126,13 @@ bool CudaExecutor::supports_block_triangular(const Matmul& call) const {
   return !general.is_emulation || general.seconds > 0.4 * choose(call, target_.chip).seconds;
 }
 
+std::string_view CudaExecutor::try_trmm(const Matmul& call) {
+  const KernelFamily& family = own_family();
+  const bool is_done = family.try_trmm != nullptr && supports_block_triangular(call) &&
+                       choose(call, target_.chip).name == family.whole_call_kernel && family.try_trmm(call, target_);
+  return is_done ? family.whole_call_kernel : std::string_view();
+}
+
 std::string_view CudaExecutor::multiply(const Matmul& call) {
   const Plan plan = is_host_tile_ ? choose_for_host_tile(call, target_.chip) : choose(call, target_.chip);
   if (!plan.takes_batches && call.batch > 1) reserve_for_products(call.a.type, call.k());
@@ -169,9 +176,12 @@ std::string_view CudaExecutor::run(const Step& step) {
 
 std::string_view CudaExecutor::run_rank2k(const Matmul& first, const Matmul& mirror) {
   return with_fallback([&] {
-    if (is_host_tile_ || !vendor::takes_rank2k(first, target_.chip)) return Executor::run_rank2k(first, mirror);
-    vendor::launch_rank2k(first, target_);
-    return vendor::kernel_name;
+    if (is_host_tile_) return Executor::run_rank2k(first, mirror);
+    if (vendor::takes_rank2k(first, target_.chip)) return vendor::launch_rank2k(first, target_), vendor::kernel_name;
+    const KernelFamily& family = own_family();
+    const bool is_done = family.try_rank2k != nullptr && choose(first, target_.chip).name == family.whole_call_kernel &&
+                         family.try_rank2k(first, mirror, target_);
+    return is_done ? family.whole_call_kernel : Executor::run_rank2k(first, mirror);
   });
 }
 

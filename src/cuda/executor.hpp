@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/backend.hpp"
+#include "cuda/family.hpp"
 #include "cuda/workspace.hpp"
 
 namespace heddle::detail::cuda {
@@ -12,6 +13,7 @@ class CudaExecutor final : public Executor {
 
   std::string_view run(const Step& step) override;
   std::string_view run_rank2k(const Matmul& first, const Matmul& mirror) override;
+  std::string_view try_trmm(const Matmul& call) override;
   std::string_view try_factor(const Factor& step) override;
   [[nodiscard]] bool factors_trapezoids() const override { return true; }
   [[nodiscard]] Index workspace_for(const Decomposition& step) override;
@@ -33,6 +35,7 @@ class CudaExecutor final : public Executor {
     return target;
   }
   std::string_view multiply(const Matmul& call);
+  [[nodiscard]] const KernelFamily& own_family() const { return kernel_family(target_.chip.model->families.front()); }
   template <class F>
   std::string_view with_fallback(F f);
 

@@ -15,6 +15,12 @@ struct KernelFamily {
   bool (*has_kernel)(std::string_view name);
   /// Enough workspace for the smallest block that run_in_blocks tries, in any of its kernels.
   Index (*min_workspace)(Type type, Index k);
+
+  /// Optional kernels in plain arithmetic that do a whole call, and say whether they took it: a product by a triangle
+  /// with its diagonal blocks, and both products of a rank-2k update.
+  bool (*try_trmm)(const Matmul& call, const Target& target) = nullptr;
+  bool (*try_rank2k)(const Matmul& first, const Matmul& mirror, const Target& target) = nullptr;
+  std::string_view whole_call_kernel{};
 };
 
 extern const KernelFamily hopper_family;

@@ -10,6 +10,9 @@ namespace heddle::detail {
 template <class T>
 using RealOf = decltype(part_of(T{}, 0));
 
+template <class Real>
+using BitsOf = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+
 /// Element i of one item's pivots or info.
 HEDDLE_HD Index index_at(const Operand& x, Index i = 0) { return x.type == Type::i32 ? x.at<i32>(i) : x.at<Index>(i); }
 
@@ -91,11 +94,26 @@ HEDDLE_HD RealOf<T> pivot_rank(T x, bool is_first) {
 template <class Real>
 HEDDLE_HD Real unit_scale(Real largest) {
   using Limits = std::numeric_limits<Real>;
-  using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+  using Bits = BitsOf<Real>;
   constexpr unsigned fraction_bits = Limits::digits - 1;
   constexpr unsigned twice_bias = 2 * (Limits::max_exponent - 1);
   const auto exponent = static_cast<unsigned>(std::bit_cast<Bits>(largest) >> fraction_bits);
   return std::bit_cast<Real>(Bits{twice_bias - std::min(std::max(exponent, 1U), twice_bias - 1)} << fraction_bits);
+}
+
+/// x / pivot. For complex numbers it is quicker than `divide`, and as good unless x is far the larger. Equal operands
+/// give exactly 1.
+template <class T>
+HEDDLE_HD T over_pivot(T x, T pivot) {
+  if constexpr (complex_number<T>) {
+    if (const RealOf<T> largest = largest_part(pivot); std::isfinite(largest)) {
+      const T a = times_real(x, unit_scale(largest));
+      const T b = times_real(pivot, unit_scale(largest));
+      const auto real_part = [&](T z) { return multiply_add(z.re, b.re, z.im * b.im); };
+      return over_real(T{real_part(a), plus(a.im * b.re, -a.re * b.im)}, real_part(b));
+    }
+  }
+  return divide(x, pivot);
 }
 
 /// The Householder reflector I - tau v v^H that takes (alpha, x) to (beta, 0), with LAPACK's signs. v is (1, x / (alpha
@@ -113,7 +131,7 @@ struct Reflector {
     const Real signed_norm = -std::copysign(norm, part_of(first, 0));
     const T gap = first - from_real<T>(signed_norm);
     tau = over_real(gap, -signed_norm);
-    over_gap = divide(one<T>(), gap);
+    over_gap = over_pivot(one<T>(), gap);
     beta = from_real<T>(signed_norm * unit_scale(scale));
   }
 

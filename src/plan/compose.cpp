@@ -80,6 +80,7 @@ class BatchedTriangle {
       : device_(device), call_(call), input_(input) {}
 
   std::string_view run() {
+    if (const std::string_view whole = device_.try_trmm(block_triangular(0, n_)); !whole.empty()) return whole;
     const std::string_view kernel = set_off_diagonal();
     add_triangles({0, edge_}, n_ / edge_);
     if (n_ % edge_ != 0) add_triangles({n_ - n_ % edge_, n_ % edge_}, 1);

@@ -16,8 +16,7 @@ constexpr double host_bytes = 22e9;  // Copied between pageable and pinned memor
 constexpr double team_latency = 250e-6;
 constexpr double gpu_latency = 250e-6;
 constexpr double gpu_item_latency = 40e-6;
-
-constexpr const char* untimed = "heddle's solvers are untimed, so they run only when asked";
+constexpr double panel_cycles = 5000;  // For each column of a factorisation, apart from its large products.
 
 bool is_f64(const Workload& call) { return real_type(call.type) == Type::f64; }
 
@@ -48,7 +47,7 @@ double gpu_seconds(const Workload& call, const Machine& machine) {
   const double computing = call.flops / ((is_f64(call) ? chip.f64_flops : chip.f32_flops) * machine.multiprocessors);
   if (call.vendor_flops > 0) return gpu_latency + moving + vendor_solver_seconds(call, machine);
   if (call.is_solver)
-    return gpu_latency + moving + computing + chip.panel_seconds * static_cast<double>(call.panel_columns);
+    return gpu_latency + moving + computing + panel_cycles / chip.hertz * static_cast<double>(call.panel_columns);
   // The two overlap, but for the first upload and the last download.
   return gpu_latency + gpu_item_latency * static_cast<double>(call.batch - 1) + std::max(moving, computing) +
          std::min(moving, computing) / 4;
@@ -58,8 +57,7 @@ Route beside_cublas(const Workload& call, const ChipModel& chip) {
   if (call.placement == Placement::gpu) return {Site::gpu, asked_for};
   const Index lead = is_f64(call) ? chip.f64_lead : chip.f32_lead;
   if (!call.may_emulate || lead == 0) return {Site::cublas, "heddle has no quicker way to do it on this GPU"};
-  if (call.is_solver && chip.panel_seconds == 0) return {Site::cublas, untimed};
-  const Index least = call.is_triangular ? std::max<Index>(2 * lead, 2048) : lead;
+  const Index least = call.is_triangular ? std::max<Index>(2 * lead, call.is_solver ? 4096 : 2048) : lead;
   // C must have tiles for much of the GPU, and every size must repay the packing.
   const double area = static_cast<double>(call.m) * static_cast<double>(call.n);
   const bool is_large =
@@ -90,7 +88,6 @@ Route on_host_operands(const Workload& call, const Machine& machine) {
   if (!call.has_pageable) return call.names_helpers ? Route{Site::tiled, asked_for, true} : on_reachable_operands(call);
   if (call.placement == Placement::gpu) return {Site::tiled, asked_for, takes_helpers};
   if (call.caller == Caller::blas && call.flops < least_drop_in_flops) return {Site::cpu, too_small};
-  if (call.is_solver && machine.chip.panel_seconds == 0) return {Site::cpu, untimed};
   if (on_cpu <= on_gpu) return {Site::cpu, "the CPU is quicker", false, 0, on_cpu, on_gpu};
   return {Site::tiled, "the GPU is quicker", takes_helpers, 0, on_cpu, on_gpu};
 }

@@ -41,7 +41,9 @@ oracle::Verdict judge_trmm(const Handle& handle, Type type, int form) {
   const auto inside = [&](Index i, Index j) { return i == j ? !unit_diagonal : (i > j) == lower; };
   stored.fill([&](Index i, Index j) { return inside(i, j) ? draw(i, j, 1, tiny) : NAN; });
   whole.fill([&](Index i, Index j) { return inside(i, j) ? draw(i, j, 1, tiny) : static_cast<double>(i == j); });
-  const auto [rows, cols] = left ? std::pair(edge, breadth) : std::pair(breadth, edge);
+  // Some have enough columns for a GPU's largest tiles.
+  const Index many = form % 5 == 0 && handle.stream().device().properties().kind == DeviceKind::cuda ? 1500 : breadth;
+  const auto [rows, cols] = left ? std::pair(edge, many) : std::pair(many, edge);
   GuardedMatrix b(handle.stream(), type, rows, cols);
   GuardedMatrix other(handle.stream(), type, rows, cols);
   // Under tiny elements, each result is one term, so that a loss would show.

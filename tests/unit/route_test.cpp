@@ -38,27 +38,21 @@ Workload factorisation(Index n, Caller caller) {
   return call;
 }
 
-TEST(Route, ASolverMovesOnlyIfItIsLargeAndItsPanelsHaveBeenTimed) {
-  Machine machine = with("sm_90", 132);
+TEST(Route, ASolverMovesOnlyIfItIsLarge) {
+  const Machine machine = with("sm_90", 132);
   for (const Caller caller : {Caller::blas, Caller::cublas}) {
     const auto site = [&](Index n) { return route_for(factorisation(n, caller), machine).site; };
     const auto [own, gpu] =
         caller == Caller::blas ? std::pair(Site::cpu, Site::tiled) : std::pair(Site::cublas, Site::gpu);
-    machine.chip.panel_seconds = 0;
-    EXPECT_EQ(site(16384), own);
-    machine.chip.panel_seconds = 4e-6;
     EXPECT_EQ(site(16384), gpu);
     EXPECT_EQ(site(1000), own);
   }
 }
 
 TEST(Route, ADecompositionMovesOnlyIfItsReductionIsLong) {
-  Machine machine = with("sm_90", 132);
+  const Machine machine = with("sm_90", 132);
   for (const Decomposition::Method method : {Decomposition::eigen, Decomposition::singular}) {
     const auto site = [&](Index n) { return route_for(workload_of(method, Type::f64, n, n, n), machine).site; };
-    machine.chip.panel_seconds = 0;
-    EXPECT_EQ(site(4096), Site::cpu);
-    machine.chip.panel_seconds = 4e-6;
     EXPECT_EQ(site(4096), Site::tiled);
     EXPECT_EQ(site(512), Site::cpu);
   }

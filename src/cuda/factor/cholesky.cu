@@ -44,7 +44,7 @@ class CholeskyTile {
   struct Shared {
     Tile own;     // From this tile's row.
     Tile mirror;  // From the row of the tile on the diagonal.
-    Real scales[Edge];
+    Real scales[Edge];  // The reciprocals of that tile's diagonal.
     unsigned notice;
   };
 
@@ -64,17 +64,16 @@ class CholeskyTile {
     await_fetches();
     for_own_elements([&](T& x, int row, int col) { x = shared().own[col].values[row]; });
     subtract_products();
-    i_ == j_ ? factor() : solve();
-    __syncthreads();
+    finish();
     for_elements(i_, j_, [&](int row, int col, T* stored, bool is_stored) {
-      if (is_stored) *stored = finished_element(row, col);
+      if (is_stored) *stored = shared().own[col].values[row];
     });
     __syncthreads();
     if (thread_index() == 0 && finished_ != nullptr) store_release(finished_ + i_, static_cast<unsigned>(j_ + 1));
   }
 
  private:
-  // A thread has adjacent rows, and every 16th column. So half a warp has whole rows.
+  // A thread has adjacent rows, and every 16th column.
   static __device__ int own_run() { return thread_index() / side; }
   static __device__ int own_col(int q) { return thread_index() % side + q * side; }
 
@@ -138,13 +137,27 @@ class CholeskyTile {
       fetch(shared().own, i_, k);
       if (i_ != j_) fetch(shared().mirror, j_, k);
       await_fetches();
+      add_products<0, Edge>(sums, mirror, 0);
+    }
+    subtract(sums);
+  }
+
+  // Adds the terms of `Count` columns of `own` and of `mirror`, to the sums from slot `First` on.
+  template <int First, int Count>
+  static __device__ __forceinline__ void add_products(Run (&sums)[per_thread], const Tile& mirror, int first_col) {
 #pragma unroll 8
-      for (int l = 0; l < Edge; ++l) {
-        const Run left = shared().own[l].runs[own_run()];
+    for (int l = first_col; l < first_col + Count; ++l) {
+      const Run left = shared().own[l].runs[own_run()];
 #pragma unroll
-        for (int q = 0; q < per_thread; ++q) add_multiple(sums[q], left, mirror[l].values[own_col(q)]);
+      for (int q = First; q < per_thread; ++q) {
+        const T right = conjugate_if(true, mirror[l].values[own_col(q)]);
+#pragma unroll
+        for (int p = 0; p < per_thread; ++p) sums[q].values[p] = multiply_add(left.values[p], right, sums[q].values[p]);
       }
     }
+  }
+
+  __device__ __forceinline__ void subtract(const Run (&sums)[per_thread]) {
 #pragma unroll
     for (int e = 0; e < per_thread * per_thread; ++e) {
       T& x = x_[e / per_thread].values[e % per_thread];
@@ -152,77 +165,103 @@ class CholeskyTile {
     }
   }
 
-  // sum += x times the conjugate of `factor`.
-  static __device__ __forceinline__ void add_multiple(Run& sum, const Run& x, T factor) {
-#pragma unroll
-    for (int p = 0; p < per_thread; ++p)
-      sum.values[p] = multiply_add(x.values[p], conjugate_if(true, factor), sum.values[p]);
-  }
-
-  // Subtracts the terms of L's column c, in this thread's rows, from its later columns. Those start in slot `first`.
-  template <class Factors>
-  __device__ __forceinline__ void eliminate(int first, int c, Run column, Real scale, Factors factor_in) {
-#pragma unroll
-    for (T& value : column.values) value = times_real(value, -scale);
-#pragma unroll
-    for (int q = 0; q < per_thread; ++q) {
-      if (q > first || (q == first && own_col(q) > c)) add_multiple(x_[q], column, factor_in(own_col(q)));
-    }
-  }
-
-  // A column that fails becomes zeros, so that it makes no Inf or NaN.
-  static __device__ Real scale_for(Real square) { return square > 0 ? reciprocal_root(square) : 0; }
-
-  // This and `solve` leave each column in `own` before its scaling, which is off the path from one column to the next.
-  __device__ __forceinline__ void factor() {
-    __syncthreads();
-    bool has_failed = false;
-#pragma unroll
-    for (int q = 0; q < per_thread; ++q) {
-#pragma unroll 1
-      for (int c = q * side; c < std::min(cols_, (q + 1) * side); ++c) {
-        Column& column = shared().own[c];
-        if (own_col(q) == c) column.runs[own_run()] = x_[q];
-        __syncthreads();
-        const Real square = part_of(column.values[c], 0);
-        if (!(square > 0) && !has_failed) {
-          has_failed = true;
-          if (thread_index() == 0) note_failure(call_, item_, j_ * Edge + c);
-        }
-        const Real scale = scale_for(square);
-        eliminate(q, c, column.runs[own_run()], scale, [&](int row) { return times_real(column.values[row], scale); });
+  // Leaves the result in `own`.
+  __device__ __forceinline__ void finish() {
+    if (i_ != j_) {
+      static_cast<void>(await_rows(j_, j_, j_));
+      fetch(shared().mirror, j_, j_);
+      await_fetches();
+      if (thread_index() < Edge) {
+        const Real root = part_of(shared().mirror[thread_index()].values[thread_index()], 0);
+        shared().scales[thread_index()] = root > 0 ? 1 / root : 0;
       }
+    } else {
+      __syncthreads();
     }
-    if (thread_index() < cols_) {
-      const Real square = part_of(shared().own[thread_index()].values[thread_index()], 0);
-      shared().scales[thread_index()] = scale_for(square);
-      shared().mirror[0].values[thread_index()] = from_real<T>(square > 0 ? std::sqrt(square) : square);
-    }
+    finish_strips<0>();
   }
 
-  __device__ __forceinline__ void solve() {
-    static_cast<void>(await_rows(j_, j_, j_));
-    fetch(shared().mirror, j_, j_);
-    await_fetches();
-    if (thread_index() < Edge) {
-      const Real root = part_of(shared().mirror[thread_index()].values[thread_index()], 0);
-      shared().scales[thread_index()] = root > 0 ? 1 / root : 0;
+  // A strip has one column of each thread. It is finished by threads that hold whole rows of it, with no barrier, and
+  // then applied to the later strips by them all.
+  template <int Strip>
+  __device__ __forceinline__ void finish_strips() {
+    constexpr int first = Strip * side;
+    shared().own[own_col(Strip)].runs[own_run()] = x_[Strip];
+    __syncthreads();
+    if (i_ != j_) {
+      if (thread_index() < Edge) solve_strip(first);
+    } else if (thread_index() < warp_threads) {
+      const int failed = factor_strip(first);
+      if (failed < cols_ && thread_index() == 0) note_failure(call_, item_, j_ * Edge + failed);
     }
     __syncthreads();
-#pragma unroll
-    for (int q = 0; q < per_thread; ++q) {
-#pragma unroll 4
-      for (int c = q * side; c < (q + 1) * side; ++c) {
-        const Run column = shuffle(x_[q], lane_index() / side * side + c % side);
-        eliminate(q, c, column, shared().scales[c], [&](int row) { return shared().mirror[c].values[row]; });
-      }
-      shared().own[own_col(q)].runs[own_run()] = x_[q];
+    if constexpr (Strip + 1 < per_thread) {
+      if (first + side >= cols_) return;
+      Run sums[per_thread] = {};
+      add_products<Strip + 1, side>(sums, i_ == j_ ? shared().own : shared().mirror, first);
+      subtract(sums);
+      finish_strips<Strip + 1>();
     }
   }
 
-  [[nodiscard]] __device__ T finished_element(int row, int col) const {
-    if (i_ == j_ && row == col) return shared().mirror[0].values[col];
-    return times_real(shared().own[col].values[row], shared().scales[col]);
+  // Subtracts a finished element's terms from the rest of its row. `factors` is its column, from the strip's top.
+  static __device__ __forceinline__ void eliminate(T (&row)[side], int c, const Run* factors) {
+#pragma unroll
+    for (int run = (c + 1) / per_thread; run < side / per_thread; ++run) {
+      const Run some = factors[run];
+#pragma unroll
+      for (int later = run * per_thread; later < (run + 1) * per_thread; ++later) {
+        if (later > c) row[later] = multiply_add(-row[c], conjugate_if(true, some.values[later % per_thread]), row[later]);
+      }
+    }
+  }
+
+  static __device__ __noinline__ void solve_strip(int first) {
+    T row[side];
+#pragma unroll
+    for (int c = 0; c < side; ++c) row[c] = shared().own[first + c].values[thread_index()];
+#pragma unroll
+    for (int c = 0; c < side; ++c) {
+      row[c] = times_real(row[c], shared().scales[first + c]);
+      eliminate(row, c, &shared().mirror[first + c].runs[first / per_thread]);
+    }
+#pragma unroll
+    for (int c = 0; c < side; ++c) shared().own[first + c].values[thread_index()] = row[c];
+  }
+
+  // Returns the first column that fails, or else Edge. Such a column becomes zeros, so that it makes no Inf or NaN.
+  static __device__ __noinline__ int factor_strip(int first) {
+    constexpr int per_lane = ceil_div(Edge, warp_threads);
+    Column* strip = shared().own + first;
+    const auto own_row = [&](int r) { return first + r * warp_threads + lane_index(); };
+    T rows[per_lane][side];
+#pragma unroll
+    for (int e = 0; e < per_lane * side; ++e)
+      rows[e / side][e % side] = own_row(e / side) < Edge ? strip[e % side].values[own_row(e / side)] : T{};
+    Real square = shuffle(part_of(rows[0][0], 0), 0);
+    Real own_square = 1;
+#pragma unroll
+    for (int c = 0; c < side; ++c) {
+      if (lane_index() == c) own_square = square;
+      const Real root = reciprocal_root(square > 0 ? square : 1);
+      const Real scale = square > 0 ? root : 0;
+#pragma unroll
+      for (int r = 0; r < per_lane; ++r) {
+        rows[r][c] = times_real(rows[r][c], scale);
+        if (own_row(r) < Edge) strip[c].values[own_row(r)] = rows[r][c];
+      }
+      if (c + 1 == side) break;
+      // The next square needs only its own row, so it does not wait for shared memory.
+      const T own = rows[0][c];
+      square = shuffle(part_of(multiply_add(-own, conjugate_if(true, own), rows[0][(c + 1) % side]), 0), c + 1);
+      __syncwarp();
+#pragma unroll
+      for (auto& row : rows) eliminate(row, c, &strip[c].runs[first / per_thread]);
+    }
+    __syncwarp();
+    if (lane_index() < side)
+      strip[lane_index()].values[own_row(0)] = from_real<T>(own_square > 0 ? std::sqrt(own_square) : own_square);
+    return __reduce_min_sync(full_mask, own_square > 0 ? Edge : own_row(0));
   }
 
   const Factor& call_;

@@ -34,7 +34,7 @@ inline Index most_resident_rows(const Chip& chip) {
 /// Items take the grid in turn, so a batch that could fill as many blocks goes to the general kernels.
 inline bool is_resident(const Factor& call, const Chip& chip) {
   const Index rows = call.a.rows;
-  return rows > largest_whole_edge && rows <= most_resident_rows(chip) &&
+  return rows > Factor::common_width && rows <= most_resident_rows(chip) &&
          call.batch <= ceil_div(rows, most_resident_threads) &&
          call.a.cols <= resident_width(call.method, size_of(call.a.type));
 }

@@ -89,10 +89,9 @@ class ResidentLu {
   }
 
   [[nodiscard]] __device__ std::uint64_t own_rank(int j) const {
-    using Bits = std::conditional_t<is_double, std::uint64_t, std::uint32_t>;
     const RealOf<T> size = pivot_rank(x_[0], position_ == j);
     const bool competes = is_open_ && size >= 0 && (call_.pivots.data != nullptr || position_ == j);
-    return competes ? std::uint64_t{std::bit_cast<Bits>(size) + 1} << (is_double ? 0U : 32U) : 0;
+    return competes ? std::uint64_t{std::bit_cast<BitsOf<RealOf<T>>>(size) + 1} << (is_double ? 0U : 32U) : 0;
   }
 
   __device__ __forceinline__ Candidate nominate(int j) {
@@ -169,8 +168,8 @@ class ResidentLu {
     if (is_here && pivot.thread() == threadIdx.x) is_open_ = false;
     if (position_ == j) position_ = pivot.position();
     // A closed row's zeros would send the division down its slow path.
-    const T x = is_open_ ? x_[0] : pivot_row[0];
-    multiplier_ = is_zero ? x : divide(x, pivot_row[0]);
+    const T x = is_open_ ? x_[0] : on_parts(T{}, [](RealOf<T>) { return RealOf<T>{1}; });
+    multiplier_ = is_zero ? x : over_pivot(x, pivot_row[0]);
     x_[0] = multiply_add(-multiplier_, pivot_row[1], x_[1]);
     if (is_open_) a_.at<T>(own_row(), j) = multiplier_;
     if (is_here && j + thread_index() < cols_)

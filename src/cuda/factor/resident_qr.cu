@@ -20,18 +20,23 @@ class ResidentQr {
   static constexpr int per_lane = width / warp_threads;
   static constexpr int most_warps = most_resident_threads / warp_threads;
 
-  // The exponent's bits of the largest part in some rows of x, or 0 if they are all zero.
-  using Size = std::uint32_t;
+  // A power of two by its top 32 bits, which one instruction can compare or shuffle.
+  using Power = std::uint32_t;
 
-  // Element c is the product with column c. For x itself it is the sum of the scaled squares.
+  // A value for each of a lane's columns.
+  struct alignas(per_lane * sizeof(T)) Values {
+    T in[per_lane];
+  };
+
+  // The products of some rows of x with each column. For x itself it has the sum of the scaled squares.
   struct Share {
-    T dots[width];
-    Size size;
+    Values dots[warp_threads];
+    Power size;  // Of the largest part in those rows, or 0 if they are all zero.
   };
 
   struct alignas(vector_bytes) Mailbox {
-    Slot<T> dots[width];
-    Slot<Size> size;
+    Slot<Values> dots[warp_threads];
+    Slot<Power> size;
   };
 
   struct alignas(vector_bytes) Column {
@@ -41,9 +46,8 @@ class ResidentQr {
  public:
   struct Shared {
     Column columns[most_warps];
-    Share by_warp[most_warps];
-    Share by_team[most_resident_threads / width];
-    T top_row[width];
+    Share own_rows[most_warps];
+    Share gathered[most_warps];
   };
 
   __device__ ResidentQr(const Factor& call, Shared& shared)
@@ -65,52 +69,47 @@ class ResidentQr {
  private:
   static __device__ int column_of(int slot) { return slot * warp_threads + lane_index(); }
   static __device__ int warps() { return static_cast<int>(blockDim.x) / warp_threads; }
-  static __device__ int teams() { return static_cast<int>(blockDim.x) / width; }
+  static __device__ int warp() { return thread_index() / warp_threads; }
 
-  static __device__ Size size_of_part(Real largest) {
-    const Real power = largest == 0 ? 0 : unit_scale(unit_scale(largest));
-    if constexpr (sizeof(Real) == 4) {
-      return std::bit_cast<Size>(power);
-    } else {
-      return static_cast<Size>(std::bit_cast<std::uint64_t>(power) >> 32U);
-    }
+  static __device__ Power top_bits(Real power) {
+    return static_cast<Power>(std::bit_cast<BitsOf<Real>>(power) >> (8 * sizeof(Real) - 32));
+  }
+  static __device__ Real value_of(Power power) {
+    return std::bit_cast<Real>(BitsOf<Real>{power} << (8 * sizeof(Real) - 32));
   }
 
-  static __device__ Real power_of(Size size) {
-    if constexpr (sizeof(Real) == 4) {
-      return std::bit_cast<Real>(size);
-    } else {
-      return std::bit_cast<Real>(std::uint64_t{size} << 32U);
-    }
-  }
-
-  // A dot of a share with this size, as it is at another scale.
-  static __device__ T rescaled(T dot, Size size, Real scale, bool is_squares) {
-    const Real ratio = power_of(size) * scale;
-    return times_real(dot, is_squares ? ratio * ratio : ratio);
-  }
-
-  template <int Most>
-  static __device__ __forceinline__ Size largest_size(const Share (&shares)[Most], int count) {
-    Size size = 0;
+  // Adds a share's dots, which `ratio` brings to the sum's scale.
+  template <int First>
+  static __device__ __forceinline__ void add(Values& sum, const Values& dots, Real ratio, int j) {
 #pragma unroll
-    for (int e = 0; e < Most; ++e) size = std::max(size, e < count ? shares[e].size : 0);
-    return size;
+    for (int slot = First; slot < per_lane; ++slot) {
+      const Real factor = slot == First && column_of(First) == j ? ratio * ratio : ratio;
+      sum.in[slot] = sum.in[slot] + times_real(dots.in[slot], factor);
+    }
   }
 
-  template <int Most>
-  static __device__ __forceinline__ T sum_of(const Share (&shares)[Most], int count, int c, Real scale, int j) {
-    T sum{};
+  // Lane e gets the size of warp e's share.
+  static __device__ Power sizes_of(const Share* shares) {
+    return lane_index() < warps() ? shares[lane_index()].size : 0;
+  }
+
+  template <int First>
+  static __device__ __forceinline__ Values sum_of(const Share* shares, Power sizes, Real scale, int j) {
+    const Power ratios = top_bits(value_of(sizes) * scale);
+    Values sum{};
+    const auto add_half = [&](int first) {
 #pragma unroll
-    for (int e = 0; e < Most; ++e) {
-      if (e < count) sum = plus(sum, rescaled(shares[e].dots[c], shares[e].size, scale, c == j));
-    }
+      for (int e = first; e < first + most_warps / 2; ++e)
+        add<First>(sum, shares[e].dots[lane_index()], value_of(shuffle(ratios, e)), j);
+    };
+    add_half(0);
+    if (warps() == most_warps) add_half(most_warps / 2);
     return sum;
   }
 
   // The one after the blocks' has the row on the diagonal.
   [[nodiscard]] __device__ Mailbox& mailbox(int j, unsigned block) const { return mail_[j * (gridDim.x + 1) + block]; }
-  [[nodiscard]] __device__ T* column() const { return shared_.columns[thread_index() / warp_threads].values; }
+  [[nodiscard]] __device__ T* column() const { return shared_.columns[warp()].values; }
   // The row that is in this register at step j.
   [[nodiscard]] __device__ int row_in(int index, int j) const { return first_row_ + (index + j) % warp_threads; }
 
@@ -121,10 +120,10 @@ class ResidentQr {
     for (int j = First * warp_threads; j < std::min(cols_, (First + 1) * warp_threads); ++j) {
       const T x = share_in_warp<First>(j);
       __syncthreads();
-      post_share(j);
-      gather_shares(j);
+      if (warp() == 0) post_share<First>(j);
+      const Values top_row = gather_shares<First>(j);
       __syncthreads();
-      reflect<First>(j, x);
+      reflect<First>(j, x, top_row);
     }
   }
 
@@ -132,12 +131,13 @@ class ResidentQr {
   template <int First>
   __device__ __forceinline__ T share_in_warp(int j) {
     if (row_in(0, j) == j) {
+      Values top_row{};
 #pragma unroll
       for (int slot = First; slot < per_lane; ++slot) {
-        mailbox(j, gridDim.x).dots[column_of(slot)].post(own_[slot][0]);
+        top_row.in[slot] = own_[slot][0];
         own_[slot][0] = T{};
       }
-      if (lane_index() == 0) mailbox(j, gridDim.x).size.post(0);
+      mailbox(j, gridDim.x).dots[lane_index()].post(top_row);
     }
     __syncwarp();
     if (column_of(First) == j) {
@@ -146,8 +146,9 @@ class ResidentQr {
     }
     __syncwarp();
     const T x = column()[lane_index()];
-    const Size size = __reduce_max_sync(full_mask, size_of_part(larger_part(Real{0}, x)));
-    const T scaled = conjugate_if(true, times_real(x, unit_scale(power_of(size))));
+    const Real largest = larger_part(Real{0}, x);
+    const Power size = __reduce_max_sync(full_mask, largest == 0 ? 0 : top_bits(unit_scale(unit_scale(largest))));
+    const T scaled = conjugate_if(true, times_real(x, unit_scale(value_of(size))));
     column()[lane_index()] = scaled;
     __syncwarp();
     constexpr int chains = 2;
@@ -160,84 +161,93 @@ class ResidentQr {
     }
     const Real squares =
         over_warp(part_of(multiply(conjugate_if(true, scaled), scaled), 0), [](Real p, Real q) { return plus(p, q); });
-    Share& share = shared_.by_warp[thread_index() / warp_threads];
+    Values share{};
 #pragma unroll
     for (int slot = First; slot < per_lane; ++slot)
-      share.dots[column_of(slot)] = column_of(slot) == j ? from_real<T>(squares) : dots[slot][0] + dots[slot][1];
-    if (lane_index() == 0) share.size = size;
+      share.in[slot] = column_of(slot) == j ? from_real<T>(squares) : dots[slot][0] + dots[slot][1];
+    shared_.own_rows[warp()].dots[lane_index()] = share;
+    if (lane_index() == 0) shared_.own_rows[warp()].size = size;
     return x;
   }
 
+  template <int First>
   __device__ __forceinline__ void post_share(int j) {
-    const int c = thread_index();
-    if (c < j || c >= cols_) return;
-    const Size size = largest_size(shared_.by_warp, warps());
-    mailbox(j, blockIdx.x).dots[c].post(sum_of(shared_.by_warp, warps(), c, unit_scale(power_of(size)), j));
-    if (c == j) mailbox(j, blockIdx.x).size.post(size);
+    const Power sizes = sizes_of(shared_.own_rows);
+    const Power size = __reduce_max_sync(full_mask, sizes);
+    Mailbox& own = mailbox(j, blockIdx.x);
+    own.dots[lane_index()].post(sum_of<First>(shared_.own_rows, sizes, unit_scale(value_of(size)), j));
+    if (lane_index() == 0) own.size.post(size);
   }
 
-  // A team has a thread for each column, and adds the shares of some of the blocks.
-  __device__ __forceinline__ void gather_shares(int j) {
-    constexpr int at_once = 9;
-    const int c = thread_index() % width;
-    if (c < j || c >= cols_) return;
-    T sum{};
-    Size size = 0;
-#pragma unroll 1
-    for (unsigned first = threadIdx.x / width; first <= gridDim.x; first += at_once * teams()) {
-      typename Slot<T>::Contents dots[at_once] = {};
-      Slot<Size>::Contents sizes[at_once] = {};
+  // Each warp adds the shares of some adjacent blocks. It returns the row on the diagonal.
+  template <int First>
+  __device__ __forceinline__ Values gather_shares(int j) {
+    const Mailbox* boxes = &mailbox(j, first_block_);
+    const Slot<Values>& top_slot = mailbox(j, gridDim.x).dots[lane_index()];
+    Slot<Power>::Contents sizes{};
+    const auto look_at_sizes = [&] {
+      if (lane_index() < blocks_) sizes = boxes[lane_index()].size.peek();
+    };
+    // Many blocks that all poll for whole shares would hold up the shares themselves.
+    const bool is_crowded = static_cast<int>(gridDim.x) > crowd_;
+    if (is_crowded) poll([&] { return look_at_sizes(), sizes.has_arrived(); });
+    typename Slot<Values>::Contents top_row;
+    Values sum{};
+    Power size = 0;
+    const auto add_shares = [&]<int Most>(int first, std::integral_constant<int, Most>) {
+      typename Slot<Values>::Contents dots[Most] = {};
       poll([&] {
-        bool has_all = true;
+        look_at_sizes();
+        top_row = top_slot.peek();
 #pragma unroll
-        for (int e = 0; e < at_once; ++e) {
-          if (const unsigned block = first + e * teams(); block <= gridDim.x) {
-            dots[e] = mailbox(j, block).dots[c].peek();
-            sizes[e] = mailbox(j, block).size.peek();
-          }
+        for (int e = 0; e < Most; ++e) {
+          if (first + e < blocks_) dots[e] = boxes[first + e].dots[lane_index()].peek();
         }
+        bool has_all = sizes.has_arrived() && top_row.has_arrived();
 #pragma unroll
-        for (int e = 0; e < at_once; ++e) has_all = has_all && dots[e].has_arrived() && sizes[e].has_arrived();
+        for (const auto& share : dots) has_all = has_all && share.has_arrived();
         return has_all;
       });
-      const Size before = size;
+      size = __reduce_max_sync(full_mask, sizes.value());
+      const Power ratios = top_bits(value_of(sizes.value()) * unit_scale(value_of(size)));
 #pragma unroll
-      for (const auto& other : sizes) size = std::max(size, other.value());
-      const Real scale = unit_scale(power_of(size));
-      sum = rescaled(sum, before, scale, c == j);
-#pragma unroll
-      for (int e = 0; e < at_once; ++e) {
-        const bool is_top_row = first + e * teams() == gridDim.x;
-        if (is_top_row) shared_.top_row[c] = dots[e].value();
-        sum = plus(sum, rescaled(is_top_row ? T{} : dots[e].value(), sizes[e].value(), scale, c == j));
-      }
+      for (int e = 0; e < Most; ++e) add<First>(sum, dots[e].value(), value_of(shuffle(ratios, first + e)), j);
+    };
+    if (blocks_ <= 4) {
+      add_shares(0, std::integral_constant<int, 4>{});
+    } else {
+#pragma unroll 1
+      for (int first = 0; first < blocks_; first += 8) add_shares(first, std::integral_constant<int, 8>{});
     }
-    Share& share = shared_.by_team[thread_index() / width];
-    share.dots[c] = sum;
-    if (c == j) share.size = size;
+    shared_.gathered[warp()].dots[lane_index()] = sum;
+    if (lane_index() == 0) shared_.gathered[warp()].size = size;
+    return top_row.value();
   }
 
   // Stores column j of V and row j of R. That row is zeros from now on, in the registers.
   template <int First>
-  __device__ __forceinline__ void reflect(int j, T x) {
-    const T alpha = shared_.top_row[j];
-    const Real largest = power_of(largest_size(shared_.by_team, teams()));
-    const Real scale = Reflector<T>::scale_for(alpha, largest);
-    const Reflector<T> reflector(alpha, largest, part_of(sum_of(shared_.by_team, teams(), j, scale, j), 0));
-    const T v = reflector.is_identity() ? x : reflector.vector_element(x);
+  __device__ __forceinline__ void reflect(int j, T x, const Values& top_row) {
+    const T alpha = shuffle(top_row.in[First], j % warp_threads);
+    const Power sizes = sizes_of(shared_.gathered);
+    const Real largest = value_of(__reduce_max_sync(full_mask, sizes));
+    const Values dots = sum_of<First>(shared_.gathered, sizes, Reflector<T>::scale_for(alpha, largest), j);
+    const Reflector<T> reflector(alpha, largest, shuffle(part_of(dots.in[First], 0), j % warp_threads));
+    const bool is_identity = reflector.is_identity();
+    const T v = is_identity ? x : reflector.vector_element(x);
     column()[lane_index()] = v;
     __syncwarp();
     if (const int i = row_in(lane_index(), j); i > j && i < a_.rows) a_.at<T>(i, j) = v;
-    if (grid_thread_index() == 0) call_.tau.item(0).at<T>(j) = reflector.tau;
-    T multiples[per_lane] = {};
+    T multiples[per_lane];
 #pragma unroll
-    for (int slot = First; slot < per_lane; ++slot) {
-      const int c = column_of(slot);
-      if (c < j || c >= cols_) continue;
-      const T top = shared_.top_row[c];
-      if (!reflector.is_identity())
-        multiples[slot] = reflector.multiple_for(top, sum_of(shared_.by_team, teams(), c, scale, j));
-      if (row_in(0, j) == j) a_.at<T>(j, c) = c == j ? reflector.beta : top + multiples[slot];
+    for (int slot = First; slot < per_lane; ++slot)
+      multiples[slot] = is_identity ? T{} : reflector.multiple_for(top_row.in[slot], dots.in[slot]);
+    if (row_in(0, j) == j) {
+      if (lane_index() == 0) call_.tau.item(0).at<T>(j) = reflector.tau;
+#pragma unroll
+      for (int slot = First; slot < per_lane; ++slot) {
+        if (const int c = column_of(slot); c >= j && c < cols_)
+          a_.at<T>(j, c) = c == j ? reflector.beta : top_row.in[slot] + multiples[slot];
+      }
     }
     T wrapped[per_lane];
 #pragma unroll
@@ -256,6 +266,10 @@ class ResidentQr {
   Mailbox* mail_;
   int cols_ = static_cast<int>(a_.cols);
   int first_row_ = static_cast<int>(grid_thread_index()) - lane_index();
+  // The blocks whose shares this warp gathers.
+  int first_block_ = static_cast<int>(gridDim.x) * warp() / warps();
+  int blocks_ = static_cast<int>(gridDim.x) * (warp() + 1) / warps() - first_block_;
+  int crowd_ = static_cast<int>(call_.first);
   T own_[per_lane][warp_threads];
 };
 
@@ -270,7 +284,9 @@ void launch_resident_qr(const Factor& call, const Target& target) {
   with_blas_type(call.a.type, [&]<class T>(T) {
     Grid grid = resident_grid(call.a.rows, target.chip);
     grid.shared_bytes = sizeof(typename ResidentQr<T>::Shared);
-    launch(resident_qr<T>, grid, target, call);
+    Factor tuned = call;
+    tuned.first = knob("K_CROWD", 32);
+    launch(resident_qr<T>, grid, target, tuned);
   });
 }
 

@@ -145,7 +145,9 @@ void run(const RowSwaps& call, const Target& target) {
                   .shared_bytes = rounds.touches * Permutation::bytes_per_touch,
                   .batch = call.batch,
                   .most_shared_bytes = most_moves * Permutation::bytes_per_touch};
-  with_blas_type(call.a.type, [&]<class T>(T) { launch_dependent(swap_rows<T>, grid, target, call, rounds); });
+  const auto launch_as = [&]<class T>(T) { launch_dependent(swap_rows<T>, grid, target, call, rounds); };
+  if (!is_complex(call.a.type) || !has_whole_elements(call.a)) return with_blas_type(call.a.type, launch_as);
+  call.a.type == Type::c32 ? launch_as(f64{}) : launch_as(Whole<Complex<double>>{});
 }
 
 }  // namespace heddle::detail::cuda

@@ -114,6 +114,9 @@ constexpr KernelFamily hopper_family{
     .add_plans = [](const MatmulProblem& p, std::vector<Plan>& plans) { add_plans(p, sm90::configs, plans); },
     .has_kernel = sm90::has_kernel,
     .min_workspace = min_block_workspace,
+    .try_trmm = sm90::try_trmm,
+    .try_rank2k = sm90::try_rank2k,
+    .whole_call_kernel = sm90::mma.name,
 };
 
 }  // namespace heddle::detail::cuda

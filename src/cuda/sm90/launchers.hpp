@@ -22,6 +22,10 @@ void launch_split(const Matmul& call, const Plan& plan, const Target& target);
 void launch_modular(const Matmul& call, const Plan& plan, const Target& target);
 void launch_planes(const Matmul& call, const Plan& plan, const Target& target);
 
+/// See KernelFamily.
+bool try_trmm(const Matmul& call, const Target& target);
+bool try_rank2k(const Matmul& first, const Matmul& mirror, const Target& target);
+
 /// See Repair.
 void repair_tiles(const Matmul& call, const Refusals& refusals, const Target& target);
 

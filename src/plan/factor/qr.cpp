@@ -21,12 +21,12 @@ void apply_block(Steps& steps, const Reflectors& block, bool as_adjoint, const O
   for (Index first = 0; first < v.rows; first += longest_reflector_sum) {
     const Index count = std::min(longest_reflector_sum, v.rows - first);
     const Operand part = rows_of(v, first, count);
-    steps.multiply(1, adjoint(part), part, first > 0 ? 1 : 0, gram);
-    steps.multiply(1, adjoint(part), rows_of(c, first, count), first > 0 ? 1 : 0, w);
+    steps.multiply_reflectors(1, adjoint(part), part, first > 0 ? 1 : 0, gram);
+    steps.multiply_reflectors(1, adjoint(part), rows_of(c, first, count), first > 0 ? 1 : 0, w);
   }
   steps.scale_rows(both, block.tau.conjugated_if(as_adjoint));
   steps.solve(as_adjoint ? lower(gram, Diagonal::unit) : upper(gram, Diagonal::unit), w);
-  steps.multiply(-1, v, w, 1, c);
+  steps.multiply_reflectors(-1, v, w, 1, c);
 }
 
 // Calls f(first, the block) for blocks of the room's width.

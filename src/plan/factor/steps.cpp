@@ -20,10 +20,18 @@ bool Steps::try_factor(const Factor& step) {
   return !kernel.empty();
 }
 
+void Steps::run(const Matmul& product) {
+  if (product.volume() > 0) note(device_.run(product.normalized()), product.m(), product.n(), product.k());
+}
+
 void Steps::multiply(double alpha, const Operand& a, const Operand& b, double beta, const Operand& c) {
-  if (c.empty() || a.cols == 0) return;
-  note(device_.run(Matmul{math_, constant(alpha), a, b, constant(beta), c, batch_}.normalized()), c.rows, c.cols,
-       a.cols);
+  run(Matmul{math_, constant(alpha), a, b, constant(beta), c, batch_});
+}
+
+void Steps::multiply_reflectors(double alpha, const Operand& a, const Operand& b, double beta, const Operand& c) {
+  Matmul product{math_, constant(alpha), a, b, constant(beta), c, batch_};
+  if (math_ == Math::automatic && product.volume() * (is_complex(c.type) ? 4 : 1) < 0x1p31) product.math = Math::ieee;
+  run(product);
 }
 
 void Steps::add_gram(double alpha, const Operand& a, const Operand& c) {

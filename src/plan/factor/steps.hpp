@@ -54,6 +54,9 @@ class Steps {
 
   /// C = alpha A B + beta C, over C's band.
   void multiply(double alpha, const Operand& a, const Operand& b, double beta, const Operand& c);
+  /// The same, for an A or B with a unit triangle. An emulation's guard refuses the tiles that meet the triangle, and
+  /// only a large product repays computing those twice.
+  void multiply_reflectors(double alpha, const Operand& a, const Operand& b, double beta, const Operand& c);
   /// C += alpha A A^H, over the lower triangle.
   void add_gram(double alpha, const Operand& a, const Operand& c);
 
@@ -87,6 +90,7 @@ class Steps {
   [[nodiscard]] std::string_view main_kernel() const { return main_kernel_; }
 
  private:
+  void run(const Matmul& product);
   void by_triangle(bool solves, double alpha, const Operand& t, const Operand& b);
   void note(std::string_view kernel, Index m, Index n, Index k);
 

@@ -63,6 +63,22 @@ class TiledPanel {
     x.first += x.k_major ? Depth : Depth * x.ld;
   }
 
+  /// The same, with zeros also wherever wanted(line, k) does not hold. It is slower.
+  template <class Wanted>
+  static __device__ __forceinline__ void fetch_if(SharedAddress to, Lines<T>& x, int k_left, Wanted wanted) {
+    static_assert(!ByLines);
+#pragma unroll 1
+    for (int e = thread_index() % warpgroup_threads; e < Count * Depth; e += warpgroup_threads) {
+      const int along = x.k_major ? e % Depth : e % Count;
+      const int run = x.k_major ? e / Depth : e / Count;
+      const int line = x.k_major ? run : along;
+      const int k = x.k_major ? along : run;
+      cp_async_element(to + (along + run * (x.k_major ? line_stride : k_stride)) * size, x.first + along + run * x.ld,
+                       line < x.count && k < k_left && wanted(line, k));
+    }
+    x.first += x.k_major ? Depth : Depth * x.ld;
+  }
+
  private:
   // Copies `Runs` runs of `Length` adjacent elements, with `Along` threads to a run.
   template <int Length, int Runs, bool InVectors, int Along, int ElementStride, int RunStride>

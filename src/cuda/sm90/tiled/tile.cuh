@@ -29,7 +29,7 @@ __device__ __forceinline__ void specialize_warps(Produce produce, Consume consum
 template <class Core>
 class Tiled : public TileEpilogue<Core> {
   using Base = TileEpilogue<Core>;
-  using Base::call_, Base::end_col_, Base::exchange, Base::first_col_, Base::sum_at;
+  using Base::end_col_, Base::exchange, Base::first_col_;
   using T = typename Core::Element;
   using W = Wide<T>;
   static constexpr int stage_elements = Core::PanelA::elements + Core::PanelB::elements;
@@ -56,18 +56,31 @@ class Tiled : public TileEpilogue<Core> {
   __device__ __forceinline__ void fetch(const WorkTile& work, bool reads_operands) {
     // An array of pointers to operands that are not needed may be null.
     if (!reads_operands) return;
+    fetch_product(call_, work, depth_of(call_, work));
+    cp_async_wait_all();
+  }
+
+  /// Starts to copy the stages of one product.
+  __device__ __forceinline__ void fetch_product(const Matmul& product, const WorkTile& work, int depth) {
     const Index l0 = Index{work.first_step} * tiled_step;
-    auto a = Lines<T>::of(call_.a.item(work.item), work.i0, l0);
-    auto b = Lines<T>::of(call_.b.item(work.item).transposed(), work.j0, l0);
+    auto a = Lines<T>::of(product.a.item(work.item), work.i0, l0);
+    auto b = Lines<T>::of(product.b.item(work.item).transposed(), work.j0, l0);
+    fill(depth, [&](SharedAddress a_panel, SharedAddress b_panel, int left) {
+      Core::PanelA::fetch(a_panel, a, left);
+      Core::PanelB::fetch(b_panel, b, left);
+    });
+  }
+
+  /// Calls copy(A's panel, B's panel, the values of k that are left) as each stage comes free.
+  template <class Copy>
+  __device__ __forceinline__ void fill(int depth, Copy copy) {
 #pragma unroll 1
-    for (int left = depth_of(call_, work); left > 0; left -= Core::depth, state_.advance()) {
+    for (int left = depth; left > 0; left -= Core::depth, state_.advance()) {
       // Waiting on the opposite parity passes at once in the first round.
       empty(state_.index).wait(state_.parity ^ 1);
-      Core::PanelA::fetch(shared_address(stage()), a, left);
-      Core::PanelB::fetch(shared_address(stage() + Core::PanelA::elements), b, left);
+      copy(shared_address(stage()), shared_address(stage() + Core::PanelA::elements), left);
       full(state_.index).arrive_after_copies();
     }
-    cp_async_wait_all();
   }
 
   /// For consumers, as are the rest.
@@ -100,6 +113,9 @@ class Tiled : public TileEpilogue<Core> {
     arrive_in_cluster();
     named_barrier_sync<threads>();
   }
+
+ protected:
+  using Base::call_, Base::sum_at;
 
  private:
   [[nodiscard]] __device__ T* stage() const {
