@@ -95,6 +95,10 @@ endif()
 heddle_source_option("-ffp-contract=fast;-fno-tree-vectorize" cpu/triangle.cpp)
 
 if(HEDDLE_CUDA)
+  if(SKBUILD)
+    target_compile_definitions(heddle_core PRIVATE HEDDLE_IN_WHEEL)
+  endif()
+
   # One translation to PTX serves both chips, except where FP64 tensor cores differ.
   add_library(heddle_general_kernels OBJECT cuda/general_matmul.cu cuda/map.cu cuda/vector_solve.cu)
   heddle_cuda_target(heddle_general_kernels arch=compute_80,code=[sm_80,sm_90,compute_80])

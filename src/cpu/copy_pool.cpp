@@ -13,22 +13,28 @@ namespace heddle::detail::cpu {
 namespace {
 
 struct Job {
-  Job(const std::function<void(Index, int)>& body, Index pieces, int helpers)
-      : f(body), count(pieces), open_slots(helpers) {}
+  Job(const std::function<void(Index, int)>& body, Index pieces, int team)
+      : f(body), count(pieces), threads(team), open_slots(team - 1), is_taken(pieces) {}
 
   const std::function<void(Index, int)>& f;  // It is valid while a piece is unfinished.
   const Index count;
+  const int threads;
   std::atomic<int> open_slots;
+  std::vector<std::atomic<bool>> is_taken;
   std::atomic<int> joined{0};
-  std::atomic<Index> next{0};
   std::atomic<Index> finished{0};
 
-  void work() {
+  // A thread starts at the same share of every job, and goes on to any piece that is not taken. The caller's place is 0.
+  void work(int place) {
     const int thread = joined++;
-    for (Index piece = next++; piece < count; piece = next++) {
+    const Index start = place % threads * count / threads;
+    for (Index step = 0; step < count; ++step) {
+      const Index piece = (start + step) % count;
+      if (is_taken[piece] || is_taken[piece].exchange(true)) continue;
       f(piece, thread);
       ++finished;
     }
+    open_slots = 0;
   }
 };
 
@@ -40,7 +46,7 @@ class CopyPool {
       jobs_.push_back(job);
       try {
         for (; started_ < job->open_slots; ++started_)
-          start_service_thread("heddle-copy", [this] { run_worker(); }).detach();
+          start_service_thread("heddle-copy", [this, place = started_ + 1] { run_worker(place); }).detach();
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the caller does the pieces that no helper takes.
       }
     }
@@ -57,18 +63,18 @@ class CopyPool {
   std::shared_ptr<Job> join_job() {
     const std::lock_guard guard(lock_);
     const auto open =
-        std::ranges::find_if(jobs_, [](const auto& job) { return job->open_slots > 0 && job->next < job->count; });
+        std::ranges::find_if(jobs_, [](const auto& job) { return job->open_slots > 0; });
     if (open == jobs_.end()) return nullptr;
     --(*open)->open_slots;
     return *open;
   }
 
-  [[noreturn]] void run_worker() {
+  [[noreturn]] void run_worker(int place) {
     // About the time that a staging slot takes to cross the bus.
     constexpr std::chrono::microseconds spin_time{500};
     for (;;) {
       const unsigned seen = posts_;
-      while (const auto job = join_job()) job->work();
+      while (const auto job = join_job()) job->work(place);
       const auto limit = std::chrono::steady_clock::now() + spin_time;
       // Yield, since a busy host may have woken this thread on the caller's own core.
       while (posts_ == seen && std::chrono::steady_clock::now() < limit) std::this_thread::yield();
@@ -85,10 +91,10 @@ class CopyPool {
 }  // namespace
 
 void pool_for(Index count, int threads, const std::function<void(Index, int)>& f) {
-  const auto job = std::make_shared<Job>(f, count, static_cast<int>(std::min<Index>(threads, count)) - 1);
-  if (job->open_slots <= 0) return job->work();
+  const auto job = std::make_shared<Job>(f, count, static_cast<int>(std::max<Index>(std::min<Index>(threads, count), 1)));
+  if (job->open_slots <= 0) return job->work(0);
   immortal<CopyPool>().post(job);
-  job->work();
+  job->work(0);
   immortal<CopyPool>().remove(job);
   while (job->finished < count) std::this_thread::yield();
 }

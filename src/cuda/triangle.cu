@@ -51,7 +51,7 @@ class Triangle {
   Whole<T> squares_[Groups * (Groups + 1) / 2][warp_threads * warp_threads];
 };
 
-template <class T, bool Solve>
+template <class T, bool Solve, bool Narrow>
 class Columns {
   static constexpr Type single_type = complex_number<T> ? Type::c32 : Type::f32;
   static constexpr Type double_type = complex_number<T> ? Type::c64 : Type::f64;
@@ -64,8 +64,10 @@ class Columns {
   };
 
  public:
-  /// A solve is a chain of dependent steps, so its warps take few columns and spread over more of the GPU.
-  static constexpr int count = type == Type::c32 || (Solve && type != Type::f32) ? 2 : 4;
+  /// A solve is a chain of dependent steps, so its warps take few columns and spread over more of the GPU. They
+  /// take one each if B is so narrow that all its blocks run at once.
+  static constexpr int usual_count = type == Type::c32 || (Solve && type != Type::f32) ? 2 : 4;
+  static constexpr int count = Narrow ? 1 : usual_count;
 
   struct Shared {
     Triangle<T, groups> triangle;
@@ -146,7 +148,8 @@ class Columns {
   __device__ __forceinline__ void solve(const Triangle<T, groups>& triangle) {
     T reciprocals[groups];
 #pragma unroll
-    for (int r = 0; r < groups; ++r) reciprocals[r] = divide_out_of_line(one<T>(), diagonal_[r]);
+    for (int r = 0; r < groups; ++r) 
+      reciprocals[r] = a_.unit_diagonal ? one<T>() : divide_out_of_line(one<T>(), diagonal_[r]);
 #pragma unroll
     for (int r = 0; r < groups; ++r) {
       if (__ballot_sync(full_mask, !is_ordinary(reciprocals[r])) == 0) {
@@ -215,10 +218,10 @@ class Columns {
   Values sums_ = {};  // They leave out each row's diagonal term.
 };
 
-template <class T, bool Solve>
+template <class T, bool Solve, bool Narrow>
 __global__ __launch_bounds__(triangle_threads, Solve || complex_number<T> ? 2 : 3) void apply_triangle(
     const __grid_constant__ TriangleBlock call) {
-  using Own = Columns<T, Solve>;
+  using Own = Columns<T, Solve, Narrow>;
   constexpr int block_cols = triangle_warps * Own::count;
   auto& shared = *reinterpret_cast<typename Own::Shared*>(dynamic_shared());
   wait_for_prior_grid();
@@ -236,13 +239,13 @@ __global__ __launch_bounds__(triangle_threads, Solve || complex_number<T> ? 2 : 
   });
 }
 
-template <class T, bool Solve>
+template <class T, bool Solve, bool Narrow = false>
 void launch_triangle(const TriangleBlock& call, const Target& target) {
-  using Own = Columns<T, Solve>;
+  using Own = Columns<T, Solve, Narrow>;
   // Past a few blocks for each multiprocessor, each takes more columns, to load the triangle less often.
   const Index blocks = std::min(ceil_div(call.b.cols, triangle_warps * Own::count),
                                 ceil_div(Index{8} * target.chip.multiprocessors, call.batch));
-  launch_dependent(apply_triangle<T, Solve>, {blocks, triangle_threads, sizeof(typename Own::Shared), call.batch},
+  launch_dependent(apply_triangle<T, Solve, Narrow>, {blocks, triangle_threads, sizeof(typename Own::Shared), call.batch},
                    target, call);
 }
 
@@ -250,7 +253,9 @@ void launch_triangle(const TriangleBlock& call, const Target& target) {
 
 void run(const TriangleBlock& call, const Target& target) {
   with_blas_type(call.b.type, [&]<class T>(T) {
-    call.solve ? launch_triangle<T, true>(call, target) : launch_triangle<T, false>(call, target);
+    if (!call.solve) return launch_triangle<T, false>(call, target);
+    const bool is_narrow = call.b.cols * call.batch <= Index{2} * triangle_warps * target.chip.multiprocessors;
+    is_narrow ? launch_triangle<T, true, true>(call, target) : launch_triangle<T, true>(call, target);
   });
 }
 

@@ -22,7 +22,8 @@ bool is_f64(const Workload& call) { return real_type(call.type) == Type::f64; }
 
 double cpu_seconds(const Workload& call, const Host& host) {
   const double alone = call.flops / (flops_per_vector_byte * host.vector_bytes * (is_f64(call) ? 1 : 2));
-  const double threaded = std::max(alone / host.blas_cores, call.bytes / (core_bytes * host.blas_cores));
+  const double threaded =
+      std::max(alone / host.blas_cores, std::max(call.bytes / host.blas_cores, call.serial_bytes) / core_bytes);
   return std::min(std::max(alone, threaded), team_latency + threaded) +
          call.reduction_bytes / (core_bytes * host.blas_cores);
 }

@@ -33,6 +33,7 @@ struct Workload {
   double bytes = 0;  ///< That would cross the bus.
   bool is_solver = false;
   Index panel_columns = 0;  ///< The columns that a solver factors, one after another.
+  double serial_bytes = 0;  ///< Of a triangle that each core reads whole, since a BLAS shares a solve by its columns.
   /// For an eigenproblem or an SVD, which the vendor's solver does: its own operations, and the bytes that LAPACK's
   /// reduction to condensed form reads by level 2.
   double vendor_flops = 0;

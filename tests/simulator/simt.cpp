@@ -35,6 +35,7 @@ struct Thread {
   unsigned awaited_phase = 0;
   std::vector<Copy> copies;
   int groups = 0;
+  unsigned stores_seen = 0;
 
   [[nodiscard]] bool can_run() const { return own && (awaited == nullptr || awaited->phase != awaited_phase); }
 };
@@ -98,6 +99,7 @@ void start_block(const detail::cuda::Grid& grid, const std::function<void()>& ke
   block.shared_bytes = grid.shared_bytes;
   std::memset(block.shared, poison, block.shared_bytes);
   for (Thread& thread : block.threads) {
+    thread.stores_seen = stores.phase;
     thread.own = fiber(std::allocator_arg, stacks, [&](fiber&& scheduler) {
       thread.scheduler = std::move(scheduler);
       kernel();
@@ -165,7 +167,12 @@ void sync_grid() {
   arrive_and_wait(grid_barrier, static_cast<int>(position.grid_size.x * position.block_size.x));
 }
 
-void await_store() { await_next_phase(stores); }
+void await_store() {
+  // A store since the thread last came here may have followed its look.
+  if (current().stores_seen == stores.phase) await_next_phase(stores);
+  current().stores_seen = stores.phase;
+}
+
 void announce_store() { ++stores.phase; }
 
 bool sync_block(bool yes) {

@@ -4,8 +4,8 @@
 // Blocks draw tiles column by column from a counter. So whatever a block waits for is held by one that is running.
 
 #include "cuda/factor/launchers.hpp"
-#include "cuda/factor/mailbox.cuh"
 #include "cuda/kernels.hpp"
+#include "cuda/launch.cuh"
 #include "kernels/solver_steps.hpp"
 
 namespace heddle::detail::cuda {
@@ -116,9 +116,10 @@ class CholeskyTile {
   // Waits until both rows have more finished tiles than `count`, and returns how many they have.
   [[nodiscard]] __device__ Index await_rows(Index one, Index other, Index count) const {
     if (thread_index() < warp_threads) {
-      unsigned seen = 0;
-      poll([&] { return (seen = load_acquire(finished_ + (lane_index() % 2 == 0 ? one : other))) > count; });
-      shared().notice = __reduce_min_sync(full_mask, seen);
+      const unsigned* counter = finished_ + (lane_index() % 2 == 0 ? one : other);
+      unsigned least = 0;
+      while ((least = __reduce_min_sync(full_mask, load_acquire(counter))) <= count) await_other_blocks();
+      if (lane_index() == 0) shared().notice = least;
     }
     __syncthreads();
     return shared().notice;
@@ -306,7 +307,9 @@ void launch_tiles(const Factor& call, const Target& target) {
     tiling.counters = static_cast<unsigned*>(call.workspace);
     const Index count = 1 + tiling.down * call.batch;
     launch_dependent(clear_counters, {ceil_div(count, tile_threads), tile_threads}, target, tiling.counters, count);
-    blocks = std::min<Index>(tiling.count() * call.batch, knob("K_PER_SM", 2) * target.chip.multiprocessors);
+    // A second block on a multiprocessor slows the chain, so it pays only if a column of tiles would fill the GPU.
+    const Index wave = target.chip.multiprocessors;
+    blocks = std::min(tiling.count() * call.batch, tiling.down * call.batch > wave ? 2 * wave : wave);
   }
   launch_dependent(factor_tiles<T, Edge>, {blocks, tile_threads, sizeof(typename CholeskyTile<T, Edge>::Shared)},
                    target, call, tiling);
@@ -319,7 +322,7 @@ void launch_cholesky(const Factor& call, const Target& target) {
     if (call.a.rows <= side) return launch_tiles<T, side>(call, target);
     // Two tiles must fit in the shared memory of any GPU.
     if constexpr (sizeof(T) <= 8) {
-      if (call.a.rows > 2 * side && knob("K_EDGE", 64) == 64) return launch_tiles<T, 4 * side>(call, target);
+      if (call.a.rows > 2 * side) return launch_tiles<T, 4 * side>(call, target);
     }
     launch_tiles<T, 2 * side>(call, target);
   });

@@ -15,7 +15,7 @@ void launch_resident_qr(const Factor& call, const Target& target);
 /// Smaller blocks have less to do for each column, until reading all their messages takes longer than that saves.
 inline Grid resident_grid(Index rows, const Chip& chip) {
   constexpr int fewer_threads = most_resident_threads / 2;
-  const bool is_short = rows <= fewer_threads * std::min<Index>(knob("K_BLOCKS", 32), chip.multiprocessors);
+  const bool is_short = rows <= fewer_threads * std::min<Index>(32, chip.multiprocessors);
   const int threads = is_short ? fewer_threads : most_resident_threads;
   return {.blocks = ceil_div(rows, threads), .threads = threads, .is_cooperative = true};
 }

@@ -2,17 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/solver_steps.hpp"
 #include "cuda/target.hpp"
 
 namespace heddle::detail::cuda {
-
-inline Index knob(const char* name, Index otherwise) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? std::atol(value) : otherwise;
-}
 
 /// The general LU and QR kernels take any matrix up to this size, and taller ones up to this width.
 inline constexpr int largest_whole_edge = 64;
@@ -46,7 +40,7 @@ inline bool suits_cholesky_kernel(const Factor& call, const Chip& chip) {
   const PeakRates& peak = chip.model->peak;
   const Index rate = Index{real_type(type) == Type::f64 ? peak.f64 : peak.f32} * chip.multiprocessors;
   const Index area = call.a.rows * call.a.cols * call.batch * (is_complex(type) ? 4 : 1);
-  return call.a.cols <= largest_whole_edge || area <= knob("K_AREA", 512) * rate;
+  return call.a.cols <= largest_whole_edge || area <= 512 * rate;
 }
 
 inline bool fits_one_kernel(const Factor& call, const Chip& chip) {

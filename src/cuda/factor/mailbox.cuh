@@ -23,42 +23,58 @@ __device__ __forceinline__ void open_mailboxes(Slots* slots, Index count, Load l
   cooperative_groups::this_grid().sync();
 }
 
+/// Whether some slots have all been written, found with no branch.
+class Arrivals {
+ public:
+  /// The top 32 bits of a word that has not been written.
+  static constexpr std::uint32_t empty = ~0U;
+
+  __device__ void note(std::uint32_t top_bits) { highest_ = std::max(highest_, top_bits); }
+  [[nodiscard]] __device__ bool are_complete() const { return highest_ != empty; }
+
+ private:
+  std::uint32_t highest_ = 0;
+};
+
 /// Holds a T of 4, 8 or 16 bytes. Each word of it arrives whole, but not in any order.
 template <class T>
 class alignas(sizeof(T)) Slot {
   using Word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
   static constexpr int count = sizeof(T) / sizeof(Word);
-  static constexpr Word empty = ~Word{0};
+  static constexpr unsigned low_bits = 8 * sizeof(Word) - 32;
 
- public:
   struct Contents {
     Word words[count];
-
-    [[nodiscard]] __device__ bool has_arrived() const { return words[0] != empty && words[count - 1] != empty; }
-    [[nodiscard]] __device__ T value() const { return std::bit_cast<T>(*this); }
   };
 
-  /// A word of all ones is a NaN in every type, and arrives as another NaN.
+ public:
+  /// A word that looks empty is a NaN in every type, and arrives as another NaN.
   __device__ void post(T value) {
     auto contents = std::bit_cast<Contents>(value);
-    for (Word& word : contents.words) word = word == empty ? empty - 1 : word;
-    store_relaxed(words_, contents.words);
+    for (Word& word : contents.words) word ^= Word{word >> low_bits == Arrivals::empty} << low_bits;
+    store_relaxed(contents_.words, contents.words);
   }
 
-  [[nodiscard]] __device__ Contents peek() const {
+  [[nodiscard]] __device__ T peek(Arrivals& arrivals) const {
     Contents contents;
-    load_relaxed(contents.words, words_);
-    return contents;
+    load_relaxed(contents.words, contents_.words);
+    for (const Word word : contents.words) arrivals.note(static_cast<std::uint32_t>(word >> low_bits));
+    return std::bit_cast<T>(contents);
   }
 
  private:
-  Word words_[count];
+  Contents contents_;
 };
 
-/// Calls `look` until it returns that all it looked for has arrived.
+/// A whole warp calls look(arrivals) until every lane's slots have been written. A load under a condition would wait for
+/// those before it, so a lane with nothing to look at repeats another's load.
 template <class F>
 __device__ __forceinline__ void poll(F look) {
-  while (!look()) await_other_blocks();
+  for (;; await_other_blocks()) {
+    Arrivals arrivals;
+    look(arrivals);
+    if (__ballot_sync(full_mask, !arrivals.are_complete()) == 0) return;
+  }
 }
 
 }  // namespace heddle::detail::cuda

@@ -134,28 +134,22 @@ class ResidentLu {
   }
 
   __device__ __forceinline__ void fetch_pivot_row(int j) {
-    constexpr int per_lane = most_resident_blocks / warp_threads;
-    Candidate best;
-    poll([&] {
-      Slot<Candidate>::Contents seen[per_lane] = {};
+    Candidate best{0, ~0U};
+#pragma unroll 1
+    for (unsigned first = 0; first < gridDim.x; first += 2 * warp_threads) {
+      Candidate seen[2];
+      poll([&](Arrivals& arrivals) {
 #pragma unroll
-      for (int e = 0; e < per_lane; ++e) {
-        if (const unsigned block = e * warp_threads + lane_index(); block < gridDim.x)
-          seen[e] = candidate_slots(j)[block].peek();
-      }
-      best = seen[0].value();
-      bool has_all = seen[0].has_arrived();
+        for (int e = 0; e < 2; ++e)
+          seen[e] = candidate_slots(j)[std::min(first + e * warp_threads + lane_index(), gridDim.x - 1)].peek(arrivals);
+      });
 #pragma unroll
-      for (int e = 1; e < per_lane && e * warp_threads < static_cast<int>(gridDim.x); ++e) {
-        has_all = has_all && seen[e].has_arrived();
-        if (seen[e].value().beats(best)) best = seen[e].value();
-      }
-      return has_all;
-    });
+      for (const Candidate& other : seen) best = other.beats(best) ? other : best;
+    }
     best = best_in_warp(best);
-    Slot<Piece>::Contents piece;
-    poll([&] { return (piece = row_slots(j, best.block()).pieces[lane_index()].peek()).has_arrived(); });
-    shared_.pivot_rows[j % 2].pieces[lane_index()] = piece.value();
+    Piece piece;
+    poll([&](Arrivals& arrivals) { piece = row_slots(j, best.block()).pieces[lane_index()].peek(arrivals); });
+    shared_.pivot_rows[j % 2].pieces[lane_index()] = piece;
     if (lane_index() == 0) shared_.pivot = best;
   }
 

@@ -184,36 +184,28 @@ class ResidentQr {
   __device__ __forceinline__ Values gather_shares(int j) {
     const Mailbox* boxes = &mailbox(j, first_block_);
     const Slot<Values>& top_slot = mailbox(j, gridDim.x).dots[lane_index()];
-    Slot<Power>::Contents sizes{};
-    const auto look_at_sizes = [&] {
-      if (lane_index() < blocks_) sizes = boxes[lane_index()].size.peek();
-    };
-    // Many blocks that all poll for whole shares would hold up the shares themselves.
-    const bool is_crowded = static_cast<int>(gridDim.x) > crowd_;
-    if (is_crowded) poll([&] { return look_at_sizes(), sizes.has_arrived(); });
-    typename Slot<Values>::Contents top_row;
+    const int last = std::max(blocks_ - 1, 0);
+    Values top_row;
     Values sum{};
     Power size = 0;
     const auto add_shares = [&]<int Most>(int first, std::integral_constant<int, Most>) {
-      typename Slot<Values>::Contents dots[Most] = {};
-      poll([&] {
-        look_at_sizes();
-        top_row = top_slot.peek();
+      Values dots[Most];
+      Power seen_size = 0;
+      poll([&](Arrivals& arrivals) {
+        seen_size = boxes[std::min(lane_index(), last)].size.peek(arrivals);
+        top_row = top_slot.peek(arrivals);
 #pragma unroll
-        for (int e = 0; e < Most; ++e) {
-          if (first + e < blocks_) dots[e] = boxes[first + e].dots[lane_index()].peek();
-        }
-        bool has_all = sizes.has_arrived() && top_row.has_arrived();
-#pragma unroll
-        for (const auto& share : dots) has_all = has_all && share.has_arrived();
-        return has_all;
+        for (int e = 0; e < Most; ++e) dots[e] = boxes[std::min(first + e, last)].dots[lane_index()].peek(arrivals);
       });
-      size = __reduce_max_sync(full_mask, sizes.value());
-      const Power ratios = top_bits(value_of(sizes.value()) * unit_scale(value_of(size)));
+      const Power sizes = lane_index() < blocks_ ? seen_size : 0;
+      size = __reduce_max_sync(full_mask, sizes);
+      const Power ratios = top_bits(value_of(sizes) * unit_scale(value_of(size)));
 #pragma unroll
-      for (int e = 0; e < Most; ++e) add<First>(sum, dots[e].value(), value_of(shuffle(ratios, first + e)), j);
+      for (int e = 0; e < Most; ++e) add<First>(sum, dots[e], value_of(shuffle(ratios, first + e)), j);
     };
-    if (blocks_ <= 4) {
+    if (blocks_ <= 2) {
+      add_shares(0, std::integral_constant<int, 2>{});
+    } else if (blocks_ <= 4) {
       add_shares(0, std::integral_constant<int, 4>{});
     } else {
 #pragma unroll 1
@@ -221,7 +213,7 @@ class ResidentQr {
     }
     shared_.gathered[warp()].dots[lane_index()] = sum;
     if (lane_index() == 0) shared_.gathered[warp()].size = size;
-    return top_row.value();
+    return top_row;
   }
 
   // Stores column j of V and row j of R. That row is zeros from now on, in the registers.
@@ -269,7 +261,6 @@ class ResidentQr {
   // The blocks whose shares this warp gathers.
   int first_block_ = static_cast<int>(gridDim.x) * warp() / warps();
   int blocks_ = static_cast<int>(gridDim.x) * (warp() + 1) / warps() - first_block_;
-  int crowd_ = static_cast<int>(call_.first);
   T own_[per_lane][warp_threads];
 };
 
@@ -284,9 +275,7 @@ void launch_resident_qr(const Factor& call, const Target& target) {
   with_blas_type(call.a.type, [&]<class T>(T) {
     Grid grid = resident_grid(call.a.rows, target.chip);
     grid.shared_bytes = sizeof(typename ResidentQr<T>::Shared);
-    Factor tuned = call;
-    tuned.first = knob("K_CROWD", 32);
-    launch(resident_qr<T>, grid, target, tuned);
+    launch(resident_qr<T>, grid, target, call);
   });
 }
 

@@ -141,12 +141,14 @@ detail::Workload BlasRequest::workload() const {
   }
   const ConstMatrix a = stored_shape(*entry_.find("a"), arguments_);
   const bool factors = entry_.name.ends_with('f') || entry_.name.ends_with("sv") || entry_.name == "gels";
+  const int triangles = entry_.name == "trtrs" ? 1 : 2 * int{entry_.name.ends_with("trs")};
   return {.caller = detail::Caller::blas,
           .type = arguments_.type,
           .flops = work(),
           .bytes = elements * static_cast<double>(size_of(arguments_.type)),
           .is_solver = lapack_.has_value(),
           .panel_columns = factors ? std::min(a.rows, a.cols) : 0,
+          .serial_bytes = triangles * static_cast<double>(a.rows) * static_cast<double>(a.cols * size_of(a.type)) / 2,
           .has_pageable = true};
 }
 

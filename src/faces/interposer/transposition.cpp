@@ -21,12 +21,13 @@ bool copied_on_threads(const flat::Arguments& copy, const Conventions& library) 
   const auto row = reinterpret_cast<std::uintptr_t>(copy.incx > 1 ? copy.x.data : copy.y.data);
   if (std::exchange(next_row, row + size) != row) return false;
 
-  constexpr Index piece = 256;
-  // More threads than this add no bandwidth.
-  constexpr Index most_threads = 12;
-  const Index pieces = ceil_div(copy.n, piece);
+  constexpr Index least_share = 256;
+  constexpr Index most_threads = 16;
   const int threads = cpu::threads_for(static_cast<double>(
-      std::min<Index>({pieces / 2, most_threads, this_host().blas_cores, library.threads_allowed()})));
+      std::min<Index>({copy.n / least_share, most_threads, this_host().blas_cores, library.threads_allowed()})));
+  // With one piece each, a thread gets the same rows in every call, and finds their pages in its TLB.
+  const Index piece = round_up(ceil_div(copy.n, threads), 64 / size);
+  const Index pieces = ceil_div(copy.n, piece);
   const Operand x{copy.x.data, copy.type, false, copy.n, 1, copy.incx};
   const Operand y{copy.y.data, copy.type, false, copy.n, 1, copy.incy};
   if (threads == 1 || overlaps(x, 1, y, 1)) return false;

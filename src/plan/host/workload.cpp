@@ -34,6 +34,7 @@ Workload workload_of(const Level3& call, const OperandSpaces& spaces, Placement 
 Workload workload_of(const Solver& call, const OperandSpaces& spaces, Placement placement) {
   // Pinned pivots and the like are too small to be worth a copy.
   const auto is_pinned = [&](const Operand& x) { return !x.empty() && spaces.of(x) == MemorySpace::pinned; };
+  const bool only_solves = !call.writes_a() && !call.uses_reflectors();
   const double item_bytes = bytes_of(call.a) * (call.writes_a() ? 2 : 1) + 2 * bytes_of(call.b);
   return {.type = call.a.type,
           .m = call.a.rows,
@@ -44,6 +45,7 @@ Workload workload_of(const Solver& call, const OperandSpaces& spaces, Placement 
           .bytes = item_bytes * static_cast<double>(call.batch),
           .is_solver = true,
           .panel_columns = call.factors() ? std::min(call.a.rows, call.a.cols) : 0,
+          .serial_bytes = only_solves ? bytes_of(call.a) * (call.kind == Solver::potrs ? 2 : 1) : 0,
           .has_pageable = spaces.has(MemorySpace::pageable),
           .has_pinned = is_pinned(call.a) || is_pinned(call.b),
           .has_resident = spaces.has(MemorySpace::device),

@@ -11,7 +11,8 @@
 
 namespace heddle::detail::cuda {
 
-template <class T, int Rows, int Cols>
+/// A stage has `StageBytes` of each line.
+template <class T, int Rows, int Cols, int StageBytes = 128>
 class MmaCore : public CoreDefaults {
   static constexpr int parts = complex_number<T> ? 2 : 1;
   static constexpr int warps_down = Cols == 16 ? 4 : std::min(Rows / 16, 2);
@@ -24,7 +25,7 @@ class MmaCore : public CoreDefaults {
   using Element = T;
   static constexpr int rows = Rows;
   static constexpr int cols = Cols;
-  static constexpr int depth = 128 / sizeof(T);
+  static constexpr int depth = StageBytes / sizeof(T);
   static constexpr int resident_blocks = 4 - int{Rows * Cols >= 2048} - int{Rows * Cols * parts >= 8192};
   using PanelA = TiledPanel<T, Rows, depth, false>;
   using PanelB = TiledPanel<T, Cols, depth, false>;
@@ -100,5 +101,9 @@ class MmaCore : public CoreDefaults {
   bool conjugates_b_;
   double sums_[downs][acrosses * parts][4] = {};
 };
+
+/// On Hopper, the smallest tile would wait for its producer, whose cost is mostly for each stage.
+template <class T, int Edge>
+using SquareMmaCore = MmaCore<T, Edge, Edge, Edge == 32 ? 256 : 128>;
 
 }  // namespace heddle::detail::cuda

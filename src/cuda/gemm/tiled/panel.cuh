@@ -67,10 +67,10 @@ class TiledPanel {
   template <class Wanted>
   static __device__ __forceinline__ void fetch_if(SharedAddress to, Lines<T>& x, int k_left, Wanted wanted) {
     static_assert(!ByLines);
-#pragma unroll 1
-    for (int e = thread_index() % warpgroup_threads; e < Count * Depth; e += warpgroup_threads) {
-      const int along = x.k_major ? e % Depth : e % Count;
-      const int run = x.k_major ? e / Depth : e / Count;
+#pragma unroll 2
+    for (unsigned e = threadIdx.x % warpgroup_threads; e < Count * Depth; e += warpgroup_threads) {
+      const auto along = static_cast<int>(x.k_major ? e % Depth : e % Count);
+      const auto run = static_cast<int>(x.k_major ? e / Depth : e / Count);
       const int line = x.k_major ? run : along;
       const int k = x.k_major ? along : run;
       cp_async_element(to + (along + run * (x.k_major ? line_stride : k_stride)) * size, x.first + along + run * x.ld,

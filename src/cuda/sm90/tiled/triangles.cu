@@ -25,19 +25,18 @@ class TriangularTile : public Tiled<Core> {
     work.steps = static_cast<int>(ceil_div(end, tiled_step)) - work.first_step;
   }
 
+  // The square comes last, wherever it lies. Only it or the rest ends in part of a stage, so the stages add up.
   __device__ __forceinline__ void fetch() {
-    int l0 = work.first_step * tiled_step;
-    auto lines = Lines<T>::of(triangle(), corner(), l0);
-    auto others = Lines<T>::of(general(), is_left() ? work.j0 : work.i0, l0);
-    this->fill(depth_of(call_, work), [&](SharedAddress a, SharedAddress b, int left) {
-      if (l0 >= corner() && l0 < corner() + edge) {
-        Panel::fetch_if(is_left() ? a : b, lines, left,
-                        [&](int line, int l) { return is_lower() ? l0 + l < corner() + line : l0 + l > corner() + line; });
-      } else {
-        Panel::fetch(is_left() ? a : b, lines, left);
-      }
+    const int square = std::min(static_cast<int>(call_.k()) - corner(), int{edge});
+    WorkTile rest = work;
+    rest.first_step = is_lower() ? 0 : (corner() + edge) / tiled_step;
+    this->fetch_product(call_, rest, depth_of(call_, work) - square);
+    auto lines = Lines<T>::of(triangle(), corner(), corner());
+    auto others = Lines<T>::of(general(), is_left() ? work.j0 : work.i0, corner());
+    const int side = is_lower() ? 1 : -1;
+    this->fill(square, [&](SharedAddress a, SharedAddress b, int left) {
+      Panel::fetch_if(is_left() ? a : b, lines, left, [&](int line, int l) { return side * (line - l - square + left) > 0; });
       Panel::fetch(is_left() ? b : a, others, left);
-      l0 += Core::depth;
     });
     cp_async_wait_all();
   }
@@ -129,13 +128,13 @@ __global__ __launch_bounds__(tiled_threads<Core>, Core::resident_blocks) void mu
 
 template <class T, int Edge>
 void launch_trmm(const Matmul& call, const Target& target) {
-  using Core = MmaCore<T, Edge, Edge>;
+  using Core = SquareMmaCore<T, Edge>;
   const TileScheduler scheduler(call, {Edge, Edge}, 1);
   launch_dependent(multiply_by_triangle<Core>, {scheduler.count(), tiled_threads<Core>, Tiled<Core>::shared_bytes},
                    target, call, scheduler, std::min(scheduler.count(), target.chip.multiprocessors));
 }
 
-using PairCore = MmaCore<f64, 32, 32>;
+using PairCore = SquareMmaCore<f64, 32>;
 
 // Both products are one sum. The k of `call` is that of the whole, in which each product has whole stages.
 __global__ __launch_bounds__(tiled_threads<PairCore>, PairCore::resident_blocks) void multiply_pair(
@@ -176,7 +175,9 @@ bool try_trmm(const Matmul& call, const Target& target) {
       std::max(call.m(), call.n()) > max_product_extent)
     return false;
   // Sums of all lengths are shared evenly only if each multiprocessor has several.
-  const bool has_many_tiles = call.m() * call.n() >= Index{3} * large * large * target.chip.multiprocessors;
+  const int K = std::getenv("K_T") ? std::atoi(std::getenv("K_T")) : 0;
+  if (K == 1) return false;
+  const bool has_many_tiles = K == 64 || (K != 32 && call.m() * call.n() >= Index{3} * large * large * target.chip.multiprocessors);
   const auto launch_as = [&]<class T>(T) {
     has_many_tiles ? launch_trmm<T, large>(call, target) : launch_trmm<T, large / 2>(call, target);
   };
