@@ -7,11 +7,13 @@ which calls heddle.enable() once the libraries are imported. The timed calls kno
 """
 
 import importlib
+import os
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from subprocess import PIPE
 from typing import Any, NamedTuple
 
 # The libraries are imported by name, so that only those asked for need be installed.
@@ -174,11 +176,13 @@ SETS = {
 
 
 def measure(program: str, n: int, enables: bool) -> None:
-    """Prints the median time of some calls after a first, and the last result's error."""
+    """Prints the median time of some calls after a first, and then the last result's error. Each waits for a line."""
     library, name = program.split(".")
     work = HOST_WORK[library](name, n) if library in HOST_WORK else gpu_work(library, name, n)
     if enables:
         module("heddle").enable()
+    print("ready", flush=True)
+    sys.stdin.readline()
     seconds: list[float] = []
     while len(seconds) < 2 or sum(seconds[1:]) < 0.5:
         start = time.perf_counter()
@@ -188,7 +192,32 @@ def measure(program: str, n: int, enables: bool) -> None:
         elif library not in HOST_WORK:
             float(result[0, 0])  # Reading an element waits for the GPU.
         seconds.append(time.perf_counter() - start)
-    print(statistics.median(seconds[1:]), work.error(result))
+    print(statistics.median(seconds[1:]), flush=True)
+    sys.stdin.readline()
+    print(work.error(result), flush=True)
+
+
+def measurements(commands: list[list[str]]) -> list[tuple[float, float]]:
+    """Each one's time and error. They prepare and check together, but are timed in turn while the others sleep."""
+    # JAX would take most of the GPU's memory.
+    environment = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    runs: list[Any] = [subprocess.Popen(words, stdin=PIPE, stdout=PIPE, bufsize=0, env=environment) for words in commands]
+
+    def answer(run: Any) -> bytes:
+        return bytes(run.stdout.readline()) or sys.exit(f"{' '.join(run.args)} failed")
+
+    for run in runs:
+        answer(run)
+    seconds = []
+    for run in runs:
+        run.stdin.write(b"\n")
+        seconds.append(float(answer(run)))
+    for run in runs:
+        run.stdin.close()
+    errors = [float(answer(run)) for run in runs]
+    for run in runs:
+        run.wait()
+    return list(zip(seconds, errors, strict=True))
 
 
 def compare(programs: str, divisor: int, options: list[str]) -> bool:
@@ -204,10 +233,7 @@ def compare(programs: str, divisor: int, options: list[str]) -> bool:
         n = sizes[name] // divisor
         own = [sys.executable, __file__, "--measure", name, str(n)]
         commands = [own, ["heddle", "run", *options, "--", *own]] + [[*own, "--enable"]] * enables
-        (plain, plain_error), (seconds, error), *enabled = (
-            tuple(map(float, subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()))
-            for command in commands
-        )
+        (plain, plain_error), (seconds, error), *enabled = measurements(commands)
         # n epsilons is the order of each backward error's bound.
         is_right = error <= n and all(other <= n for _, other in enabled)
         ratios.append(plain / seconds)

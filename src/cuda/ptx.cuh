@@ -24,9 +24,10 @@ __device__ T& in_shared(SharedAddress address) {
   return *static_cast<T*>(__cvta_shared_to_generic(address));
 }
 
-/// The block's Grid::shared_bytes.
+/// The block's Grid::shared_bytes. They start on a multiple of row_bytes, since cp.async reads each sector twice if its
+/// destination is not aligned as its source is.
 __device__ inline std::byte* dynamic_shared() {
-  extern __shared__ uint4 shared_vectors[];
+  extern __shared__ __align__(row_bytes) uint4 shared_vectors[];
   return reinterpret_cast<std::byte*>(shared_vectors);
 }
 

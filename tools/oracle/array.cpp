@@ -65,8 +65,10 @@ Array::Array(Type type, Index size)
 
 Array Array::clone() const {
   Array duplicate(type_, size_);
-  duplicate.poison();  // This touches its pages from all threads.
-  std::memcpy(duplicate.data(), data(), bytes());
+  const auto total = static_cast<Index>(bytes());
+#pragma omp parallel for if (size_ > worth_threads)
+  for (Index start = 0; start < total; start += worth_threads)
+    std::memcpy(duplicate.data() + start, data() + start, std::min(worth_threads, total - start));
   return duplicate;
 }
 

@@ -14,10 +14,44 @@ Exact product(Exact a, Exact b) {
   return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
 
+Exact product(Real a, Exact b) { return {a * b.real(), a * b.imag()}; }
+
+Real conjugate(Real x) { return x; }
+Exact conjugate(Exact z) { return std::conj(z); }
+Real modulus(Real x) { return std::fabs(x); }
+Real square(Real x) { return x * x; }
 Real square(Exact z) { return z.real() * z.real() + z.imag() * z.imag(); }
 Real modulus(Exact z) { return z.imag() == 0 ? std::fabs(z.real()) : std::sqrt(square(z)); }
 
+// Calls f(i, element) for some rows of column j, but perhaps not for a triangle's zeros. Away from the diagonal it reads
+// memory directly, and a real element is a Real.
+template <class F>
+void for_rows(const ConstMatrix& a, Index j, Index first, Index end, F f) {
+  const Structure structure = a.form.structure;
+  const bool is_general = structure == Structure::general;
+  if (size_of(a.type) < 4 || is_integer(a.type) || (!is_general && first <= j && j < end)) {
+    for (Index i = first; i < end; ++i) f(i, element_of(a, i, j));
+    return;
+  }
+  const bool is_stored = is_general || ((first < j) != a.is_transposed) == (a.form.triangle == Triangle::upper);
+  if (!is_stored && structure == Structure::triangular) return;
+  const auto [down, across] = is_stored != a.is_transposed ? std::pair(Index{1}, a.ld) : std::pair(a.ld, Index{1});
+  const Real sign = a.is_conjugated != (structure == Structure::hermitian && !is_stored) ? -1 : 1;
+  const auto read_as = [&]<class Part>(const Part* parts) {
+    for (Index i = first, at = first * down + j * across; i < end; ++i, at += down)
+      is_complex(a.type) ? f(i, Exact(parts[2 * at], sign * parts[2 * at + 1])) : f(i, Real{parts[at]});
+  };
+  const bool is_single = a.type == Type::f32 || a.type == Type::c32;
+  is_single ? read_as(static_cast<const f32*>(a.data)) : read_as(static_cast<const f64*>(a.data));
+}
+
 }  // namespace
+
+Real squares_below_diagonal(const ConstMatrix& a, Index j) {
+  Real squares = 0;
+  for_rows(a, j, j + 1, a.rows, [&](Index /*i*/, auto term) { squares += square(term); });
+  return squares;
+}
 
 Exact element_of(const ConstMatrix& a, Index i, Index j) {
   if (a.is_transposed) std::swap(i, j);
@@ -86,16 +120,30 @@ Probe Probe::exchanged(std::span<const Index> pivots, bool backwards) const {
 }
 
 Probe Probe::reflected(const ConstMatrix& vectors, const ConstVector& tau, bool as_adjoint) const {
-  const ConstMatrix v = triangular(Triangle::lower, vectors, Diagonal::unit);
+  constexpr Index band = 512;
+  const Index bands = (length() + band - 1) / band;
   Probe y = *this;
-  std::vector<Exact> column(length());
+  std::vector<Exact> dots(bands);
+  // Each reflector has its own row, and then a share of each band of rows.
+#pragma omp parallel if (bands > 8)
   for (Index step = 0; step < tau.size; ++step) {
     const Index j = as_adjoint ? step : tau.size - 1 - step;
-    Exact dot = 0;
-    for (Index i = j; i < length(); ++i) dot += product(std::conj(column[i] = element_of(v, i, j)), y.values[i]);
+    const auto for_band = [&](Index which, auto f) {
+      if (j / band == which) f(j, Real{1});
+      for_rows(vectors, j, std::max(which * band, j + 1), std::min((which + 1) * band, length()), f);
+    };
+#pragma omp for schedule(static, 1)
+    for (Index which = 0; which < bands; ++which) {
+      Exact dot = 0;
+      for_band(which, [&](Index i, auto term) { dot += product(conjugate(term), y.values[i]); });
+      dots[which] = dot;
+    }
     const Exact factor = element_of(tau, j);
-    dot = product(dot, as_adjoint ? std::conj(factor) : factor);
-    for (Index i = j; i < length(); ++i) y.values[i] -= product(dot, column[i]);
+    const Exact multiple =
+        product(std::accumulate(dots.begin(), dots.end(), Exact{}), as_adjoint ? std::conj(factor) : factor);
+#pragma omp for schedule(static, 1)
+    for (Index which = 0; which < bands; ++which)
+      for_band(which, [&](Index i, auto term) { y.values[i] -= product(term, multiple); });
   }
   return y;
 }
@@ -112,11 +160,11 @@ Probe operator*(const ConstMatrix& a, const Probe& x) {
 #pragma omp parallel for schedule(dynamic) if (a.rows * a.cols > worth_threads)
   for (Index top = 0; top < a.rows; top += band) {
     for (Index j = 0; j < a.cols; ++j) {
-      for (Index i = top; i < std::min(top + band, a.rows) && (x.sizes[j] != 0 || x.values[j] != Exact{}); ++i) {
-        const Exact term = element_of(a, i, j);
+      if (x.sizes[j] == 0 && x.values[j] == Exact{}) continue;
+      for_rows(a, j, top, std::min(top + band, a.rows), [&](Index i, auto term) {
         y.values[i] += product(term, x.values[j]);
         y.sizes[i] += modulus(term) * x.sizes[j];
-      }
+      });
     }
   }
   return y;

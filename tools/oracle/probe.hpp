@@ -13,6 +13,7 @@ namespace heddle::oracle {
 Exact element_of(const ConstMatrix& a, Index i, Index j);
 Exact element_of(const ConstVector& x, Index i);
 Real frobenius_norm(const ConstMatrix& a);
+Real squares_below_diagonal(const ConstMatrix& a, Index j);
 
 struct Probe {
   explicit Probe(Index length) : values(length), sizes(length) {}

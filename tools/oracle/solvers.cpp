@@ -163,10 +163,12 @@ Verdict check_geqrf(ConstMatrix a, ConstMatrix qr, ConstVector tau, Math math) {
   });
   // Its terms are all positive, so it would spoil the estimate of the backward error.
   Verdict unitary;
+  std::vector<Real> lengths(tau.size);
+#pragma omp parallel for schedule(guided) if (a.rows > 256)
+  for (Index j = 0; j < tau.size; ++j) lengths[j] = 1 + squares_below_diagonal(qr, j);
   for (Index j = 0; j < tau.size; ++j) {
     const Exact factor = element_of(tau, j);
-    Real squares = 1;
-    for (Index i = j + 1; i < a.rows; ++i) squares += std::norm(element_of(qr, i, j));
+    const Real squares = lengths[j];
     unitary.judge(a.type, std::norm(factor) * squares, {2 * factor.real(), 4, Bound{a.type, a.rows, 2, {}}.roundings()},
                   j, 0);
     if (element_of(qr, j, j).imag() != 0) verdict.condemn("R's diagonal is not real");

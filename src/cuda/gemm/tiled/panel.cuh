@@ -30,19 +30,39 @@ struct Lines {
 };
 
 /// `Count` lines by `Depth` values of k in shared memory. It keeps the operand's layout, unless it must be `ByLines`,
-/// with the lines adjacent. The padding spreads both the copies and the reads over the banks.
+/// with the lines adjacent. The padding spreads both the copies and the reads over the banks. Lines of single
+/// precision would need padding of half a sector, so their vectors are permuted instead.
 template <class T, int Count, int Depth, bool ByLines>
 class TiledPanel {
   static constexpr int size = sizeof(T);
   static constexpr int parts = size / alignof(T);
   static constexpr int vector = vector_bytes / size;
+  static constexpr bool is_swizzled = !ByLines && alignof(T) == 4;
+  static_assert(!is_swizzled || Depth * size == row_bytes);
 
  public:
   static constexpr bool by_lines = ByLines;
   /// Between values of k if the lines are adjacent, and otherwise between lines.
   static constexpr int k_stride = Count + (ByLines ? 16 : 32 * parts) / size;
-  static constexpr int line_stride = Depth + 4 / parts;
+  static constexpr int line_stride = Depth + (is_swizzled ? 0 : 4 / parts);
   static constexpr int elements = std::max(Depth * k_stride, ByLines ? 0 : Count* line_stride);
+
+  /// Where a k-major operand has a value.
+  static constexpr int k_major_offset(int line, int k) { return line * line_stride + (k ^ swizzle_of(line) * vector); }
+
+  /// Reads whole vectors of one line of a k-major operand, from value `first` on.
+  template <int Length>
+  static __device__ __forceinline__ void load_run(T (&values)[Length], const T* panel, int line, int first) {
+    struct alignas(vector_bytes) Vector {
+      T items[vector];
+    };
+#pragma unroll
+    for (int k = 0; k < Length; k += vector) {
+      const Vector some = reinterpret_cast<const Vector&>(panel[k_major_offset(line, first + k)]);
+#pragma unroll
+      for (int e = 0; e < vector; ++e) values[k + e] = some.items[e];
+    }
+  }
 
   /// Starts to copy the next panel, with zeros past the last `k_left` values.
   static __device__ __forceinline__ void fetch(SharedAddress to, Lines<T>& x, int k_left) {
@@ -56,9 +76,9 @@ class TiledPanel {
     } else if constexpr (ByLines) {
       copy<Depth, Count, false, 8, k_stride, 1>(to, x, k_left, x.count);
     } else if (in_vectors(k_left, Depth)) {
-      copy<Depth, Count, true, Depth / vector, 1, line_stride>(to, x, k_left, x.count);
+      copy<Depth, Count, true, Depth / vector, 1, line_stride, is_swizzled>(to, x, k_left, x.count);
     } else {
-      copy<Depth, Count, false, Depth, 1, line_stride>(to, x, k_left, x.count);
+      copy<Depth, Count, false, Depth, 1, line_stride, is_swizzled>(to, x, k_left, x.count);
     }
     x.first += x.k_major ? Depth : Depth * x.ld;
   }
@@ -73,15 +93,18 @@ class TiledPanel {
       const auto run = static_cast<int>(x.k_major ? e / Depth : e / Count);
       const int line = x.k_major ? run : along;
       const int k = x.k_major ? along : run;
-      cp_async_element(to + (along + run * (x.k_major ? line_stride : k_stride)) * size, x.first + along + run * x.ld,
+      cp_async_element(to + (x.k_major ? k_major_offset(line, k) : line + k * k_stride) * size, x.first + along + run * x.ld,
                        line < x.count && k < k_left && wanted(line, k));
     }
     x.first += x.k_major ? Depth : Depth * x.ld;
   }
 
  private:
+  // Eight adjacent lines have each vector in different banks, and four have each pair of vectors.
+  static constexpr int swizzle_of(int line) { return is_swizzled ? (line & 3) << 1 | (line >> 2 & 1) : 0; }
+
   // Copies `Runs` runs of `Length` adjacent elements, with `Along` threads to a run.
-  template <int Length, int Runs, bool InVectors, int Along, int ElementStride, int RunStride>
+  template <int Length, int Runs, bool InVectors, int Along, int ElementStride, int RunStride, bool Swizzles = false>
   static __device__ __forceinline__ void copy(SharedAddress to, const Lines<T>& x, int length, int runs) {
     constexpr int width = InVectors ? vector : 1;
     constexpr int per_pass = warpgroup_threads / Along;
@@ -93,14 +116,14 @@ class TiledPanel {
     const int run0 = static_cast<int>(thread / Along);
     if (per_pass > Runs && run0 >= Runs) return;
     const T* from = x.first + e0 + run0 * ld;
-    to += (e0 * ElementStride + run0 * RunStride) * size;
+    to += (Swizzles ? k_major_offset(run0, e0) : e0 * ElementStride + run0 * RunStride) * size;
     length -= e0;
     runs -= run0;
 #pragma unroll
     for (int run = 0; run < Runs; run += per_pass, from += per_pass * ld) {
 #pragma unroll
       for (int e = 0; e < Length; e += Along * width) {
-        const SharedAddress destination = to + (e * ElementStride + run * RunStride) * size;
+        const SharedAddress destination = (to ^ (Swizzles ? swizzle_of(run) * int{vector_bytes} : 0)) + (e * ElementStride + run * RunStride) * size;
         const bool wanted = e < length && run < runs;
         InVectors ? cp_async<vector_bytes>(destination, from + e, wanted)
                   : cp_async_element(destination, from + e, wanted);

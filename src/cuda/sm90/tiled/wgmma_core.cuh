@@ -35,7 +35,7 @@ class WgmmaCore : public CoreDefaults {
   static constexpr int threads = Cols / warp_cols * warp_threads;
   static constexpr int resident_blocks = Rows == 64 && threads == warpgroup_threads ? 2 : 1;
   /// Room for the witnesses, and for two split panels.
-  static constexpr int scratch_bytes = swizzle_period + 4 * panel_bytes + sizeof(typename Witnesses::Shared);
+  static constexpr int scratch_bytes = swizzle_period + 4 * panel_bytes + round_up(sizeof(typename Witnesses::Shared), row_bytes);
   using PanelA = TiledPanel<T, Rows, depth, false>;
   using PanelB = TiledPanel<T, Cols, depth, false>;
 
@@ -136,7 +136,7 @@ class WgmmaCore : public CoreDefaults {
 #pragma unroll
     for (int pass = 0; pass < fours_each; ++pass) {
       if constexpr (KMajor) {
-        fours[pass] = reinterpret_cast<const Four*>(panel + own_line() * PanelA::line_stride)[own_four(pass)];
+        PanelA::load_run(fours[pass].items, panel, own_line(), 4 * own_four(pass));
       } else {
 #pragma unroll
         for (int e = 0; e < 4; ++e)
@@ -164,12 +164,12 @@ class WgmmaCore : public CoreDefaults {
 
   template <bool KMajor, int Count>
   __device__ __forceinline__ void load_fragments(T (&values)[k_blocks][Count], const T* panel) const {
-    constexpr int line = KMajor ? PanelB::line_stride : 1;
-    constexpr int k = KMajor ? 1 : PanelB::k_stride;
-    const T* first = panel + col_ * line + lane_index() % 4 * k;
+    const int first = KMajor ? PanelB::k_major_offset(col_, lane_index() % 4) : col_ + lane_index() % 4 * PanelB::k_stride;
 #pragma unroll
     for (int e = 0; e < k_blocks * Count; ++e) {
-      values[e / Count][e % Count] = complex_number<T> ? first[4 * e * k] : first[e % 2 * 8 * line + e / 2 * 4 * k];
+      const int line = complex_number<T> ? 0 : e % 2 * 8;
+      const int k = complex_number<T> ? 4 * e : e / 2 * 4;
+      values[e / Count][e % Count] = panel[KMajor ? (first ^ k) + line * PanelB::line_stride : first + line + k * PanelB::k_stride];
     }
   }
 

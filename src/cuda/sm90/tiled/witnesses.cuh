@@ -90,7 +90,7 @@ class TileWitnesses {
   template <class Panel, bool KMajor>
   static __device__ __forceinline__ void load(Group& values, const T* panel, int line) {
     if constexpr (KMajor) {
-      values = *reinterpret_cast<const Group*>(panel + line * Panel::line_stride);
+      Panel::load_run(values.items, panel, line, 0);
     } else {
 #pragma unroll
       for (int l = 0; l < witness::group / parts; ++l) values.items[l] = panel[line + l * Panel::k_stride];
