@@ -201,7 +201,9 @@ def measurements(commands: list[list[str]]) -> list[tuple[float, float]]:
     """Each one's time and error. They prepare and check together, but are timed in turn while the others sleep."""
     # JAX would take most of the GPU's memory.
     environment = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
-    runs: list[Any] = [subprocess.Popen(words, stdin=PIPE, stdout=PIPE, bufsize=0, env=environment) for words in commands]
+    runs: list[Any] = [
+        subprocess.Popen(words, stdin=PIPE, stdout=PIPE, bufsize=0, env=environment) for words in commands
+    ]
 
     def answer(run: Any) -> bytes:
         return bytes(run.stdout.readline()) or sys.exit(f"{' '.join(run.args)} failed")

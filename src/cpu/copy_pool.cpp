@@ -24,7 +24,8 @@ struct Job {
   std::atomic<int> joined{0};
   std::atomic<Index> finished{0};
 
-  // A thread starts at the same share of every job, and goes on to any piece that is not taken. The caller's place is 0.
+  // A thread starts at the same share of every job, and goes on to any piece that is not taken. The caller's place is
+  // 0.
   void work(int place) {
     const int thread = joined++;
     const Index start = place % threads * count / threads;
@@ -62,8 +63,7 @@ class CopyPool {
  private:
   std::shared_ptr<Job> join_job() {
     const std::lock_guard guard(lock_);
-    const auto open =
-        std::ranges::find_if(jobs_, [](const auto& job) { return job->open_slots > 0; });
+    const auto open = std::ranges::find_if(jobs_, [](const auto& job) { return job->open_slots > 0; });
     if (open == jobs_.end()) return nullptr;
     --(*open)->open_slots;
     return *open;
@@ -91,7 +91,8 @@ class CopyPool {
 }  // namespace
 
 void pool_for(Index count, int threads, const std::function<void(Index, int)>& f) {
-  const auto job = std::make_shared<Job>(f, count, static_cast<int>(std::max<Index>(std::min<Index>(threads, count), 1)));
+  const auto job =
+      std::make_shared<Job>(f, count, static_cast<int>(std::max<Index>(std::min<Index>(threads, count), 1)));
   if (job->open_slots <= 0) return job->work(0);
   immortal<CopyPool>().post(job);
   job->work(0);

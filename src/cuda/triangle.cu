@@ -148,7 +148,7 @@ class Columns {
   __device__ __forceinline__ void solve(const Triangle<T, groups>& triangle) {
     T reciprocals[groups];
 #pragma unroll
-    for (int r = 0; r < groups; ++r) 
+    for (int r = 0; r < groups; ++r)
       reciprocals[r] = a_.unit_diagonal ? one<T>() : divide_out_of_line(one<T>(), diagonal_[r]);
 #pragma unroll
     for (int r = 0; r < groups; ++r) {
@@ -245,8 +245,8 @@ void launch_triangle(const TriangleBlock& call, const Target& target) {
   // Past a few blocks for each multiprocessor, each takes more columns, to load the triangle less often.
   const Index blocks = std::min(ceil_div(call.b.cols, triangle_warps * Own::count),
                                 ceil_div(Index{8} * target.chip.multiprocessors, call.batch));
-  launch_dependent(apply_triangle<T, Solve, Narrow>, {blocks, triangle_threads, sizeof(typename Own::Shared), call.batch},
-                   target, call);
+  launch_dependent(apply_triangle<T, Solve, Narrow>,
+                   {blocks, triangle_threads, sizeof(typename Own::Shared), call.batch}, target, call);
 }
 
 }  // namespace

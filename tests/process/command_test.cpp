@@ -73,6 +73,20 @@ TEST_P(Bench, TimesAProductOnHostMemory) {
   }
 }
 
+TEST_P(Bench, FactorsHardMatrices) {
+  for (const std::string routine : {"getrf", "potrf", "geqrf"}) {
+    const auto records =
+        records_of(routine + " --type f32,c64 --size 70 --data graded,hilbert,gaussian --device " + GetParam());
+    ASSERT_EQ(records.size(), 6U);
+    EXPECT_EQ(records[1]["data"], "hilbert");
+    EXPECT_NE(records[1]["error"], records[2]["error"]);
+    for (const auto& record : records) EXPECT_EQ(record["verified"], true) << record;
+  }
+  const Outcome refused = shell("heddle bench gemm --data hilbert");
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_NE(refused.output.find("is for getrf, potrf and geqrf"), std::string::npos) << refused.output;
+}
+
 TEST_P(Bench, ThePeerGivesTheSameAnswers) {
   const std::string where = " --device " + GetParam() + (on_gpu() ? " --vs cublas" : " --vs host");
   if (!on_gpu() && host_blas().path.empty()) GTEST_SKIP() << host_blas().description;

@@ -26,7 +26,9 @@ class SimulatedExecutor final : public Executor {
     };
     return std::visit(simulate, step) ? "simulated" : cpu_.run(step);
   }
-  std::string_view try_factor(const Factor& step) override { return fits_one_kernel(step, target_.chip) ? run(step) : ""; }
+  std::string_view try_factor(const Factor& step) override {
+    return fits_one_kernel(step, target_.chip) ? run(step) : "";
+  }
   [[nodiscard]] bool factors_trapezoids() const override { return true; }
   [[nodiscard]] void* scratch(Index bytes) override { return std::memset(cpu_.scratch(bytes), 0xff, bytes); }
 
@@ -128,7 +130,9 @@ struct Shape {
   Index rows, cols, batch;
   int multiprocessors;
 };
-constexpr Shape shapes[] = {{1, 1, 1, 132}, {5, 9, 3, 132}, {64, 64, 1, 132}, {97, 40, 1, 132}, {140, 131, 1, 132}, {730, 32, 1, 4}, {9500, 3, 1, 132}, {730, 32, 1, 2}, {7000, 7, 1, 2}, {600, 3, 2, 132}, {530, 4, 4, 132}};
+constexpr Shape shapes[] = {{1, 1, 1, 132},     {5, 9, 3, 132},   {64, 64, 1, 132},  {97, 40, 1, 132},
+                            {140, 131, 1, 132}, {730, 32, 1, 4},  {9500, 3, 1, 132}, {730, 32, 1, 2},
+                            {7000, 7, 1, 2},    {600, 3, 2, 132}, {530, 4, 4, 132}};
 
 TEST_P(SimulatedSolvers, LuHasASmallBackwardError) {
   for (const auto [rows, cols, batch, multiprocessors] : shapes) {

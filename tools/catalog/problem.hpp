@@ -10,6 +10,10 @@
 
 namespace heddle::catalog {
 
+/// A factorisation's matrix. Each is positive definite at the type's precision where the routine needs that.
+enum class Conditioning { random, graded, hilbert, gaussian };
+inline constexpr std::array conditioning_names{"", "graded", "hilbert", "gaussian"};
+
 struct Spec {
   const Entry* entry = nullptr;
   Variant variant{};
@@ -19,6 +23,7 @@ struct Spec {
   Index batch = 1;
   std::uint64_t seed = 1;
   oracle::Signs signs = oracle::Signs::mixed;
+  Conditioning conditioning = Conditioning::random;
   Math math = Math::automatic;  ///< It sets the bound.
   bool steady = false;          ///< For timing: operands are chosen so that repeated calls keep the data's size.
 };

@@ -45,6 +45,20 @@ void make_definite(const Item& a, oracle::Signs signs) {
   a.change([&](Index i, Index j, Number z) { return i == j ? z + shift : z; });
 }
 
+void make_hard(const Item& a, const Spec& spec) {
+  const bool is_single = spec.variant.type == Type::f32 || spec.variant.type == Type::c32;
+  const auto n = static_cast<double>(std::max(a.shape().rows, a.shape().cols));
+  const double shift = 4 * n * (is_single ? 0x1p-24 : 0x1p-53);
+  std::vector<double> grades(static_cast<std::size_t>(n));
+  for (std::size_t i = 0; i < grades.size(); ++i)
+    grades[i] = std::exp2((is_single ? -30 : -200) * static_cast<double>(oracle::mix(i) >> 11U) * 0x1p-53);
+  a.change([&](Index i, Index j, Number z) -> Number {
+    if (spec.conditioning == Conditioning::graded) return z * grades[i] * grades[j];
+    if (spec.conditioning == Conditioning::hilbert) return 1 / static_cast<double>(i + j + 1) + (i == j ? shift : 0);
+    return std::exp(-std::pow(40 * static_cast<double>(i - j) / n, 2)) + (i == j ? 16 * shift : 0);
+  });
+}
+
 // I - tau v v^H is unitary if tau |v|^2 lies on the circle of radius 1 about 1.
 void make_reflectors(const Item& a, const Item& tau) {
   const Index count = tau.shape().cols;
@@ -142,6 +156,7 @@ void make_solver_inputs(Problem& problem, Index item) {
   const std::string_view name = spec.entry->name;
   const Item a(problem, "a", item);
   if (name == "potrf" || name == "posv") make_definite(a, spec.signs);
+  if (spec.conditioning != Conditioning::random) make_hard(a, spec);
   if (name == "potrs" || name == "potri" || name == "getrs" || name == "getri") make_factors(a);
   if (name == "orgqr" || name == "ormqr") make_reflectors(a, {problem, "tau", item});
   if (name == "geqrf") Item(problem, "tau", item).change([](Index, Index, Number) { return NAN; });

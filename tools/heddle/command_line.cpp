@@ -68,8 +68,10 @@ void add_call_options(CLI::App& command, Options& o) {
       ->check(CLI::IsMember({"device", "pageable", "pinned", "shared"}));
   list("--placement", o.placements, "Where a call on host memory runs")
       ->check(CLI::IsMember({"auto", "cpu", "gpu", "both"}));
-  list("--data", o.data, "Random operands of both signs, or positive; or for gemm, hostile or structured ones")
-      ->check(CLI::IsMember({"signed", "positive", "graded", "nan", "relu", "dominant", "permutation"}));
+  list("--data", o.data,
+       "Random operands of both signs, or positive; or for gemm and the factorisations, hostile or structured ones")
+      ->check(CLI::IsMember(
+          {"signed", "positive", "graded", "nan", "relu", "dominant", "permutation", "hilbert", "gaussian"}));
 }
 
 void add_loop_options(CLI::App& command, Options& o) {

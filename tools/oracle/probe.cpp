@@ -23,8 +23,8 @@ Real square(Real x) { return x * x; }
 Real square(Exact z) { return z.real() * z.real() + z.imag() * z.imag(); }
 Real modulus(Exact z) { return z.imag() == 0 ? std::fabs(z.real()) : std::sqrt(square(z)); }
 
-// Calls f(i, element) for some rows of column j, but perhaps not for a triangle's zeros. Away from the diagonal it reads
-// memory directly, and a real element is a Real.
+// Calls f(i, element) for some rows of column j, but perhaps not for a triangle's zeros. Away from the diagonal it
+// reads memory directly, and a real element is a Real.
 template <class F>
 void for_rows(const ConstMatrix& a, Index j, Index first, Index end, F f) {
   const Structure structure = a.form.structure;

@@ -42,8 +42,8 @@ class CholeskyTile {
 
  public:
   struct Shared {
-    Tile own;     // From this tile's row.
-    Tile mirror;  // From the row of the tile on the diagonal.
+    Tile own;           // From this tile's row.
+    Tile mirror;        // From the row of the tile on the diagonal.
     Real scales[Edge];  // The reciprocals of that tile's diagonal.
     unsigned notice;
   };
@@ -212,7 +212,8 @@ class CholeskyTile {
       const Run some = factors[run];
 #pragma unroll
       for (int later = run * per_thread; later < (run + 1) * per_thread; ++later) {
-        if (later > c) row[later] = multiply_add(-row[c], conjugate_if(true, some.values[later % per_thread]), row[later]);
+        if (later > c)
+          row[later] = multiply_add(-row[c], conjugate_if(true, some.values[later % per_thread]), row[later]);
       }
     }
   }

@@ -66,8 +66,8 @@ class alignas(sizeof(T)) Slot {
   Contents contents_;
 };
 
-/// A whole warp calls look(arrivals) until every lane's slots have been written. A load under a condition would wait for
-/// those before it, so a lane with nothing to look at repeats another's load.
+/// A whole warp calls look(arrivals) until every lane's slots have been written. A load under a condition would wait
+/// for those before it, so a lane with nothing to look at repeats another's load.
 template <class F>
 __device__ __forceinline__ void poll(F look) {
   for (;; await_other_blocks()) {

@@ -246,7 +246,8 @@ class ResidentQr {
     for (int r = 0; r < warp_threads; ++r) {
 #pragma unroll
       for (int slot = First; slot < per_lane; ++slot)
-        (r > 0 ? own_[slot][std::max(r - 1, 0)] : wrapped[slot]) = multiply_add(column()[r], multiples[slot], own_[slot][r]);
+        (r > 0 ? own_[slot][std::max(r - 1, 0)] : wrapped[slot]) =
+            multiply_add(column()[r], multiples[slot], own_[slot][r]);
     }
 #pragma unroll
     for (int slot = First; slot < per_lane; ++slot) own_[slot][warp_threads - 1] = wrapped[slot];

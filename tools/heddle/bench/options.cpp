@@ -18,8 +18,6 @@ DataPattern pattern_named(const std::string& data) {
   return found != pattern_names.end() ? static_cast<DataPattern>(found - pattern_names.begin()) : DataPattern::none;
 }
 
-bool is_hostile(const std::string& data) { return pattern_named(data) != DataPattern::none; }
-
 bool is_loop_only(const std::string& routine) { return routine == "scal-copy" || routine == "handle"; }
 
 // A batch of products is a loop, and any other batch comes from the table.
@@ -87,18 +85,27 @@ std::vector<Case> calls_of(const Options& o) {
   return cases;
 }
 
-}  // namespace
-
-std::vector<Case> cases_of(const Options& o) {
+void check_data(const Options& o, const std::string& data) {
   const auto has_range = [](const std::string& type) {
     return size_of(type_named(type)) > 2 && type_named(type) != Type::i32;
   };
-  if (std::ranges::any_of(o.data, is_hostile) &&
-      (o.routine != "gemm" || loops_of(o).front() || !std::ranges::all_of(o.types, has_range) ||
-       o.memories != std::vector<std::string>{"device"})) {
-    throw std::invalid_argument(
-        "--data other than signed and positive is for a lone gemm on device memory, in f32, f64, c32 or c64");
-  }
+  const bool suits_products = pattern_named(data) != DataPattern::none;
+  const bool suits_solvers = std::ranges::count(catalog::conditioning_names, data) > 0;
+  const bool is_product = o.routine == "gemm" && !loops_of(o).front() && std::ranges::all_of(o.types, has_range) &&
+                          o.memories == std::vector<std::string>{"device"};
+  const bool is_factorisation = o.routine == "getrf" || o.routine == "potrf" || o.routine == "geqrf";
+  if ((suits_products && is_product) || (suits_solvers && is_factorisation) || (!suits_products && !suits_solvers))
+    return;
+  const std::string products = suits_products ? "a lone gemm on device memory, in f32, f64, c32 or c64" : "";
+  throw std::invalid_argument("--data " + data + " is for " + products +
+                              (suits_products && suits_solvers ? "; or for " : "") +
+                              (suits_solvers ? "getrf, potrf and geqrf" : ""));
+}
+
+}  // namespace
+
+std::vector<Case> cases_of(const Options& o) {
+  for (const std::string& data : o.data) check_data(o, data);
   std::vector<Case> cases = calls_of(o);
   const auto vary = [&](auto member, const auto& values) {
     std::vector<Case> all;

@@ -23,6 +23,8 @@ const char* unit_of(const Case& c) {
 }
 
 const char* data_of(const Case& c) {
+  if (c.spec && c.spec->conditioning != catalog::Conditioning::random)
+    return catalog::conditioning_names.at(static_cast<std::size_t>(c.spec->conditioning));
   if (c.pattern != DataPattern::none) return pattern_names.at(static_cast<std::size_t>(c.pattern));
   return c.signs == oracle::Signs::mixed ? "signed" : "positive";
 }

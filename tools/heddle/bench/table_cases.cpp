@@ -56,13 +56,19 @@ Case case_of(const Options& o, const catalog::Entry& entry, catalog::Variant var
           .spec = spec};
 }
 
+catalog::Conditioning conditioning_named(const std::string& data) {
+  const auto& names = catalog::conditioning_names;
+  return static_cast<catalog::Conditioning>((std::ranges::find(names, data) - names.begin()) % std::ssize(names));
+}
+
 void add_cases(std::vector<Case>& cases, const Options& o, const catalog::Entry& entry, catalog::Variant variant) {
   for (const Index size : o.sizes.empty() ? std::vector{default_sizes.at(entry.level - 1)} : o.sizes) {
     for (const std::string& transa : o.transa) {
       for (const std::string& transb : o.transb) {
         for (const std::string& data : o.data) {
           Case& c = cases.emplace_back(case_of(o, entry, variant, size, transa, transb));
-          c.signs = c.spec->signs = data == "signed" ? oracle::Signs::mixed : oracle::Signs::positive;
+          c.signs = c.spec->signs = data == "positive" ? oracle::Signs::positive : oracle::Signs::mixed;
+          c.spec->conditioning = conditioning_named(data);
         }
       }
     }

@@ -136,7 +136,8 @@ const std::map<std::string_view, Setter>& setters() {
        [](Options& o, const Field& f) { o.memories = {choice(f, {"device", "pageable", "pinned", "shared"})}; }},
       {"data",
        [](Options& o, const Field& f) {
-         o.data = {choice(f, {"signed", "positive", "graded", "nan", "relu", "dominant", "permutation"})};
+         o.data = {choice(
+             f, {"signed", "positive", "graded", "nan", "relu", "dominant", "permutation", "hilbert", "gaussian"})};
        }},
       {"math", [](Options& o, const Field& f) { o.math = choice(f, {"auto", "ieee", "tf32"}); }},
       {"mathmode", [](Options& o, const Field& f) { o.math = choice(f, {"0", "1"}) == "1" ? "tf32" : o.math; }},

@@ -93,8 +93,8 @@ class TiledPanel {
       const auto run = static_cast<int>(x.k_major ? e / Depth : e / Count);
       const int line = x.k_major ? run : along;
       const int k = x.k_major ? along : run;
-      cp_async_element(to + (x.k_major ? k_major_offset(line, k) : line + k * k_stride) * size, x.first + along + run * x.ld,
-                       line < x.count && k < k_left && wanted(line, k));
+      cp_async_element(to + (x.k_major ? k_major_offset(line, k) : line + k * k_stride) * size,
+                       x.first + along + run * x.ld, line < x.count && k < k_left && wanted(line, k));
     }
     x.first += x.k_major ? Depth : Depth * x.ld;
   }
@@ -123,7 +123,8 @@ class TiledPanel {
     for (int run = 0; run < Runs; run += per_pass, from += per_pass * ld) {
 #pragma unroll
       for (int e = 0; e < Length; e += Along * width) {
-        const SharedAddress destination = (to ^ (Swizzles ? swizzle_of(run) * int{vector_bytes} : 0)) + (e * ElementStride + run * RunStride) * size;
+        const SharedAddress destination =
+            (to ^ (Swizzles ? swizzle_of(run) * int{vector_bytes} : 0)) + (e * ElementStride + run * RunStride) * size;
         const bool wanted = e < length && run < runs;
         InVectors ? cp_async<vector_bytes>(destination, from + e, wanted)
                   : cp_async_element(destination, from + e, wanted);

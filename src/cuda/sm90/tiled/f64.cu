@@ -15,8 +15,8 @@ constexpr TiledKernel by = tiled_kernel<MmaCore<T, Rows, Cols>>;
 
 void launch_f64(const Matmul& call, const Plan& plan, const Target& target) {
   if (call.a.type == Type::f64) {
-    launch_tiled({by<f64, 128, 64>, by<f64, 64, 64>, by<f64, 64, 32>, by<f64, 32, 64>, tiled_kernel<SquareMmaCore<f64, 32>>, by<f64, 64, 16>,
-                  by<f64, 16, 64>},
+    launch_tiled({by<f64, 128, 64>, by<f64, 64, 64>, by<f64, 64, 32>, by<f64, 32, 64>,
+                  tiled_kernel<SquareMmaCore<f64, 32>>, by<f64, 64, 16>, by<f64, 16, 64>},
                  call, plan, target);
   } else {
     launch_tiled({by<C, 64, 64>, tiled_kernel<SquareMmaCore<C, 32>>, by<C, 64, 16>, by<C, 16, 64>}, call, plan, target);

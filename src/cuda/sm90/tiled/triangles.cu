@@ -35,7 +35,8 @@ class TriangularTile : public Tiled<Core> {
     auto others = Lines<T>::of(general(), is_left() ? work.j0 : work.i0, corner());
     const int side = is_lower() ? 1 : -1;
     this->fill(square, [&](SharedAddress a, SharedAddress b, int left) {
-      Panel::fetch_if(is_left() ? a : b, lines, left, [&](int line, int l) { return side * (line - l - square + left) > 0; });
+      Panel::fetch_if(is_left() ? a : b, lines, left,
+                      [&](int line, int l) { return side * (line - l - square + left) > 0; });
       Panel::fetch(is_left() ? b : a, others, left);
     });
     cp_async_wait_all();
@@ -44,7 +45,7 @@ class TriangularTile : public Tiled<Core> {
   // It works on the sums in shared memory.
   __device__ __forceinline__ void add_diagonal() const {
     constexpr int per_pass = Core::threads / edge;
-    constexpr int batch = 8;
+    constexpr int batch = 64 / sizeof(T);
     const Operand t = triangle();
     const Operand x = general();
     const int i = thread_index() % edge;
@@ -98,14 +99,16 @@ class TriangularTile : public Tiled<Core> {
     T sum{};
 #pragma unroll 1
     for (int l = line + step; l >= 0 && l < call.k() && !has_nan(sum); l += step)
-      sum = multiply_add(conjugate_if(t.conjugated, t.at<T>(line, l)), conjugate_if(x.conjugated, x.at<T>(other, l)), sum);
+      sum = multiply_add(conjugate_if(t.conjugated, t.at<T>(line, l)), conjugate_if(x.conjugated, x.at<T>(other, l)),
+                         sum);
     return sum;
   }
 };
 
 template <class Core>
-__global__ __launch_bounds__(tiled_threads<Core>, Core::resident_blocks) void multiply_by_triangle(
-    const __grid_constant__ Matmul call, TileScheduler scheduler, int first_wave) {
+__global__ __launch_bounds__(tiled_threads<Core>,
+                             Core::resident_blocks) void multiply_by_triangle(const __grid_constant__ Matmul call,
+                                                                              TileScheduler scheduler, int first_wave) {
   __shared__ typename Tiled<Core>::Barriers barriers;
   // The first wave is reversed, so that a multiprocessor with one of the longest sums gets a short one beside it.
   const auto block = static_cast<int>(blockIdx.x);
@@ -137,8 +140,9 @@ void launch_trmm(const Matmul& call, const Target& target) {
 using PairCore = SquareMmaCore<f64, 32>;
 
 // Both products are one sum. The k of `call` is that of the whole, in which each product has whole stages.
-__global__ __launch_bounds__(tiled_threads<PairCore>, PairCore::resident_blocks) void multiply_pair(
-    const __grid_constant__ Matmul call, const __grid_constant__ Matmul mirror) {
+__global__ __launch_bounds__(tiled_threads<PairCore>,
+                             PairCore::resident_blocks) void multiply_pair(const __grid_constant__ Matmul call,
+                                                                           const __grid_constant__ Matmul mirror) {
   __shared__ Tiled<PairCore>::Barriers barriers;
   Tiled<PairCore> tile(call, barriers);
   int far = 0;
@@ -174,10 +178,9 @@ bool try_trmm(const Matmul& call, const Target& target) {
   if (real_type(call.a.type) != Type::f64 || call.m() * call.n() > most_area ||
       std::max(call.m(), call.n()) > max_product_extent)
     return false;
-  // Sums of all lengths are shared evenly only if each multiprocessor has several.
-  const int K = std::getenv("K_T") ? std::atoi(std::getenv("K_T")) : 0;
-  if (K == 1) return false;
-  const bool has_many_tiles = K == 64 || (K != 32 && call.m() * call.n() >= Index{3} * large * large * target.chip.multiprocessors);
+  // Sums of all lengths are shared evenly only if each multiprocessor has several. Small real tiles are bound by L2.
+  const double tiles_each = static_cast<double>(call.m() * call.n()) / (large * large * target.chip.multiprocessors);
+  const bool has_many_tiles = tiles_each >= (is_complex(call.a.type) ? 4 : 1.5);
   const auto launch_as = [&]<class T>(T) {
     has_many_tiles ? launch_trmm<T, large>(call, target) : launch_trmm<T, large / 2>(call, target);
   };
@@ -198,7 +201,8 @@ bool try_rank2k(const Matmul& first, const Matmul& mirror, const Target& target)
     return false;
   Matmul both = first;
   both.a.cols = 2 * round_up(first.k(), PairCore::depth);
-  launch_dependent(multiply_pair, {tiles, tiled_threads<PairCore>, Tiled<PairCore>::shared_bytes}, target, both, mirror);
+  launch_dependent(multiply_pair, {tiles, tiled_threads<PairCore>, Tiled<PairCore>::shared_bytes}, target, both,
+                   mirror);
   return true;
 }
 

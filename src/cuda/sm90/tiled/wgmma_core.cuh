@@ -35,7 +35,8 @@ class WgmmaCore : public CoreDefaults {
   static constexpr int threads = Cols / warp_cols * warp_threads;
   static constexpr int resident_blocks = Rows == 64 && threads == warpgroup_threads ? 2 : 1;
   /// Room for the witnesses, and for two split panels.
-  static constexpr int scratch_bytes = swizzle_period + 4 * panel_bytes + round_up(sizeof(typename Witnesses::Shared), row_bytes);
+  static constexpr int scratch_bytes =
+      swizzle_period + 4 * panel_bytes + round_up(sizeof(typename Witnesses::Shared), row_bytes);
   using PanelA = TiledPanel<T, Rows, depth, false>;
   using PanelB = TiledPanel<T, Cols, depth, false>;
 
@@ -164,12 +165,14 @@ class WgmmaCore : public CoreDefaults {
 
   template <bool KMajor, int Count>
   __device__ __forceinline__ void load_fragments(T (&values)[k_blocks][Count], const T* panel) const {
-    const int first = KMajor ? PanelB::k_major_offset(col_, lane_index() % 4) : col_ + lane_index() % 4 * PanelB::k_stride;
+    const int first =
+        KMajor ? PanelB::k_major_offset(col_, lane_index() % 4) : col_ + lane_index() % 4 * PanelB::k_stride;
 #pragma unroll
     for (int e = 0; e < k_blocks * Count; ++e) {
       const int line = complex_number<T> ? 0 : e % 2 * 8;
       const int k = complex_number<T> ? 4 * e : e / 2 * 4;
-      values[e / Count][e % Count] = panel[KMajor ? (first ^ k) + line * PanelB::line_stride : first + line + k * PanelB::k_stride];
+      values[e / Count][e % Count] =
+          panel[KMajor ? (first ^ k) + line * PanelB::line_stride : first + line + k * PanelB::k_stride];
     }
   }
 
