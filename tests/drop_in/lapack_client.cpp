@@ -114,6 +114,8 @@ void residual() {
     dgelsd_(3, 1, 1, a.data(), 3, b.data(), 3, &value, -1, &rank, work.data(), length, integers.data(), &info);
   }
   expect(info == 0 && rank == 1 && near({b[0], b[1] * b[1] + b[2] * b[2], value * value}, {3, 14, 3}));
+  // LAPACK destroys A, and callers can tell.
+  expect(a[0] != 1);
 }
 
 #ifdef ONLY_HEDDLE

@@ -19,6 +19,13 @@ bool is_ordinary_call(const NamedArguments& p, const Operand& a) {
   return count > 0 && has_valid_ld(a) && p.integer("lwork") >= 2 * count;
 }
 
+// LAPACK destroys A, and SciPy's tests look for that. This leaves the singular values on its diagonal.
+void overwrite_diagonal(const Operand& a, const Spectrum& spectrum) {
+  with_blas_type(a.type, [&]<class T>(T) {
+    for (Index i = 0; i < spectrum.values().rows; ++i) a.at<T>(i, i) = value_of<T>(constant(spectrum.value(i)));
+  });
+}
+
 class SvdDriver final : public SpectralDriver {
  public:
   explicit SvdDriver(const NamedArguments& arguments)
@@ -54,6 +61,7 @@ class SvdDriver final : public SpectralDriver {
     }
     const Spectrum spectrum(gpu, a_, is_full());
     cpu::copy_stored(s, spectrum.values());
+    overwrite_diagonal(a_, spectrum);
     if (!left.empty()) cpu::copy_stored(left, cols_of(spectrum.u(), 0, left.cols));
     if (!right.empty()) cpu::copy_stored(right, rows_of(spectrum.vt(), 0, right.rows));
   }
@@ -113,6 +121,7 @@ class LeastSquaresDriver final : public SpectralDriver {
     const Spectrum spectrum(gpu, a_);
     p_.set_integer("rank", solve_least_squares(spectrum, p_.real("rcond"), b_));
     cpu::copy_stored(p_.reals("s", spectrum.values().rows), spectrum.values());
+    overwrite_diagonal(a_, spectrum);
   }
 
  private:
