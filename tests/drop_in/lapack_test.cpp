@@ -29,17 +29,24 @@ TEST(LinkedAlone, TransposesOnThreads) { EXPECT_TRUE(prints("heddle_linked_lapac
 
 HEDDLE_SUITE_ON(RunLapack, "check", "cuda");
 
+// A decomposition on a GPU is cuSOLVER's, so it stays on the CPU if that is turned off.
+std::string place_of_decompositions(const std::string& device) {
+  const char* vendor = std::getenv("HEDDLE_VENDOR");  // NOLINT(concurrency-mt-unsafe): no test sets it.
+  return device == "cuda" && vendor != nullptr && vendor == std::string("off") ? " +cpu" : " +" + device + ":0";
+}
+
 TEST_P(RunLapack, TakesTheCallsOfLapackeAndOfOtherDrivers) {
   const std::string place = " +" + GetParam() + ":0 ";
-  EXPECT_TRUE(prints(
-      "heddle run --report --device " + GetParam() + " -- heddle_lapack_client workspace lapacke drivers",
-      {"right", "dormqr" + place, "dgeqrf" + place, "zunmqr" + place, "dsyevd" + place + "+2 ", "zheevd +cpu +2 "},
-      "warning|(qr|qrf) +cpu"));
+  EXPECT_TRUE(
+      prints("heddle run --report --device " + GetParam() + " -- heddle_lapack_client workspace lapacke drivers",
+             {"right", "dormqr" + place, "dgeqrf" + place, "zunmqr" + place,
+              "dsyevd" + place_of_decompositions(GetParam()) + " +2 ", "zheevd +cpu +2 "},
+             "warning|(qr|qrf) +cpu"));
 }
 
 TEST_P(RunLapack, GivesTheResidualOfLeastSquares) {
   EXPECT_TRUE(prints("heddle run --report --device " + GetParam() + " -- heddle_lapack_client residual",
-                     {"right", "dgelsd +" + GetParam()}));
+                     {"right", "dgelsd" + place_of_decompositions(GetParam())}));
 }
 
 TEST_P(RunLapack, ADecompositionOfAnInfOrANanReturns) {
