@@ -20,7 +20,7 @@ struct KernelFamily {
   /// with its diagonal blocks, and both products of a rank-2k update.
   bool (*try_trmm)(const Matmul& call, const Target& target) = nullptr;
   bool (*try_rank2k)(const Matmul& first, const Matmul& mirror, const Target& target) = nullptr;
-  std::string_view whole_call_kernel{};
+  std::string_view whole_call_kernel = "none";
 };
 
 extern const KernelFamily hopper_family;

@@ -29,24 +29,20 @@ TEST(LinkedAlone, TransposesOnThreads) { EXPECT_TRUE(prints("heddle_linked_lapac
 
 HEDDLE_SUITE_ON(RunLapack, "check", "cuda");
 
-// A decomposition on a GPU is cuSOLVER's, so it stays on the CPU if that is turned off.
-std::string place_of_decompositions(const std::string& device) {
-  const char* vendor = std::getenv("HEDDLE_VENDOR");  // NOLINT(concurrency-mt-unsafe): no test sets it.
-  return device == "cuda" && vendor != nullptr && vendor == std::string("off") ? " +cpu" : " +" + device + ":0";
-}
+// On a GPU, a decomposition needs cuSOLVER.
+const std::string run_with_vendor = "env HEDDLE_VENDOR=auto heddle run --report --device ";
 
 TEST_P(RunLapack, TakesTheCallsOfLapackeAndOfOtherDrivers) {
   const std::string place = " +" + GetParam() + ":0 ";
-  EXPECT_TRUE(
-      prints("heddle run --report --device " + GetParam() + " -- heddle_lapack_client workspace lapacke drivers",
-             {"right", "dormqr" + place, "dgeqrf" + place, "zunmqr" + place,
-              "dsyevd" + place_of_decompositions(GetParam()) + " +2 ", "zheevd +cpu +2 "},
-             "warning|(qr|qrf) +cpu"));
+  EXPECT_TRUE(prints(
+      run_with_vendor + GetParam() + " -- heddle_lapack_client workspace lapacke drivers",
+      {"right", "dormqr" + place, "dgeqrf" + place, "zunmqr" + place, "dsyevd" + place + "+2 ", "zheevd +cpu +2 "},
+      "warning|(qr|qrf) +cpu"));
 }
 
 TEST_P(RunLapack, GivesTheResidualOfLeastSquares) {
-  EXPECT_TRUE(prints("heddle run --report --device " + GetParam() + " -- heddle_lapack_client residual",
-                     {"right", "dgelsd" + place_of_decompositions(GetParam())}));
+  EXPECT_TRUE(
+      prints(run_with_vendor + GetParam() + " -- heddle_lapack_client residual", {"right", "dgelsd +" + GetParam()}));
 }
 
 TEST_P(RunLapack, ADecompositionOfAnInfOrANanReturns) {

@@ -40,7 +40,7 @@ class Arrivals {
 template <class T>
 class alignas(sizeof(T)) Slot {
   using Word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-  static constexpr int count = sizeof(T) / sizeof(Word);
+  static constexpr int count = sizeof(T) == 16 ? 2 : 1;
   static constexpr unsigned low_bits = 8 * sizeof(Word) - 32;
 
   struct Contents {

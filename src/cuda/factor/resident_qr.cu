@@ -241,13 +241,21 @@ class ResidentQr {
           a_.at<T>(j, c) = c == j ? reflector.beta : top_row.in[slot] + multiples[slot];
       }
     }
+    add_and_rotate<First>(multiples);
+  }
+
+  // Adds these multiples of the warp's column to a lane's own.
+  template <int First>
+  __device__ __forceinline__ void add_and_rotate(const T (&multiples)[per_lane]) {
     T wrapped[per_lane];
 #pragma unroll
-    for (int r = 0; r < warp_threads; ++r) {
+    for (int slot = First; slot < per_lane; ++slot)
+      wrapped[slot] = multiply_add(column()[0], multiples[slot], own_[slot][0]);
+#pragma unroll
+    for (int r = 1; r < warp_threads; ++r) {
 #pragma unroll
       for (int slot = First; slot < per_lane; ++slot)
-        (r > 0 ? own_[slot][std::max(r - 1, 0)] : wrapped[slot]) =
-            multiply_add(column()[r], multiples[slot], own_[slot][r]);
+        own_[slot][r - 1] = multiply_add(column()[r], multiples[slot], own_[slot][r]);
     }
 #pragma unroll
     for (int slot = First; slot < per_lane; ++slot) own_[slot][warp_threads - 1] = wrapped[slot];

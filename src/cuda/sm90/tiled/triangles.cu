@@ -44,38 +44,43 @@ class TriangularTile : public Tiled<Core> {
 
   // It works on the sums in shared memory.
   __device__ __forceinline__ void add_diagonal() const {
-    constexpr int per_pass = Core::threads / edge;
-    constexpr int batch = 64 / sizeof(T);
-    const Operand t = triangle();
-    const Operand x = general();
     const int i = thread_index() % edge;
 #pragma unroll 1
-    for (int j0 = thread_index() / edge; j0 < edge && work.i0 + i < call_.m(); j0 += batch * per_pass) {
-      const auto for_each = [&](auto f) {
-#pragma unroll
-        for (int e = 0; e < batch; ++e) {
-          if (const int j = j0 + e * per_pass; work.j0 + j < call_.n())
-            f(e, j, is_left() ? work.i0 + i : work.j0 + j, is_left() ? work.j0 + j : work.i0 + i);
-        }
-      };
-      T diagonal[batch] = {};
-      T values[batch] = {};
-      for_each([&](int e, int /*j*/, int line, int other) {
-        if (!t.unit_diagonal) diagonal[e] = conjugate_if(t.conjugated, t.at<T>(line, line));
-        values[e] = conjugate_if(x.conjugated, x.at<T>(other, line));
-      });
-      for_each([&](int e, int j, int line, int other) {
-        T sum = sum_at(i, j);
-        if (has_nan(sum)) sum = sum_without_zeros(call_, line, other);
-        sum_at(i, j) = t.unit_diagonal ? sum + values[e] : multiply_add(diagonal[e], values[e], sum);
-      });
-    }
+    for (int j0 = thread_index() / edge; j0 < edge && work.i0 + i < call_.m(); j0 += batch * per_pass)
+      add_diagonal_to_batch(i, j0);
     named_barrier_sync<Core::threads>();
   }
 
   WorkTile work;
 
  private:
+  // A thread's elements are `per_pass` columns apart, and it loads a batch of them at once.
+  static constexpr int per_pass = Core::threads / edge;
+  static constexpr int batch = 64 / sizeof(T);
+
+  __device__ __forceinline__ void add_diagonal_to_batch(int i, int j0) const {
+    const Operand t = triangle();
+    const Operand x = general();
+    const auto for_each = [&](auto f) {
+#pragma unroll
+      for (int e = 0; e < batch; ++e) {
+        if (const int j = j0 + e * per_pass; work.j0 + j < call_.n())
+          f(e, j, is_left() ? work.i0 + i : work.j0 + j, is_left() ? work.j0 + j : work.i0 + i);
+      }
+    };
+    T diagonal[batch] = {};
+    T values[batch] = {};
+    for_each([&](int e, int /*j*/, int line, int other) {
+      if (!t.unit_diagonal) diagonal[e] = conjugate_if(t.conjugated, t.at<T>(line, line));
+      values[e] = conjugate_if(x.conjugated, x.at<T>(other, line));
+    });
+    for_each([&](int e, int j, int line, int other) {
+      T sum = sum_at(i, j);
+      if (has_nan(sum)) sum = sum_without_zeros(call_, line, other);
+      sum_at(i, j) = t.unit_diagonal ? sum + values[e] : multiply_add(diagonal[e], values[e], sum);
+    });
+  }
+
   // Each has a row for each line.
   static __device__ Operand triangle_of(const Matmul& call) {
     return call.a.is_triangular() ? call.a : call.b.transposed();
