@@ -75,6 +75,9 @@ class Executor : public NonCopyable {
   /// Declares, before any step, that the call is one tile of a product on host operands. The kernel is then chosen
   /// without regard to the tile's size, so that all tiles round alike.
   virtual void begin_host_tile() {}
+  /// Declares, before any step, that the call is a solver. An emulation's usual error, which is well within a product's
+  /// bound, would make its backward error several times that of plain arithmetic.
+  virtual void begin_solver() {}
   /// Declares, before any step, that all the call's scratch and workspace must come from this memory.
   virtual void use_workspace(std::byte* /*memory*/, Index /*bytes*/) {}
 };

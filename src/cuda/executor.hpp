@@ -27,6 +27,7 @@ class CudaExecutor final : public Executor {
   [[nodiscard]] std::string_view described(std::string_view kernel) const;
 
   void begin_host_tile() override { is_host_tile_ = true; }
+  void begin_solver() override { target_.is_in_solver = true; }
   void use_workspace(std::byte* memory, Index bytes) override { arena_ = {memory, bytes}; }
 
  private:

@@ -46,6 +46,7 @@ struct Target {
   std::uint64_t epoch = 0;        ///< The context's epoch, which also identifies the GPU.
   std::byte* fallback = nullptr;  ///< If set, min_workspace bytes that a product can fall back on.
   Arena* arena = nullptr;         ///< If it has memory, that replaces the pool.
+  bool is_in_solver = false;      ///< See Executor::begin_solver.
   Completion completion{};        ///< Only for one small call.
 };
 

@@ -2,16 +2,18 @@
 
 #include "kernels/modular.hpp"
 
+#include <span>
+
 namespace heddle::detail::modular {
 namespace {
 
 __extension__ using Big = unsigned __int128;
 
-constexpr std::array<std::uint32_t, 14> real_moduli{256, 255, 253, 251, 247, 241, 239,
-                                                    233, 229, 227, 223, 217, 211, 199};
+constexpr std::array<std::uint32_t, 15> real_moduli{256, 255, 253, 251, 247, 241, 239, 233,
+                                                    229, 227, 223, 217, 211, 199, 197};
 // Modulo each of these, -1 has a square root.
-constexpr std::array<std::uint32_t, 15> complex_moduli{241, 233, 229, 221, 205, 197, 193, 181,
-                                                       173, 157, 149, 137, 113, 109, 101};
+constexpr std::array<std::uint32_t, 16> complex_moduli{241, 233, 229, 221, 205, 197, 193, 181,
+                                                       173, 157, 149, 137, 113, 109, 101, 97};
 
 template <class Holds>
 std::uint32_t least(Holds holds) {
@@ -36,14 +38,18 @@ Factor factor_of(std::uint32_t constant, std::uint32_t p) {
           p - static_cast<std::uint32_t>(Big{constant} * BiasedInteger::bias % p)};
 }
 
-template <class T, std::size_t Count>
-System<T> system_of(const std::array<std::uint32_t, Count>& moduli) {
+template <class T>
+System<T> system_of(bool is_fine) {
+  System<T> system{};
+  system.is_fine = is_fine;
+  const std::span moduli(complex_number<T> ? complex_moduli.data() : real_moduli.data(), system.count());
   Big product = 1;
   for (const std::uint32_t p : moduli) product *= p;
+  system.product = digits_of(product);
+  system.reciprocal = 1 / static_cast<double>(product);
   // The margin covers rounding in the line's statistics, in the elements, and in counting the wraps.
-  System<T> system{
-      {}, digits_of(product), 1 / static_cast<double>(product), static_cast<double>(product) / 2 * (1 - 0x1p-20)};
-  for (std::size_t index = 0; index < Count; ++index) {
+  system.most_squares = static_cast<double>(product) / 2 * (1 - 0x1p-20);
+  for (std::size_t index = 0; index < moduli.size(); ++index) {
     const std::uint32_t p = moduli[index];
     const std::uint32_t wide = p > 128 ? p : 2 * p;
     const std::uint32_t root = complex_number<T> ? least([&](std::uint32_t x) { return x * x % p == p - 1; }) : 1;
@@ -67,18 +73,12 @@ System<T> system_of(const std::array<std::uint32_t, Count>& moduli) {
 }  // namespace
 
 template <class T>
-const System<T>& system_for() {
-  static const System<T> system = [] {
-    if constexpr (complex_number<T>) {
-      return system_of<T>(complex_moduli);
-    } else {
-      return system_of<T>(real_moduli);
-    }
-  }();
-  return system;
+const System<T>& system_for(bool is_fine) {
+  static const std::array systems{system_of<T>(false), system_of<T>(true)};
+  return systems[is_fine ? 1 : 0];
 }
 
-template const System<f64>& system_for();
-template const System<Complex<double>>& system_for();
+template const System<f64>& system_for(bool);
+template const System<Complex<double>>& system_for(bool);
 
 }  // namespace heddle::detail::modular

@@ -47,7 +47,7 @@ HEDDLE_HD std::uint32_t add_bytewise(std::uint32_t sum, std::uint32_t a, std::ui
 
 /// A scaled element, rounded, with `bias` added to make it positive.
 struct BiasedInteger {
-  static constexpr std::int64_t bias = std::int64_t{1} << 56;
+  static constexpr std::int64_t bias = std::int64_t{1} << 60;
   std::uint32_t low;
   std::uint32_t high;
 
@@ -70,7 +70,7 @@ struct Factor {
 };
 
 /// Numbers below the product of the moduli are held as three digits, whose small multiples add exactly in FP64.
-inline constexpr int digit_bits = 38;
+inline constexpr int digit_bits = 40;
 using Digits = std::array<double, 3>;
 
 struct Modulus {
@@ -103,13 +103,20 @@ struct Modulus {
   }
 };
 
-/// The moduli for T, which is f64 or its complex type. Their product has 110 or 111 bits.
+/// The moduli for T, which is f64 or its complex type. Their product has 110 or 111 bits. A fine system has one more,
+/// which makes the error about ten times smaller.
 template <class T>
 struct System {
-  static constexpr int count = complex_number<T> ? 15 : 14;
-  static constexpr int planes = complex_number<T> ? 2 * count : count;
+  static constexpr int usual_count = complex_number<T> ? 15 : 14;
+  static constexpr int planes_for_each_modulus = complex_number<T> ? 2 : 1;
+  static constexpr int usual_planes = planes_for_each_modulus * usual_count;
+  static constexpr int most_planes = usual_planes + planes_for_each_modulus;
 
-  std::array<Modulus, count> moduli;
+  [[nodiscard]] constexpr int count() const { return usual_count + int{is_fine}; }
+  [[nodiscard]] constexpr int planes() const { return planes_for_each_modulus * count(); }
+
+  bool is_fine;
+  std::array<Modulus, usual_count + 1> moduli;
   Digits product;
   double reciprocal;
   double most_squares;  ///< Of a scaled line. By Cauchy and Schwarz, no sum then reaches half the product.
@@ -120,7 +127,8 @@ struct System {
     constexpr auto base = static_cast<double>(std::int64_t{1} << digit_bits);
     double digits[3] = {};
     HEDDLE_UNROLL
-    for (int index = 0; index < count; ++index) {
+    for (int index = 0; index <= usual_count; ++index) {
+      if (index == usual_count && !is_fine) break;
       const auto r = static_cast<double>(residue(index));
       HEDDLE_UNROLL
       for (int d = 0; d < 3; ++d) digits[d] = fma(r, moduli[index].weights[part][d], digits[d]);
@@ -135,7 +143,7 @@ struct System {
 };
 
 template <class T>
-const System<T>& system_for();
+const System<T>& system_for(bool is_fine = false);
 
 /// What a pass over a line finds.
 struct LineStats {

@@ -174,6 +174,23 @@ TEST_P(SimulatedEmulation, TruncationDoesNotBuildUp) {
   EXPECT_LT(oracle::check_gemm(1, a.view(), transposed(b.view()), 0, c.view(), c.view()).error(), roundings);
 }
 
+// The usual error gives LU five times the backward error of plain arithmetic. This one is mostly that of
+// rounding the result. It must fit in the least workspace too.
+TEST_P(SimulatedEmulation, ASolversProductsAreFiner) {
+  if (is_single()) GTEST_SKIP() << "the split has one form";
+  constexpr Index k = 641;
+  Dense a = matrix(20, k, test::dense_values(3));
+  Dense b = matrix(20, k, test::dense_values(4));
+  const auto roundings_on = [&](const BareGpu& gpu) {
+    const Dense c = product_of(a, b, gpu);
+    return oracle::check_gemm(1, a.view(), transposed(b.view()), 0, c.view(), c.view()).error() / 0x1p-53;
+  };
+  BareGpu gpu(a100, min_workspace({&a100}, GetParam(), k));
+  EXPECT_GT(roundings_on(gpu), 2);
+  gpu.begin_solver();
+  EXPECT_LT(roundings_on(gpu), 1);
+}
+
 TEST_P(SimulatedEmulation, TheLeastWorkspaceOnTheSmallestChipGivesTheSameBits) {
   Dense a = matrix(400, least_k(), test::dense_values(3));
   Dense b = matrix(8, least_k(), test::dense_values(4));

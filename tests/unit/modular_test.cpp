@@ -14,10 +14,10 @@ using C = Complex<double>;
 __extension__ using Big = __int128;
 
 template <class T>
-Scaling<T> scaling_of(const std::vector<T>& line) {
+Scaling<T> scaling_of(const std::vector<T>& line, bool is_fine = false) {
   LineStats stats;
   for (const T& x : line) stats.add(x);
-  return {stats, std::ssize(line), system_for<T>().most_squares};
+  return {stats, std::ssize(line), system_for<T>(is_fine).most_squares};
 }
 
 Big value_of(BiasedInteger x) { return (Big{x.high} << 32U) + x.low - BiasedInteger::bias; }
@@ -37,15 +37,19 @@ std::vector<double> random_line(std::mt19937_64& random, std::size_t k, double s
   return line;
 }
 
-TEST(Modular, RebuildsTheExactSumOfTheRoundedLines) {
+// The usual system, and the fine one.
+class Moduli : public testing::TestWithParam<bool> {};
+INSTANTIATE_TEST_SUITE_P(, Moduli, testing::Bool());
+
+TEST_P(Moduli, RebuildsTheExactSumOfTheRoundedLines) {
   std::mt19937_64 random(1);
-  const auto& system = system_for<f64>();
+  const auto& system = system_for<f64>(GetParam());
   for (int trial = 0; trial < 600; ++trial) {
     std::array lines{random_line(random, 300, trial % 50), random_line(random, 300, trial % 7)};
     // A line times itself, or its negative, comes nearest to the limit of the moduli.
     if (trial % 3 != 0)
       std::ranges::transform(lines[0], lines[1].begin(), [&](double x) { return trial % 3 == 1 ? x : -x; });
-    const std::array scalings{scaling_of(lines[0]), scaling_of(lines[1])};
+    const std::array scalings{scaling_of(lines[0], GetParam()), scaling_of(lines[1], GetParam())};
     const auto to_integer = [&](int side, std::size_t l) { return scalings[side].to_integer(lines[side][l]); };
     Big exact = 0;
     for (std::size_t l = 0; l < 300; ++l) exact += value_of(to_integer(0, l)) * value_of(to_integer(1, l));
@@ -58,16 +62,16 @@ TEST(Modular, RebuildsTheExactSumOfTheRoundedLines) {
   }
 }
 
-TEST(Modular, TwoProductsGiveBothPartsOfAComplexOne) {
+TEST_P(Moduli, TwoProductsGiveBothPartsOfAComplexOne) {
   std::mt19937_64 random(2);
-  const auto& system = system_for<C>();
+  const auto& system = system_for<C>(GetParam());
   for (int trial = 0; trial < 200; ++trial) {
     std::array<std::vector<C>, 2> lines;
     for (auto& line : lines) {
       const std::vector<double> parts = random_line(random, 600, trial % 30);
       for (std::size_t l = 0; l < 300; ++l) line.push_back({parts[2 * l], parts[2 * l + 1]});
     }
-    const std::array scalings{scaling_of(lines[0]), scaling_of(lines[1])};
+    const std::array scalings{scaling_of(lines[0], GetParam()), scaling_of(lines[1], GetParam())};
     const auto re = [&](int side, std::size_t l) { return scalings[side].to_integer(lines[side][l].re); };
     const auto im = [&](int side, std::size_t l) { return scalings[side].to_integer(lines[side][l].im); };
     std::array<Big, 2> exact{};
@@ -91,10 +95,10 @@ TEST(Modular, TwoProductsGiveBothPartsOfAComplexOne) {
   }
 }
 
-TEST(Modular, ASumThatFp64HoldsComesOutExactly) {
+TEST_P(Moduli, ASumThatFp64HoldsComesOutExactly) {
   std::mt19937_64 random(3);
-  const auto& system = system_for<f64>();
-  for (int shift = 0; shift <= 56; ++shift) {
+  const auto& system = system_for<f64>(GetParam());
+  for (int shift = 0; shift <= (GetParam() ? 63 : 56); ++shift) {
     for (int trial = 0; trial < 100; ++trial) {
       const Big exact = Big{static_cast<std::int64_t>(random()) >> (10 + trial % 54)} * (Big{1} << shift);
       const double found = system.rebuild(0, [&](int index) {
@@ -114,8 +118,8 @@ TEST(Modular, ReductionsHoldAtTheEndsOfTheirRanges) {
       ASSERT_EQ(modulus.reduce(large % (1U << 24U)), large % (1U << 24U) % modulus.p);
     }
   };
-  std::ranges::for_each(system_for<f64>().moduli, expect_right);
-  std::ranges::for_each(system_for<C>().moduli, expect_right);
+  std::ranges::for_each(system_for<f64>(true).moduli, expect_right);
+  std::ranges::for_each(system_for<C>(true).moduli, expect_right);
   static_assert(255 + Index{255} * 255 * longest_run < Index{1} << 31);
 }
 

@@ -12,16 +12,15 @@ namespace {
 // The workspace's layout. B comes first, so that its packed copy can be reused by the blocks of C that share it.
 template <class T>
 class Layout {
-  static constexpr int planes = modular::System<T>::planes;
-
  public:
-  Layout(const Matmul& call, ByteLayout bytes, std::byte* workspace) : bytes_(bytes), allocator_(workspace) {
+  Layout(const Matmul& call, const modular::System<T>& system, ByteLayout bytes, std::byte* workspace)
+      : planes_(system.planes()), bytes_(bytes), allocator_(workspace) {
     b = operand(call.b.transposed());
     a = call.a.lies_as(b.planes.source) ? b : operand(call.a);
     const auto down = static_cast<int>(ceil_div(call.m(), SquareFlags::edge));
     refusals = Refusals(call, allocator_);
     const auto tiles = static_cast<int>(down * refusals.cols / Residues::tile_cols);
-    residues = {allocator_.allocate<uint4>(Index{tiles} * planes * Residues::tile_vectors), down, tiles};
+    residues = {allocator_.allocate<uint4>(Index{tiles} * planes_ * Residues::tile_vectors), down, tiles};
     if (bytes == ByteLayout::layers) return;
     sums = dense(allocator_.allocate<i32>(a.planes.lines() * b.planes.lines()), Type::i32, a.planes.lines(),
                  b.planes.lines());
@@ -37,25 +36,25 @@ class Layout {
 
  private:
   ModularOperand operand(const Operand& source) {
-    BytePlanes packed{source, planes + 1, nullptr, bytes_};
+    BytePlanes packed{source, planes_ + 1, nullptr, bytes_};
     packed.memory = allocator_.allocate<std::byte>(packed.bytes());
     return {packed, allocator_.allocate<modular::Line>(source.rows),
             allocator_.allocate<modular::LineStats>(source.rows * line_threads)};
   }
 
+  int planes_;
   ByteLayout bytes_;
   BumpAllocator allocator_;
 };
 
 template <class T>
-ModularJob job_for(const Matmul& call, const Layout<T>& layout) {
-  const auto& system = modular::system_for<T>();
+ModularJob job_for(const Matmul& call, const modular::System<T>& system, const Layout<T>& layout) {
   ModularJob job{call,
-                 call.items(0, system.planes),
+                 call.items(0, system.planes()),
                  layout.a.planes,
                  layout.b.planes,
                  {layout.a.lines, layout.b.lines, layout.refusals},
-                 {call.a.conjugated, call.b.conjugated, system.planes / system.count, layout.residues},
+                 {call.a.conjugated, call.b.conjugated, system.planes_for_each_modulus, layout.residues},
                  layout.sums};
   std::ranges::copy(system.moduli, job.residues.moduli);
   return job;
@@ -64,16 +63,17 @@ ModularJob job_for(const Matmul& call, const Layout<T>& layout) {
 template <class T>
 void run_typed(const Matmul& call, const Plan& plan, const Target& target, const ModularProducts& multiply,
                Repair repair, ByteLayout bytes) {
-  const auto bytes_for = [&](const Matmul& block) { return Layout<T>(block, bytes, nullptr).bytes(); };
+  const auto& system = modular::system_for<T>(target.is_in_solver);
+  const auto bytes_for = [&](const Matmul& block) { return Layout<T>(block, system, bytes, nullptr).bytes(); };
   Operand packed_b;
   run_in_blocks(call, target, bytes_for, [&](const Matmul& block, std::byte* workspace) {
-    const Layout<T> layout(block, bytes, workspace);
-    if (!std::exchange(packed_b, block.b).lies_as(block.b)) pack_residues<T>(layout.b, call.alpha, target);
-    if (layout.a.lines != layout.b.lines) pack_residues<T>(layout.a, call.alpha, target);
+    const Layout<T> layout(block, system, bytes, workspace);
+    if (!std::exchange(packed_b, block.b).lies_as(block.b)) pack_residues(system, layout.b, call.alpha, target);
+    if (layout.a.lines != layout.b.lines) pack_residues(system, layout.a, call.alpha, target);
     clear_flags(layout.refusals, target);
-    const ModularJob job = job_for(block, layout);
+    const ModularJob job = job_for(block, system, layout);
     multiply(job, plan, target);
-    rebuild<T>(block, layout.residues, job.guard, target);
+    rebuild(system, block, layout.residues, job.guard, target);
     repair(block, layout.refusals, target);
   });
 }

@@ -47,7 +47,7 @@ __global__ __launch_bounds__(packing_threads) void write_residues(const __grid_c
   const modular::Scaling<T> scaling(of_line(part), x.planes.source.cols, system.most_squares);
   if (!packer.has_line()) return;
   if (step == 0 && Packer::lane_in_line() == 0) x.lines[packer.line()] = scaling.line();
-  packer.store(system.planes, step,
+  packer.store(system.planes(), step,
                [&](int e) { return std::min(scaling.magnitude(values[e]), Signed ? 127U : 255U); });
 
   modular::BiasedInteger integers[Packer::count][complex_number<T> ? 2 : 1];
@@ -61,7 +61,7 @@ __global__ __launch_bounds__(packing_threads) void write_residues(const __grid_c
     }
   }
 #pragma unroll 1
-  for (int index = 0; index < system.count; ++index) {
+  for (int index = 0; index < system.count(); ++index) {
     const modular::Modulus& modulus = system.moduli[index];
     const auto store = [&](int plane, auto residue_of) {
       packer.store(plane, step, [&](int e) { return Signed ? modulus.to_signed(residue_of(e)) : residue_of(e); });
@@ -88,14 +88,16 @@ void clear_flags(const Refusals& refusals, const Target& target) {
 }
 
 template <class T>
-void pack_residues(const ModularOperand& x, const Coefficient& alpha, const Target& target) {
+void pack_residues(const modular::System<T>& system, const ModularOperand& x, const Coefficient& alpha,
+                   const Target& target) {
   const Index groups = x.planes.line_groups();
   launch_dependent(gather_stats<T>, {groups * line_threads, packing_threads}, target, x, alpha);
   launch_dependent(x.planes.layout == ByteLayout::layers ? write_residues<T, false> : write_residues<T, true>,
-                   {groups * x.planes.steps(), packing_threads}, target, x, modular::system_for<T>(), alpha);
+                   {groups * x.planes.steps(), packing_threads}, target, x, system, alpha);
 }
 
-template void pack_residues<f64>(const ModularOperand&, const Coefficient&, const Target&);
-template void pack_residues<Complex<double>>(const ModularOperand&, const Coefficient&, const Target&);
+template void pack_residues(const modular::System<f64>&, const ModularOperand&, const Coefficient&, const Target&);
+template void pack_residues(const modular::System<Complex<double>>&, const ModularOperand&, const Coefficient&,
+                            const Target&);
 
 }  // namespace heddle::detail::cuda

@@ -50,9 +50,10 @@ __global__ __launch_bounds__(rebuild_threads) void rebuild_elements(const __grid
   if (epilogue.is_noop() || i0 >= call.m() || j0 >= call.n() || !call.c.band.meets(i0, j0, 2, 9)) return;
   // A square with nothing accepted has no residues. If alpha is 0 there was no guard, and beta applies everywhere.
   if (epilogue.reads_operands() && refusals.accepted.at(i0, j0) == 0) return;
-  std::uint32_t words[modular::System<T>::planes];
+  std::uint32_t words[modular::System<T>::most_planes] = {};
 #pragma unroll
-  for (int plane = 0; plane < modular::System<T>::planes; ++plane) {
+  for (int plane = 0; plane < modular::System<T>::most_planes; ++plane) {
+    if (plane == modular::System<T>::usual_planes && !system.is_fine) break;
     words[plane] = __ldcs(reinterpret_cast<const std::uint32_t*>(residues.of_tile(plane, tile)) + word);
   }
 #pragma unroll 2
@@ -68,13 +69,15 @@ __global__ __launch_bounds__(rebuild_threads) void rebuild_elements(const __grid
 }  // namespace
 
 template <class T>
-void rebuild(const Matmul& call, const Residues& residues, const GuardArguments& guard, const Target& target) {
-  launch_dependent(
-      rebuild_elements<T>, {Index{residues.tiles} * tile_blocks, rebuild_threads}, target,
-      RebuildArguments<T>{call, residues, guard.rows, guard.cols, guard.refusals, modular::system_for<T>()});
+void rebuild(const modular::System<T>& system, const Matmul& call, const Residues& residues,
+             const GuardArguments& guard, const Target& target) {
+  launch_dependent(rebuild_elements<T>, {Index{residues.tiles} * tile_blocks, rebuild_threads}, target,
+                   RebuildArguments<T>{call, residues, guard.rows, guard.cols, guard.refusals, system});
 }
 
-template void rebuild<f64>(const Matmul&, const Residues&, const GuardArguments&, const Target&);
-template void rebuild<Complex<double>>(const Matmul&, const Residues&, const GuardArguments&, const Target&);
+template void rebuild(const modular::System<f64>&, const Matmul&, const Residues&, const GuardArguments&,
+                      const Target&);
+template void rebuild(const modular::System<Complex<double>>&, const Matmul&, const Residues&, const GuardArguments&,
+                      const Target&);
 
 }  // namespace heddle::detail::cuda

@@ -49,7 +49,7 @@ struct ResidueArguments {
   int b_swap;
   int planes_for_each_modulus;
   Residues residues;
-  modular::Modulus moduli[modular::System<Complex<double>>::count];
+  modular::Modulus moduli[modular::System<Complex<double>>::usual_count + 1];
 
   [[nodiscard]] constexpr const modular::Modulus& modulus_of(int plane) const {
     return moduli[plane >> (planes_for_each_modulus - 1)];
@@ -76,13 +76,15 @@ void run_modular(const Matmul& call, const Plan& plan, const Target& target, con
 
 /// Scales and packs an operand. The kernels do nothing if alpha is 0.
 template <class T>
-void pack_residues(const ModularOperand& x, const Coefficient& alpha, const Target& target);
+void pack_residues(const modular::System<T>& system, const ModularOperand& x, const Coefficient& alpha,
+                   const Target& target);
 
 /// Unlike a memset, it can overlap the kernels around it.
 void clear_flags(const Refusals& refusals, const Target& target);
 
 /// Finishes the elements of C that are not refused.
 template <class T>
-void rebuild(const Matmul& call, const Residues& residues, const GuardArguments& guard, const Target& target);
+void rebuild(const modular::System<T>& system, const Matmul& call, const Residues& residues,
+             const GuardArguments& guard, const Target& target);
 
 }  // namespace heddle::detail::cuda

@@ -128,7 +128,7 @@ bool allows_modular(const MatmulProblem& p) {
 }
 
 int modular_products(Type type) {
-  return 1 + (is_complex(type) ? modular::System<Complex<double>>::planes : modular::System<f64>::planes);
+  return 1 + (is_complex(type) ? modular::System<Complex<double>>::usual_planes : modular::System<f64>::usual_planes);
 }
 
 bool suits(const KernelConfig& config, const MatmulProblem& p) {
@@ -146,7 +146,7 @@ bool suits(const KernelConfig& config, const MatmulProblem& p) {
 
 void add_plans(const MatmulProblem& p, Configs configs, std::vector<Plan>& plans) {
   // The modular kernel has a tile for each plane.
-  constexpr double max_tiles = 0x1p28 / modular::System<f64>::planes;
+  constexpr double max_tiles = 0x1p28 / modular::System<f64>::usual_planes;
   if (p.k == 0 || std::max({p.m, p.n, p.k}) > max_product_extent) return;
   plans.reserve(plans.size() + configs.size());
   for (const KernelConfig& config : configs) {
@@ -161,7 +161,8 @@ void add_plans(const MatmulProblem& p, Configs configs, std::vector<Plan>& plans
 Index min_block_workspace(Type type, Index k) {
   // Each element of 256 lines of each operand needs its copy or residues, its masks, and its share of the partial sums.
   // The extra depth leaves room for padding, the residues of C and the guards' records.
-  const Index element_bytes = type == Type::c32 ? 24 : std::max<Index>(9, 2 * size_of(type));
+  const Index residue_bytes = real_type(type) == Type::f64 ? 17 * size_of(type) / 8 : 0;
+  const Index element_bytes = type == Type::c32 ? 24 : std::max<Index>(9, residue_bytes);
   return 2 * block_grain * element_bytes * (k + 256);
 }
 

@@ -11,20 +11,25 @@ using ByteWarp = WarpTile<Rows, Residues::tile_cols>;
 template <int Rows>
 using ByteRing = StageRing<std::uint8_t, Rows, Residues::tile_cols>;
 
+struct GuardExtra {
+  int plane;  // Of the magnitudes.
+  GuardArguments guard;
+};
+
 template <class T, int Rows>
 struct GuardProduct {
   using Warp = ByteWarp<Rows>;
-  using Extra = GuardArguments;
+  using Extra = GuardExtra;
   using Output = void;
 
   static __device__ __forceinline__ void tile(const KernelParams<Extra>& params, const WorkTile& work) {
-    constexpr int magnitudes = modular::System<T>::planes;
+    const int magnitudes = params.extra.plane;
     ByteRing<Rows> ring({params.a, magnitudes, work.i0, 0, work.steps}, {params.b, magnitudes, work.j0, 0, work.steps});
     std::uint32_t sums[Warp::strips][Warp::sum_count] = {};
     mainloop<Warp>(ring, sums, work.steps);
     ring.drain();
     for_each_strip(sums, [&](int index, const auto& strip_sums) {
-      guard_strip<T>(params.extra, params.call.c, Warp::template strip<f64>(work, index), strip_sums);
+      guard_strip<T>(params.extra.guard, params.call.c, Warp::template strip<f64>(work, index), strip_sums);
     });
   }
 };
@@ -64,7 +69,7 @@ void multiply_planes(const ModularJob& job, const Plan& plan, const Target& targ
   const PanelSource b(job.b);
   auto* guard = job.call.a.type == Type::f64 ? launch_product<GuardProduct<f64, Rows>>
                                              : launch_product<GuardProduct<Complex<double>, Rows>>;
-  guard(job.call, plan, job.a.steps(), a, b, job.guard, target, {});
+  guard(job.call, plan, job.a.steps(), a, b, {job.a.planes - 1, job.guard}, target, {});
   launch_product<ResidueProduct<Rows>>(job.each_plane, plan, job.a.steps(), a, b, job.residues, target,
                                        job.guard.refusals.accepted);
 }

@@ -238,6 +238,7 @@ Index scratch_bytes(const Solver& call) { return bytes_for(call, false); }
 
 std::string_view run_whole(Executor& device, const Solver& call) {
   if (device.is_synchronous()) check_pivots(call);
+  device.begin_solver();
   Steps steps(device, call);
   const Index bytes = bytes_for(call, steps.knows_results());
   Scratch scratch(bytes > 0 ? device.scratch(bytes) : nullptr, call);

@@ -27,6 +27,8 @@ class BareGpu {
 
   [[nodiscard]] const Target& target() const { return target_; }
 
+  void begin_solver() { target_.is_in_solver = true; }
+
   static void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
   static Memory copy_of(const void* data, std::size_t bytes) {
     Memory memory = allocate(static_cast<Index>(bytes));
