@@ -212,6 +212,7 @@ def measurements(commands: list[list[str]]) -> list[tuple[float, float]]:
         answer(run)
     seconds = []
     for run in runs:
+        time.sleep(0.3)  # A BLAS's threads spin for a while after their last call.
         run.stdin.write(b"\n")
         seconds.append(float(answer(run)))
     for run in runs:

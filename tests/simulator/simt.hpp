@@ -16,7 +16,7 @@
 
 namespace heddle::test::simt {
 
-/// Runs every block in turn. Those of a cooperative grid take turns between its barriers.
+/// Runs every block in turn. Those of a cooperative grid take turns whenever they wait for each other.
 void run(const detail::cuda::Grid& grid, const detail::cuda::Chip& chip, const std::function<void()>& kernel);
 
 /// Aborts unless the condition holds.

@@ -202,7 +202,46 @@ TEST_P(SimulatedSolvers, AFailedItemKeepsItsRightHandSides) {
   }
 }
 
-// More exchanges than one round holds, in both directions, of rows and of columns.
+// On one multiprocessor the kernel takes only narrow trapezoids, so the recursion is used.
+TEST_P(SimulatedSolvers, CholeskyHalvesATrapezoid) {
+  constexpr Index n = 290;
+  for (const Index failing : {n, Index{200}}) {
+    Matrices a(GetParam(), n, n, 1, failing == n);
+    a.change([&](Index i, Index j, Number z) -> Number {
+      if (i != j) return i > j ? z : NAN;
+      return i == failing ? -1 : 2.0 * n;
+    });
+    solve(Solver::potrf, lower(a.operand()), {}, 1, 1);
+    EXPECT_EQ(info_[0], failing < n ? failing + 1 : 0);
+    const auto leading = [&](ConstMatrix x) { return x.rows = x.cols = failing, hermitian(Triangle::lower, x); };
+    EXPECT_TRUE(passed(oracle::check_potrf(leading(a.before()), leading(a.after()))));
+  }
+}
+
+// Random pivots, one row for them all, and one long cycle; over more than a round.
+TEST_P(SimulatedSolvers, RowSwapsMatchExchangesInTurn) {
+  constexpr Index rows = 2300;
+  constexpr Index count = 2100;
+  const Target target{{&chip_model("sm_86"), 2}};
+  for (int form = 0; form < 6; ++form) {
+    const Matrices a(GetParam(), rows, 3, 1, form >= 3);
+    std::vector<i32> pivots(count);
+    for (Index i = 0; i < count; ++i)
+      pivots[i] =
+          static_cast<i32>(1 + std::array{static_cast<Index>(oracle::mix(i) % rows), Index{7}, i + 1}[form % 3]);
+    std::vector<Number> expected(rows);
+    for (Index i = 0; i < rows; ++i) expected[i] = a.at(i, 2);
+    const bool backwards = form % 2 == 1;
+    for (Index step = 0; step < count; ++step) {
+      const Index i = backwards ? count - 1 - step : step;
+      std::swap(expected[i], expected[pivots[i] - 1]);
+    }
+    run(RowSwaps{a.operand(), dense(pivots.data(), Type::i32, count, 1), 0, backwards}, target);
+    for (Index i = 0; i < rows; ++i) ASSERT_EQ(a.at(i, 2), expected[i]) << "row " << i << " in form " << form;
+  }
+}
+
+// Exchanges in both directions, of rows and of columns.
 TEST_P(SimulatedSolvers, InvertsAndSolvesWithAnyPivots) {
   constexpr Index n = 270;
   Matrices lu(GetParam(), n, n);

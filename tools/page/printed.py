@@ -1,6 +1,9 @@
 """The page's parts that come from what programs printed. The template asks for each by its function's name."""
 
-from markdown import figure, table, times
+import csv
+from statistics import geometric_mean
+
+from markdown import duration, figure, table, times
 from records import Run
 
 
@@ -54,6 +57,31 @@ def programs(run: Run) -> str:
     rows.append(shorter("PyTorch, a training step of three layers of 2048", "arrays", "train ", "ms", "a step"))
     rows.append(shorter("Fortran, 4 ranks of 4 threads, with start-up", "mpi", "", "s", "of wall time"))
     return table(["program", "without heddle", "under `heddle run`", "ratio"], rows)
+
+
+def timed_programs(run: Run, label: str) -> dict[str, dict[str, str]]:
+    lines = (row["line"] for row in run.rows("programs", label=label) if row["line"].count(",") > 1)
+    return {row["program"]: row for row in csv.DictReader(lines)}
+
+
+def whole_calls(run: Run, label: str, smaller: str = "") -> str:
+    def cells(row: dict[str, str]) -> list[str]:
+        before, after = (duration(float(row[f"{side}_seconds"])) for side in ("plain", "heddle"))
+        ratios = [times(float(each[row["program"]]["ratio"])) for each in sets]
+        return [row["program"], row["size"], before, after, *ratios]
+
+    sets = [timed_programs(run, each) for each in (label, smaller) if each]
+    means = [times(geometric_mean(float(each[name]["ratio"]) for name in sets[0])) for each in sets]
+    header = ["program", "size", "without heddle", "under `heddle run`", "ratio", "at an eighth of the size"]
+    return table(header[: 4 + len(sets)], [*map(cells, sets[0].values()), ["geometric mean", "", "", "", *means]])
+
+
+def host_programs(run: Run) -> str:
+    return whole_calls(run, "host 1", "host 8")
+
+
+def gpu_programs(run: Run) -> str:
+    return whole_calls(run, "gpu 1")
 
 
 def losses(run: Run) -> str:

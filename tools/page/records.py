@@ -41,7 +41,7 @@ class Run:
                 self.jobs[path.stem] = [Row(cells) for cells in csv.DictReader(file)]
             for line, row in enumerate(self.jobs[path.stem], 2):
                 is_wrong = row.cells.get("verified") == "false" or row.cells.get("wrong", "0") != "0"
-                if is_wrong or "WRONG" in row.cells.get("line", ""):
+                if is_wrong or re.search("WRONG|,False,", row.cells.get("line", "")):
                     raise ValueError(f"{path}:{line} records a wrong result")
 
     def rows(self, job: str, **cells: object) -> list[Row]:

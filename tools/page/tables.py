@@ -105,6 +105,38 @@ def over_cublas(run: Run) -> str:
     )
 
 
+def solvers(run: Run) -> str:
+    sizes = sorted({r["n"] for r in run.rows("solvers")}, key=int)
+
+    def cells(largest: Row) -> list[str]:
+        rows = [run.row("solvers", routine=largest["routine"], type=largest["type"], n=n) for n in sizes]
+        last = [duration(largest.number("seconds")), tera(largest), error(largest), error(largest, "peer_error")]
+        return [largest["routine"], largest["type"], *map(ratio, rows), *last]
+
+    header = ["routine", "type", *sizes, "time", "TFLOP/s", "error", "cuSOLVER's"]
+    return table(header, map(cells, sorted(run.rows("solvers", n=sizes[-1]), key=lambda r: r["routine"])))
+
+
+def solver_version(run: Run) -> str:
+    return run.row("solvers")["peer_kernel"]
+
+
+def stability(run: Run) -> str:
+    kinds = ("signed", "graded", "hilbert", "gaussian")
+
+    def cells(first: Row) -> list[str]:
+        rows = [run.row("stability", routine=first["routine"], type=first["type"], data=kind) for kind in kinds]
+        both = (f"{r.number('error') / r.number('peer_error'):.2f}, {ratio(r)}" for r in rows)
+        return [first["routine"], first["type"], *both]
+
+    return table(["routine", "type", *kinds], map(cells, run.rows("stability", data=kinds[0])))
+
+
+def own_level3(run: Run) -> str:
+    r = min(run.rows("own_level3"), key=lambda r: r.ratio if r["ratio"] else 1)
+    return f"{ratio(r)}, for `{r['routine']}` in `{r['type']}` at {r['n']}"
+
+
 def loop_name(r: Row) -> str:
     if r["routine"] == "scal-copy":
         return f"scal, wait, copy, wait, on {r['n']} floats"
