@@ -188,7 +188,7 @@ def test_the_report_says_where_and_why_as_the_command_does(run):
         for n in 8, 8, 20, 1500:
             np.ones((n, n)) @ np.ones((n, n))
         np.ones(5) @ np.ones(5)
-        np.linalg.solve(np.eye(700), np.eye(700))
+        np.linalg.solve(np.eye(1500), np.eye(1500))
         """
     tables = [
         run(script, None, runner, HEDDLE_DEVICE="cpu", OMP_NUM_THREADS="1")
@@ -201,7 +201,7 @@ def test_the_report_says_where_and_why_as_the_command_does(run):
         assert re.search(r"dgemm +cpu +1 +[\d.]+ +[\d.]+ GFLOP/s +1500 +no GPU is in use", table), table
         assert re.search(r"dgemm +cpu +3 +[\d.]+ +- +8 to 20 +it is too small", table), table
         assert re.search(r"ddot +cpu +1 .* 5 +levels 1 and 2", table), table
-        assert re.search(r"dgesv +cpu +1 .* 700 +(the CPU is quicker|no GPU is in use)", table), table
+        assert re.search(r"dgesv +cpu +1 .* 1500 +no GPU is in use", table), table
         assert 0 < int(re.search(r"which is (\d+)% of", table)[1]) <= 100
     assert tables[0].splitlines()[0] == tables[1].splitlines()[0]
 

@@ -49,6 +49,15 @@ TEST(Route, ASolverMovesOnlyIfItIsLarge) {
   }
 }
 
+TEST(Route, ATriangleThatEachCoreReadsWholeSlowsTheCpu) {
+  Workload solve = product(Type::f64, 16384, 16, 16384, Caller::blas);
+  solve.flops /= 2;
+  solve.bytes /= 2;
+  EXPECT_EQ(route_for(solve, with("sm_90", 132)).site, Site::cpu);
+  solve.serial_bytes = solve.bytes;
+  EXPECT_EQ(route_for(solve, with("sm_90", 132)).site, Site::tiled);
+}
+
 TEST(Route, ADecompositionMovesOnlyIfItsReductionIsLong) {
   const Machine machine = with("sm_90", 132);
   for (const Decomposition::Method method : {Decomposition::eigen, Decomposition::singular}) {

@@ -70,8 +70,7 @@ void add_call_options(CLI::App& command, Options& o) {
       ->check(CLI::IsMember({"auto", "cpu", "gpu", "both"}));
   list("--data", o.data,
        "Random operands of both signs, or positive; or for gemm and the factorisations, hostile or structured ones")
-      ->check(CLI::IsMember(
-          {"signed", "positive", "graded", "nan", "relu", "dominant", "permutation", "hilbert", "gaussian"}));
+      ->check(CLI::IsMember(data_names()));
 }
 
 void add_loop_options(CLI::App& command, Options& o) {

@@ -14,8 +14,7 @@ template <class F>
 __device__ __forceinline__ void for_elements(const Operand& x, F f) {
   const Index rows = x.is_transposed ? x.cols : x.rows;
   for (Index e = grid_thread_index(); e < x.rows * x.cols; e += grid_threads()) {
-    // A narrow division takes a fifth of the time.
-    const Index across = (e | rows) >> 32 == 0 ? static_cast<unsigned>(e) / static_cast<unsigned>(rows) : e / rows;
+    const Index across = e / rows;
     const Index down = e - across * rows;
     x.is_transposed ? f(across, down) : f(down, across);
   }

@@ -2,12 +2,21 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "bench/case.hpp"
 
 namespace heddle::command {
+
+/// The values that `data` takes.
+inline std::set<std::string> data_names() {
+  std::set<std::string> names{"signed", "positive"};
+  names.insert(pattern_names.begin() + 1, pattern_names.end());
+  names.insert(catalog::conditioning_names.begin() + 1, catalog::conditioning_names.end());
+  return names;
+}
 
 struct Options {
   static constexpr Index default_band = 128;

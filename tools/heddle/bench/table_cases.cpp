@@ -58,7 +58,9 @@ Case case_of(const Options& o, const catalog::Entry& entry, catalog::Variant var
 
 catalog::Conditioning conditioning_named(const std::string& data) {
   const auto& names = catalog::conditioning_names;
-  return static_cast<catalog::Conditioning>((std::ranges::find(names, data) - names.begin()) % std::ssize(names));
+  const auto* found = std::ranges::find(names, data);
+  return found != names.end() ? static_cast<catalog::Conditioning>(found - names.begin())
+                              : catalog::Conditioning::random;
 }
 
 void add_cases(std::vector<Case>& cases, const Options& o, const catalog::Entry& entry, catalog::Variant variant) {

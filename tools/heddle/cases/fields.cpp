@@ -134,11 +134,7 @@ const std::map<std::string_view, Setter>& setters() {
       {"batch", [](Options& o, const Field& f) { o.batch = count(f); }},
       {"memory",
        [](Options& o, const Field& f) { o.memories = {choice(f, {"device", "pageable", "pinned", "shared"})}; }},
-      {"data",
-       [](Options& o, const Field& f) {
-         o.data = {choice(
-             f, {"signed", "positive", "graded", "nan", "relu", "dominant", "permutation", "hilbert", "gaussian"})};
-       }},
+      {"data", [](Options& o, const Field& f) { o.data = {choice(f, data_names())}; }},
       {"math", [](Options& o, const Field& f) { o.math = choice(f, {"auto", "ieee", "tf32"}); }},
       {"mathmode", [](Options& o, const Field& f) { o.math = choice(f, {"0", "1"}) == "1" ? "tf32" : o.math; }},
   };

@@ -2,7 +2,7 @@
 
 #include "cuda/gemm/tiled/mma_core.cuh"
 #include "cuda/sm90/tiled/kernel.cuh"
-#include "kernels/element.hpp"
+#include "kernels/number.hpp"
 
 namespace heddle::detail::cuda::sm90 {
 namespace {
