@@ -54,8 +54,12 @@ class StripEpilogue {
 
   /// Leaves out the sums whose bit is set in `skipped`.
   __device__ __forceinline__ void operator()(const Wide<T> (&sums)[Count], std::uint64_t skipped) const {
-    const bool in_runs = reinterpret_cast<std::uintptr_t>(c_.data) % sizeof(Run) == 0 && c_.col_stride % run == 0;
-    if (!in_runs || skipped != 0 || !strip_.lies_within(c_, Count)) return update_elements(sums, skipped);
+    if (!is_aligned_to(sizeof(Run)) || skipped != 0 || !strip_.lies_within(c_, Count))
+      return update_elements(sums, skipped);
+    if constexpr (half_number<T>) {
+      if (is_aligned_to(vector_bytes))
+        return epilogue_.reads_output() ? update_vectors<true>(sums) : update_vectors<false>(sums);
+    }
     epilogue_.reads_output() ? update_runs<true>(sums) : update_runs<false>(sums);
   }
 
@@ -68,6 +72,59 @@ class StripEpilogue {
   };
 
   [[nodiscard]] __device__ T& element(int e) const { return columns_[Strip<T>::side(e)][Strip<T>::row_step(e)]; }
+
+  [[nodiscard]] __device__ bool is_aligned_to(std::size_t bytes) const {
+    return (reinterpret_cast<std::uintptr_t>(c_.data) | c_.col_stride * sizeof(T)) % bytes == 0;
+  }
+
+  // Four lanes share a column. Its 16-bit runs would write half a sector at a time, so the lanes trade theirs.
+  static constexpr int quad = 4;
+  struct alignas(vector_bytes) Runs {
+    Run runs[quad];
+  };
+
+  // Run q of the quad's lane p becomes run p of its lane q.
+  static __device__ __forceinline__ Runs transposed(Runs own) {
+#pragma unroll
+    for (int bit = 1; bit < quad; bit *= 2) {
+      const bool is_upper = (lane_index() & bit) != 0;
+#pragma unroll
+      for (int q = 0; q < quad; ++q) {
+        if ((q & bit) != 0) continue;
+        const Run low = own.runs[q];
+        const Run high = own.runs[q + bit];
+        const Run traded = shuffle(is_upper ? low : high, lane_index() ^ bit);
+        own.runs[q] = is_upper ? traded : low;
+        own.runs[q + bit] = is_upper ? high : traded;
+      }
+    }
+    return own;
+  }
+
+  template <bool Reads>
+  __device__ __forceinline__ void update_vectors(const Wide<T> (&sums)[Count]) const {
+    const auto first_of = [](int vector) { return vector / 2 * 2 * quad * run + vector % 2 * run; };
+    const auto in_c = [&](int e) -> Runs& {
+      return *reinterpret_cast<Runs*>(&element(e) + lane_index() % quad * (quad - 1) * run);
+    };
+#pragma unroll
+    for (int e0 = 0; e0 < Count; e0 += batch) {
+      Runs vectors[batch / (quad * run)] = {};
+#pragma unroll
+      for (int v = 0; Reads && v < batch / (quad * run); ++v) vectors[v] = in_c(e0 + first_of(v));
+#pragma unroll
+      for (int v = 0; v < batch / (quad * run); ++v) {
+        Runs own = Reads ? transposed(vectors[v]) : vectors[v];
+#pragma unroll
+        for (int e = 0; e < quad * run; ++e) {
+          T& item = own.runs[e / run].items[e % run];
+          const Wide<T> sum = sums[e0 + first_of(v) + e / run * 2 * run + e % run];
+          item = Reads ? epilogue_(sum, item) : epilogue_(sum);
+        }
+        in_c(e0 + first_of(v)) = transposed(own);
+      }
+    }
+  }
 
   template <bool Reads>
   __device__ __forceinline__ void update_runs(const Wide<T> (&sums)[Count]) const {

@@ -36,10 +36,9 @@ class DirectProduct {
 
   template <bool AKMajor, bool BKMajor>
   static __device__ __forceinline__ void sum(const KernelParams<Extra>& params, const WorkTile& work, Sums& sums) {
-    StageRing<T, Rows, Cols, AKMajor, BKMajor> ring({params.a, work.item, work.i0, work.first_step, work.steps},
-                                                    {params.b, work.item, work.j0, work.first_step, work.steps});
-    mainloop<Warp>(ring, sums, work.steps);
-    ring.drain();
+    Mainloop<Warp, T, AKMajor, BKMajor>({params.a, work.item, work.i0, work.first_step, work.steps},
+                                        {params.b, work.item, work.j0, work.first_step, work.steps})
+        .add_to(sums, work.steps);
   }
 };
 

@@ -95,27 +95,39 @@ class Fragments {
   std::uint32_t right_[Warp::rows / 4];
 };
 
-/// Adds the ring's next `stages` stages to the sums. Fragments are loaded one step ahead, so the barrier between two
-/// stages comes while the tensor cores still have work.
-template <class Warp, class T, bool AKMajor, bool BKMajor, class Sum>
-__device__ __forceinline__ void mainloop(StageRing<T, Warp::tile_rows, Warp::tile_cols, AKMajor, BKMajor>& ring,
-                                         Sum (&sums)[Warp::strips][Warp::sum_count], int stages) {
-  constexpr int k_blocks = row_chunks / 2;
-  Fragments<Warp, T, AKMajor, BKMajor> fragments[2];
-  auto stage = ring.take();
-  fragments[0].load(stage, 0);
-#pragma unroll 1
-  for (; stages > 0; --stages) {
-#pragma unroll
-    for (int k_block = 0; k_block < k_blocks; ++k_block) {
-      if (k_block == k_blocks - 1 && stages > 1) stage = ring.take();
-      // After the last stage these are not used.
-      fragments[(k_block + 1) % 2].load(stage, (k_block + 1) % k_blocks);
-      if (k_block == 0) ring.refill_a();
-      if (k_block == 1) ring.refill_b();
-      fragments[k_block % 2].add_to(sums);
-    }
+/// Sums a block's panels. Fragments are loaded one step ahead, so the barrier between two stages comes while the tensor
+/// cores still have work.
+template <class Warp, class T, bool AKMajor = true, bool BKMajor = true>
+class Mainloop {
+  using Ring = StageRing<T, Warp::tile_rows, Warp::tile_cols, AKMajor, BKMajor>;
+
+ public:
+  __device__ __forceinline__ Mainloop(const PanelRange& a, const PanelRange& b) : ring_(a, b), stage_(ring_.take()) {
+    fragments_[0].load(stage_, 0);
   }
-}
+  Mainloop(const Mainloop&) = delete;
+  Mainloop& operator=(const Mainloop&) = delete;
+  __device__ ~Mainloop() { Ring::drain(); }
+
+  /// Adds the next stages to the sums.
+  template <class Sum>
+  __device__ __forceinline__ void add_to(Sum (&sums)[Warp::strips][Warp::sum_count], int stages) {
+    constexpr int k_blocks = row_chunks / 2;
+    ring_.for_each_stage(stages, [&](auto is_whole) {
+#pragma unroll
+      for (int k_block = 0; k_block < k_blocks; ++k_block) {
+        if (k_block == k_blocks - 1) stage_ = ring_.take();
+        fragments_[(k_block + 1) % 2].load(stage_, (k_block + 1) % k_blocks);
+        ring_.template refill<is_whole>(k_block);
+        fragments_[k_block % 2].add_to(sums);
+      }
+    });
+  }
+
+ private:
+  Ring ring_;
+  typename Ring::Stage stage_;
+  Fragments<Warp, T, AKMajor, BKMajor> fragments_[2];
+};
 
 }  // namespace heddle::detail::cuda::sm80

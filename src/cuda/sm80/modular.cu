@@ -9,7 +9,7 @@ namespace {
 template <int Rows>
 using ByteWarp = WarpTile<Rows, Residues::tile_cols>;
 template <int Rows>
-using ByteRing = StageRing<std::uint8_t, Rows, Residues::tile_cols>;
+using ByteLoop = Mainloop<ByteWarp<Rows>, std::uint8_t>;
 
 struct GuardExtra {
   int plane;  // Of the magnitudes.
@@ -24,10 +24,9 @@ struct GuardProduct {
 
   static __device__ __forceinline__ void tile(const KernelParams<Extra>& params, const WorkTile& work) {
     const int magnitudes = params.extra.plane;
-    ByteRing<Rows> ring({params.a, magnitudes, work.i0, 0, work.steps}, {params.b, magnitudes, work.j0, 0, work.steps});
     std::uint32_t sums[Warp::strips][Warp::sum_count] = {};
-    mainloop<Warp>(ring, sums, work.steps);
-    ring.drain();
+    ByteLoop<Rows>({params.a, magnitudes, work.i0, 0, work.steps}, {params.b, magnitudes, work.j0, 0, work.steps})
+        .add_to(sums, work.steps);
     for_each_strip(sums, [&](int index, const auto& strip_sums) {
       guard_strip<T>(params.extra.guard, params.call.c, Warp::template strip<f64>(work, index), strip_sums);
     });
@@ -43,20 +42,19 @@ struct ResidueProduct {
 
   static __device__ __forceinline__ void tile(const KernelParams<Extra>& params, const WorkTile& work) {
     const ResidueArguments& given = params.extra;
-    ByteRing<Rows> ring({params.a, work.item ^ given.a_swap, work.i0, 0, work.steps},
+    ByteLoop<Rows> loop({params.a, work.item ^ given.a_swap, work.i0, 0, work.steps},
                         {params.b, work.item ^ given.b_swap, work.j0, 0, work.steps});
     const modular::Modulus& modulus = given.modulus_of(work.item);
     std::uint32_t sums[Warp::strips][Warp::sum_count] = {};
 #pragma unroll 1
     for (int left = work.steps; left > 0; left -= residue_run_stages) {
-      mainloop<Warp>(ring, sums, std::min(left, int{residue_run_stages}));
+      loop.add_to(sums, std::min(left, int{residue_run_stages}));
 #pragma unroll
       for (auto& strip_sums : sums) {
 #pragma unroll
         for (std::uint32_t& sum : strip_sums) sum = modulus.shorten(sum);
       }
     }
-    ring.drain();
 #pragma unroll
     for (int index = 0; index < Warp::strips; ++index)
       store_residues(given.residues, work.item, Warp::template strip<f64>(work, index), sums[index]);

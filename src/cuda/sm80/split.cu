@@ -17,15 +17,8 @@ class HalvesProduct {
   using Output = T;
 
   static __device__ __forceinline__ void tile(const KernelParams<Extra>& params, const WorkTile& work) {
-    constexpr int step_stages = split_run / split_group;
-    const int first = work.first_step * step_stages;
-    const int stages = work.steps * step_stages;
-    Ring ring({params.a, 0, work.i0 * (complex_number<T> ? 2 : 1), first, stages},
-              {params.b, 0, work.j0, first, stages});
     float sums[Warp::strips][Warp::sum_count] = {};
-#pragma unroll 1
-    for (int stage = 0; stage < stages; ++stage) add_stage(ring, sums);
-    Ring::drain();
+    sum(params, work, sums);
     for_each_strip(sums, [&](int index, const auto& strip_sums) {
       store_split(params.call, params.extra, work.output, Warp::strip<T>(work, index), strip_sums);
     });
@@ -33,6 +26,9 @@ class HalvesProduct {
 
  private:
   using Ring = StageRing<f16, Warp::tile_rows, Warp::tile_cols>;
+  // A's lines are taken in bands of this many eights, so that a warp has four chains of instructions in flight.
+  static constexpr int band_eights = 2;
+  static constexpr int bands = Warp::rows / 8 / band_eights;
 
   // The operands of one stage's instructions, for `Eights` groups of eight lines: two make a left operand, and one a
   // right.
@@ -50,6 +46,9 @@ class HalvesProduct {
 #pragma unroll
       for (int word = 0; word < 2 * words; word += 4)
         ldmatrix(&halves[word / words][word % words], own + word / Eights * row_bytes);
+    }
+
+    __device__ __forceinline__ void interleave() {
 #pragma unroll
       for (int word = 0; word < words; ++word) {
         std::uint32_t* pairs = &interleaved[word / Eights][word % Eights];
@@ -59,20 +58,44 @@ class HalvesProduct {
     }
   };
 
-  static __device__ __forceinline__ void add_stage(Ring& ring, float (&sums)[Warp::strips][Warp::sum_count]) {
-    const Ring::Stage stage = ring.take();
-    Fragments<2> left[Warp::strips];
+  template <int Eights, int Count>
+  static __device__ __forceinline__ void load(Fragments<Eights> (&to)[Count], SharedAddress panel, int first_line) {
 #pragma unroll
-    for (int strip = 0; strip < Warp::strips; ++strip)
-      left[strip].load(stage.b + (Warp::first_col() + strip * strip_cols) * row_bytes);
-    ring.refill();
+    for (int e = 0; e < Count; ++e) to[e].load(panel + (first_line + 8 * Eights * e) * row_bytes);
+  }
+
+  // Fragments are loaded one band ahead, and so across the barrier between two stages.
+  static __device__ __forceinline__ void sum(const KernelParams<Extra>& params, const WorkTile& work,
+                                             float (&sums)[Warp::strips][Warp::sum_count]) {
+    constexpr int step_stages = split_run / split_group;
+    const int first = work.first_step * step_stages;
+    const int stages = work.steps * step_stages;
+    Ring ring({params.a, 0, work.i0 * (complex_number<T> ? 2 : 1), first, stages},
+              {params.b, 0, work.j0, first, stages});
+    Ring::Stage stage = ring.take();
+    Fragments<2> next_left[Warp::strips];
+    Fragments<1> right[2][band_eights];
+    load(next_left, stage.b, Warp::first_col());
+    load(right[0], stage.a, Warp::first_row());
+    ring.for_each_stage(stages, [&](auto is_whole) {
+      Fragments<2> left[Warp::strips];
 #pragma unroll
-    for (int eight = 0; eight < Warp::rows / 8; ++eight) {
-      Fragments<1> right;
-      right.load(stage.a + (Warp::first_row() + 8 * eight) * row_bytes);
+      for (int strip = 0; strip < Warp::strips; ++strip) (left[strip] = next_left[strip]).interleave();
 #pragma unroll
-      for (int strip = 0; strip < Warp::strips; ++strip) add_run(&sums[strip][4 * eight], left[strip], right);
-    }
+      for (int band = 0; band < bands; ++band) {
+        if (band == bands - 1) load(next_left, (stage = ring.take()).b, Warp::first_col());
+        load(right[(band + 1) % 2], stage.a, Warp::first_row() + (band + 1) % bands * band_eights * 8);
+        ring.refill<is_whole>(band);
+#pragma unroll
+        for (int eight = 0; eight < band_eights; ++eight) {
+          right[band % 2][eight].interleave();
+#pragma unroll
+          for (int strip = 0; strip < Warp::strips; ++strip)
+            add_run(&sums[strip][4 * (band * band_eights + eight)], left[strip], right[band % 2][eight]);
+        }
+      }
+    });
+    Ring::drain();
   }
 
   // The small products go first, where truncation costs least. The high halves are B's first kind, and A's second.

@@ -70,10 +70,16 @@ class PanelLoader {
     from_ =
         source_.data + range.item * source_.item_pitch + range.first_stage * source_.stage_pitch + offset_of(line, l);
     lines_left_ = source_.lines - line;
-    k_left_ = std::min(source_.length - range.first_stage * depth, range.stages * depth) - l;
+    k_left_ = length_of(range) - l;
+  }
+
+  /// How many of the range's first panels lie wholly inside the operand.
+  static __device__ int whole_panels(const PanelRange& range) {
+    return range.first_line + Lines <= range.source.lines ? length_of(range) / depth : 0;
   }
 
   /// Starts to copy the next panel. What lies outside the operand, or past the range, is not read and becomes zeros.
+  template <bool IsWhole>
   __device__ __forceinline__ void fetch(SharedAddress panel) {
     const int row = thread_index() / row_chunks;
     const SharedAddress to = panel + row * row_bytes + (thread_index() ^ row) % row_chunks * vector_bytes;
@@ -81,15 +87,22 @@ class PanelLoader {
     for (int row0 = 0; row0 < Lines; row0 += pass_rows) {
       const int line = KMajor ? row0 : row0 / box_lines * box_lines;
       const int l = KMajor ? 0 : row0 % box_lines;
-      const bool has_row = KMajor ? line < lines_left_ : l < k_left_;
-      const int elements = std::min(std::max(KMajor ? k_left_ : lines_left_ - line, 0), int{vector});
-      cp_async_prefix(to + row0 * row_bytes, from_ + offset_of(line, l), has_row ? elements * size : 0);
+      if constexpr (IsWhole) {
+        cp_async<vector_bytes>(to + row0 * row_bytes, from_ + offset_of(line, l), true);
+      } else {
+        const bool has_row = KMajor ? line < lines_left_ : l < k_left_;
+        const int elements = std::min(std::max(KMajor ? k_left_ : lines_left_ - line, 0), int{vector});
+        cp_async_prefix(to + row0 * row_bytes, from_ + offset_of(line, l), has_row ? elements * size : 0);
+      }
     }
     from_ += source_.stage_pitch;
     k_left_ -= depth;
   }
 
  private:
+  static __device__ int length_of(const PanelRange& range) {
+    return std::min(range.source.length - range.first_stage * depth, range.stages * depth);
+  }
   [[nodiscard]] __device__ Index offset_of(int line, int l) const {
     return (KMajor ? line : l) * source_.pitch + Index{KMajor ? l : line} * size;
   }
@@ -100,10 +113,12 @@ class PanelLoader {
   int k_left_;
 };
 
-/// Every thread calls take() and then refill() for each stage, and drain() after the last.
+/// Every thread calls take(), then for each stage refill(0), refill(1) and take(), and last drain().
 template <class T, int Rows, int Cols, bool AKMajor = true, bool BKMajor = true>
 class StageRing {
   static constexpr int stage_bytes = (Rows + Cols) * row_bytes;
+  using LoaderA = PanelLoader<T, Rows, AKMajor>;
+  using LoaderB = PanelLoader<T, Cols, BKMajor>;
 
  public:
   struct Stage {
@@ -111,9 +126,26 @@ class StageRing {
     SharedAddress b;
   };
 
-  __device__ __forceinline__ StageRing(const PanelRange& a, const PanelRange& b) : a_(a), b_(b) {
+  __device__ __forceinline__ StageRing(const PanelRange& a, const PanelRange& b)
+      : a_(a), b_(b), whole_refills_(std::min(LoaderA::whole_panels(a), LoaderB::whole_panels(b)) - (ring_stages - 1)) {
 #pragma unroll
-    for (int index = 0; index < ring_stages - 1; ++index) fill(index);
+    for (int index = 0; index < ring_stages - 1; ++index) {
+      fill<false>(index, 0);
+      fill<false>(index, 1);
+    }
+  }
+
+  /// Calls f(is_whole) for each of the next stages. The constant says that its refill needs no bounds, which would take
+  /// a quarter of the loop's instructions.
+  template <class F>
+  __device__ __forceinline__ void for_each_stage(int stages, F f) {
+    const int whole = std::min(stages, whole_refills_);
+    whole_refills_ -= stages;
+    int done = 0;
+#pragma unroll 1
+    for (; done < whole; ++done) f(std::true_type{});
+#pragma unroll 1
+    for (; done < stages; ++done) f(std::false_type{});
   }
 
   /// Waits for the next stage. The same barrier shows that every warp has finished with the one before.
@@ -125,12 +157,10 @@ class StageRing {
     return stage(current_);
   }
 
-  __device__ __forceinline__ void refill() { fill(spare_); }
-  /// The same in two halves.
-  __device__ __forceinline__ void refill_a() { a_.fetch(stage(spare_).a); }
-  __device__ __forceinline__ void refill_b() {
-    b_.fetch(stage(spare_).b);
-    cp_async_commit();
+  /// Part 0 is A's panel, and part 1 is B's. Any other is nothing.
+  template <bool IsWhole>
+  __device__ __forceinline__ void refill(int part) {
+    fill<IsWhole>(spare_, part);
   }
   static __device__ void drain() { cp_async_wait_all(); }
 
@@ -140,14 +170,17 @@ class StageRing {
     return {start, start + Rows * row_bytes};
   }
 
-  __device__ __forceinline__ void fill(int index) {
-    a_.fetch(stage(index).a);
-    b_.fetch(stage(index).b);
+  template <bool IsWhole>
+  __device__ __forceinline__ void fill(int index, int part) {
+    if (part == 0) a_.template fetch<IsWhole>(stage(index).a);
+    if (part != 1) return;
+    b_.template fetch<IsWhole>(stage(index).b);
     cp_async_commit();
   }
 
-  PanelLoader<T, Rows, AKMajor> a_;
-  PanelLoader<T, Cols, BKMajor> b_;
+  LoaderA a_;
+  LoaderB b_;
+  int whole_refills_;
   int current_ = ring_stages - 1;
   int spare_ = 0;
 };
