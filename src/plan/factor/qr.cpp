@@ -10,23 +10,50 @@ Reflectors written_out(Steps& steps, const Reflectors& block, const QrRoom& room
   return {v, block.tau};
 }
 
+// Sets `to` to V^H X. A matrix that decays away from its diagonal has its large terms in the reflectors' first rows,
+// and the many small ones would be lost against those. So the first `head` rows are summed apart.
+void project(Steps& steps, const Operand& v, const Operand& x, const Operand& to, Index head) {
+  for (Index first = 0, count = 0; first < v.rows; first += count) {
+    count = std::min({first == 0 ? head : v.rows, longest_reflector_sum, v.rows - first});
+    steps.multiply_reflectors(1, adjoint(rows_of(v, first, count)), rows_of(x, first, count), first > 0 ? 1 : 0, to);
+  }
+}
+
 // With D = diag(tau), and S the strict upper triangle of V^H V, the block's product is I - V (I + D S)^-1 D V^H. Its
 // adjoint has the conjugate of D, and the lower triangle. Solving with that triangle applies the reflectors one by one.
-void apply_block(Steps& steps, const Reflectors& block, bool as_adjoint, const Operand& c, const QrRoom& room) {
+// `joined` is V and C side by side, if they lie so.
+void apply_block(Steps& steps, const Reflectors& block, bool as_adjoint, const Operand& c, const QrRoom& room,
+                 const Operand& joined = {}) {
   if (c.empty()) return;
   const Operand& v = block.vectors;
   const Operand both = corner_of(room.products, v.cols, v.cols + c.cols);
   const Operand gram = cols_of(both, 0, v.cols);
   const Operand w = cols_of(both, v.cols, c.cols);
-  for (Index first = 0; first < v.rows; first += longest_reflector_sum) {
-    const Index count = std::min(longest_reflector_sum, v.rows - first);
-    const Operand part = rows_of(v, first, count);
-    steps.multiply_reflectors(1, adjoint(part), part, first > 0 ? 1 : 0, gram);
-    steps.multiply_reflectors(1, adjoint(part), rows_of(c, first, count), first > 0 ? 1 : 0, w);
+  // Most of the error comes from the blocks that update many columns.
+  const Index head = c.cols > v.cols ? 2 * v.cols : v.rows;
+  if (joined.data != nullptr) {
+    project(steps, v, joined, both, head);
+  } else {
+    project(steps, v, v, gram, v.rows);
+    project(steps, v, c, w, head);
   }
   steps.scale_rows(both, block.tau.conjugated_if(as_adjoint));
   steps.solve(as_adjoint ? lower(gram, Diagonal::unit) : upper(gram, Diagonal::unit), w);
   steps.multiply_reflectors(-1, v, w, 1, c);
+}
+
+// Applies a panel's reflectors to the columns on its right. R's triangle is set aside meanwhile, so that the vectors
+// serve where they lie.
+void update_beside(Steps& steps, const Factor& panel, const Operand& a, const QrRoom& room) {
+  const Index width = panel.a.cols;
+  const Operand c = cols_of(a, width, a.cols - width);
+  if (width > room.vectors.cols) return apply_q(steps, {panel.a, panel.tau}, true, c, room);
+  const Operand r = upper(corner_of(a, width, width));
+  const Operand aside = upper(corner_of(room.vectors, width, width));
+  steps.copy(r, aside);
+  steps.set_identity(r);
+  apply_block(steps, {panel.a, panel.tau}, true, c, room, a);
+  steps.copy(aside, r);
 }
 
 // Calls f(first, the block) for blocks of the room's width.
@@ -52,7 +79,7 @@ void factor_qr(Steps& steps, const Factor& f, const QrRoom& room) {
     const Index width = is_wide ? a.rows : std::min(first_half(a.cols), room.vectors.cols);
     const Factor left = rest.part(0, a.rows, width);
     factor_qr(steps, left, room);
-    apply_q(steps, {left.a, left.tau}, true, cols_of(a, width, a.cols - width), room);
+    update_beside(steps, left, a, room);
     rest = rest.part(width, a.rows - width, a.cols - width);
   }
 }
