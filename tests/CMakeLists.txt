@@ -160,9 +160,11 @@ add_test(NAME Cpu.WithNoHostBlas COMMAND heddle_tests --gtest_filter=Edges.*:Ran
 set_tests_properties(Cpu.WithNoHostBlas PROPERTIES ENVIRONMENT HEDDLE_HOST_BLAS=none)
 
 if(HEDDLE_CUDA)
+  # GoogleTest lists the failures last.
+  set(all_skipped "PASSED  . 0 tests.*SKIPPED . [A-Za-z0-9_./]*.$")
   function(heddle_gpu_test name settings program filter)
     add_test(NAME Cuda.${name} COMMAND ${program} --gtest_filter=${filter})
-    set_tests_properties(Cuda.${name} PROPERTIES ENVIRONMENT "${settings}" SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests" RUN_SERIAL ON)
+    set_tests_properties(Cuda.${name} PROPERTIES ENVIRONMENT "${settings}" SKIP_REGULAR_EXPRESSION "${all_skipped}" RUN_SERIAL ON)
   endfunction()
   set(emulations Accuracy.*/cuda:Invisible.*/cuda:SameBits.*/cuda)
   set(portable HEDDLE_CHIP=sm_80 HEDDLE_VENDOR=off)

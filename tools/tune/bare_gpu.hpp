@@ -13,7 +13,10 @@ class BareGpu {
  public:
   using Memory = std::shared_ptr<std::byte>;
 
-  static bool exists() { return first_chip().multiprocessors > 0; }
+  static bool exists() {
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess && count > 0;
+  }
 
   BareGpu() : target_{first_chip()} {
     check(cudaStreamCreate(&target_.stream), "starting");
@@ -38,10 +41,9 @@ class BareGpu {
   void wait() const { check(cudaStreamSynchronize(target_.stream), "running"); }
 
  private:
-  // With no GPU, it is an unknown chip.
   static Chip first_chip() {
     cudaDeviceProp chip{};
-    cudaGetDeviceProperties(&chip, 0);
+    check(cudaGetDeviceProperties(&chip, 0), "starting");
     return chip_of(chip);
   }
 
