@@ -1,4 +1,4 @@
-"""LAPACK's eigenvalue and SVD drivers. Only the drop-in has them, and it reads their arguments by these names."""
+"""LAPACK's routines that only the drop-in has, with the names by which it reads their arguments."""
 
 from collections.abc import Iterator
 
@@ -14,6 +14,9 @@ DRIVERS = {
     "gesvd": f"jobu jobvt {VECTORS} info",
     "gesdd": f"jobz {VECTORS} iwork info",
     "gelsd": "m n nrhs a lda b ldb s rcond rank work lwork rwork iwork info",
+    # The real types have integers in place of `more`, and the complex ones have reals.
+    "gecon": "norm n a lda anorm rcond work more info",
+    "pocon": "uplo n a lda anorm rcond work more info",
 }
 
 

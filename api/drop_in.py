@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from c_faces import wrap
+from drivers import drivers
 from model import SOLVER_LEVEL, Kind, Parameter, Routine
-from spectral import drivers
 from table import ROUTINES
 
 NOT_IN_BLAS = ("geam", "dgmm")
@@ -106,7 +106,7 @@ def definition(result: str, symbol: str, arguments: dict[str, str], members: str
     )
 
 
-def spectral_functions() -> Iterator[str]:
+def driver_functions() -> Iterator[str]:
     for name, parameters in drivers():
         rows = parameters.index("m" if "m" in parameters else "n")
         sizes = f"{{{rows}, {parameters.index('n')}, {rows}}}"
@@ -133,5 +133,5 @@ def functions() -> Iterator[str]:
 
 
 def source() -> str:
-    definitions = "".join([*functions(), *spectral_functions()])
+    definitions = "".join([*functions(), *driver_functions()])
     return f'#include "faces/preload/blas.hpp"\n\nusing namespace heddle::preload;\n\n{definitions}'

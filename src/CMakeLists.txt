@@ -26,6 +26,7 @@ add_library(
   cpu/copy_pool.cpp
   cpu/host_blas.cpp
   cpu/host_blas_kernels.cpp
+  cpu/inverse_norm.cpp
   cpu/isa.cpp
   cpu/level2.cpp
   cpu/map.cpp

@@ -28,7 +28,7 @@ add_library(heddle_cublas SHARED preload/cublas_lt.cpp ${heddle_generated}/cubla
 add_library(heddle::blas ALIAS heddle_blas)
 add_library(heddle_interposer OBJECT interposer/blas.cpp interposer/blas_request.cpp interposer/conventions.cpp interposer/cublas.cpp
                                  interposer/drop_in_call.cpp interposer/eigen_driver.cpp interposer/named_arguments.cpp
-                                 interposer/singular_driver.cpp interposer/spectral.cpp
+                                 interposer/condition.cpp interposer/singular_driver.cpp interposer/spectral.cpp
                                  interposer/cublas_request.cpp interposer/gpu.cpp interposer/lapack_extras.cpp interposer/routine_request.cpp
                                  interposer/table_call.cpp interposer/transposition.cpp interposer/event_timing.cpp)
 target_link_libraries(heddle_interposer PRIVATE OpenMP::OpenMP_CXX)

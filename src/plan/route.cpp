@@ -88,7 +88,9 @@ Route on_host_operands(const Workload& call, const Machine& machine) {
   }
   if (!call.has_pageable) return call.names_helpers ? Route{Site::tiled, asked_for, true} : on_reachable_operands(call);
   if (call.placement == Placement::gpu) return {Site::tiled, asked_for, takes_helpers};
-  if (call.caller == Caller::blas && call.flops < least_drop_in_flops) return {Site::cpu, too_small};
+  // A Cholesky solve has few operations, but one core reads its factor twice, which takes as long.
+  const bool is_short = call.flops < least_drop_in_flops && call.serial_bytes - call.bytes < 0x1p26;
+  if (call.caller == Caller::blas && is_short) return {Site::cpu, too_small};
   if (on_cpu <= on_gpu) return {Site::cpu, "the CPU is quicker", false, 0, on_cpu, on_gpu};
   return {Site::tiled, "the GPU is quicker", takes_helpers, 0, on_cpu, on_gpu};
 }

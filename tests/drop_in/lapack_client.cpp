@@ -29,6 +29,8 @@ void sgeqrf_(Int, Int, float*, Int, float*, float*, Int, int*);
 void scipy_dgesv_64_(const std::int64_t&, const std::int64_t&, double*, const std::int64_t&, std::int64_t*, double*,
                      const std::int64_t&, std::int64_t*);
 #else
+void dgecon_(Letter, Int, const double*, Int, const double&, double*, double*, int*, int*);
+void dpocon_(Letter, Int, const double*, Int, const double&, double*, double*, int*, int*);
 void dsyevd_(Letter, Letter, Int, double*, Int, double*, double*, Int, int*, Int, int*);
 void dgesdd_(Letter, Int, Int, double*, Int, double*, double*, Int, double*, Int, double*, Int, int*, int*);
 int LAPACKE_dsygvd(int, int, char, char, int, double*, int, double*, int, double*);
@@ -196,6 +198,50 @@ void drivers() {
          near(values, {1, 3}));
 }
 
+// The largest element of (T1 T2)^-1 times a vector of ones, for a lower T1 and an upper T2.
+template <class Lower, class Upper>
+double largest_solved(int n, Lower lower, Upper upper) {
+  std::vector<long double> x(n, 1);
+  for (int i = 0; i < n; ++i) {
+    for (int j = 0; j < i; ++j) x[i] -= lower(i, j) * x[j];
+    x[i] /= lower(i, i);
+  }
+  for (int i = n - 1; i >= 0; --i) {
+    for (int j = i + 1; j < n; ++j) x[i] -= upper(i, j) * x[j];
+    x[i] /= upper(i, i);
+  }
+  return static_cast<double>(std::ranges::max(x));
+}
+
+// Only the factors' diagonals are positive, so no element of the inverse is negative, and the estimate is exact.
+void condition() {
+  constexpr int n = 2077;
+  constexpr int ld = n + 2;
+  const auto element = [](int i, int j) { return i == j ? 1.0 + i % 7 : -(1 + (3 * i + j * j) % 11) / (5.0 * n); };
+  const auto transposed = [&](int i, int j) { return element(j, i); };
+  const auto with_unit = [](auto f) { return [f](int i, int j) { return i == j ? 1 : f(i, j); }; };
+  Numbers a(std::size_t{ld} * n);
+  const auto gives = [&](auto routine, Letter option, double inverse_norm) {
+    for (int at = 0; at < ld * n; ++at) {
+      const int i = at % ld;
+      const int j = at / ld;
+      a[at] = i >= n || (*option == 'L' && i < j) || (*option == 'u' && i > j) ? NAN : element(i, j);
+    }
+    if (std::isinf(inverse_norm)) a[(ld + 1) * 1500] = 0;
+    Numbers work(4 * n);
+    std::vector<int> integers(n);
+    double reciprocal = NAN;
+    int info = -7;
+    routine(option, n, a.data(), ld, 3, &reciprocal, work.data(), integers.data(), &info);
+    return info == 0 && std::abs(reciprocal - 1 / (3 * inverse_norm)) <= 4 * n * 0x1p-53 / (3 * inverse_norm);
+  };
+  expect(gives(dgecon_, "I", largest_solved(n, with_unit(element), element)));
+  expect(gives(dgecon_, "1", largest_solved(n, transposed, with_unit(transposed))));
+  expect(gives(dpocon_, "L", largest_solved(n, element, transposed)));
+  expect(gives(dpocon_, "u", largest_solved(n, transposed, element)));
+  expect(gives(dgecon_, "O", INFINITY));
+}
+
 void not_finite() {
   Numbers work(300);
   std::array<int, 30> integers{};
@@ -224,7 +270,7 @@ int main(int argc, char** argv) {
 #ifdef ONLY_HEDDLE
       {"bad", bad_arguments},   {"wide", wide_integers},
 #else
-      {"lapacke", lapacke},     {"drivers", drivers},   {"not-finite", not_finite},
+      {"lapacke", lapacke},     {"drivers", drivers},   {"not-finite", not_finite}, {"condition", condition},
 #endif
   };
   for (int at = 1; at < argc; ++at) jobs.at(argv[at])();

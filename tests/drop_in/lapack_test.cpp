@@ -55,6 +55,12 @@ TEST_P(RunLapack, AResultThatIsNotFiniteComesFromTheProgramsOwn) {
                      {"right", "dgetrs +cpu +1 "}));
 }
 
+TEST(Run, EstimatesConditionOnThreadsAndLeavesASingularFactorToLapack) {
+  EXPECT_TRUE(prints(
+      "heddle run --report -- heddle_lapack_client condition",
+      {"right", "dgecon +cpu +2 [^\n]*threads", "dpocon +cpu +2 [^\n]*threads", "dgecon +cpu +1 [^\n]*only LAPACK"}));
+}
+
 TEST(Run, LeavesSmallSolversToTheProgram) {
   EXPECT_TRUE(
       prints("HEDDLE_DEVICE=check heddle run --report -- heddle_lapack_client workspace lapacke drivers transposition",

@@ -58,6 +58,18 @@ TEST(Route, ATriangleThatEachCoreReadsWholeSlowsTheCpu) {
   EXPECT_EQ(route_for(solve, with("sm_90", 132)).site, Site::tiled);
 }
 
+TEST(Route, OfSolvesForOneVectorOnlyALargeCholeskyOneMoves) {
+  const auto site = [](double n, double triangles_stored) {
+    Workload solve = product(Type::f64, static_cast<Index>(n), 1, static_cast<Index>(n), Caller::blas);
+    solve.serial_bytes = 8 * n * n;
+    solve.bytes = 4 * n * n * triangles_stored;
+    return route_for(solve, with("sm_90", 132)).site;
+  };
+  EXPECT_EQ(site(8192, 1), Site::tiled);
+  EXPECT_EQ(site(2048, 1), Site::cpu);
+  EXPECT_EQ(site(8192, 2), Site::cpu);
+}
+
 TEST(Route, ADecompositionMovesOnlyIfItsReductionIsLong) {
   const Machine machine = with("sm_90", 132);
   for (const Decomposition::Method method : {Decomposition::eigen, Decomposition::singular}) {

@@ -6,6 +6,7 @@
 #include "core/fp_modes.hpp"
 #include "core/reentry_guard.hpp"
 #include "faces/interposer/blas_request.hpp"
+#include "faces/interposer/condition.hpp"
 #include "faces/interposer/diagnostics.hpp"
 #include "faces/interposer/drop_in_call.hpp"
 #include "faces/interposer/handle.hpp"
@@ -48,11 +49,13 @@ class TableCall final : public DropInCall {
     if (request_.ran_as_transposition()) return;
     if (call().binding.target != nullptr) return call().forward(call().binding.target);
     // The host BLAS is faster than the CPU device, which builds level 3 from products.
-    if (request_.suits_host_blas() && has_default_fp_modes() && ran_in_host_blas(request_.in_host_blas())) return;
+    if (request_.suits_host_blas() && has_default_fp_modes() &&
+        ran_in_host_blas(call(), request_.in_host_blas(), work()))
+      return;
     try {
       compute(cpu_handle());
     } catch (const Error& cause) {
-      if (ran_in_host_blas(request_.in_host_blas())) return;
+      if (ran_in_host_blas(call(), request_.in_host_blas(), work())) return;
       if (request_.level() == 1 && is_overlap(cause)) return request_.run_in_order(cpu_handle());
       // BLAS has no way to return an error.
       std::fprintf(stderr, "heddle: error: %s; nothing was written\n", cause.what());
@@ -80,7 +83,7 @@ std::optional<int> answer_at_once(const preload::BlasCall& call, const BlasReque
 
 void interpose(const preload::BlasCall& call, preload::Outcome& outcome, int& answer) {
   if (call.symbol.parameters != nullptr) {
-    outcome = run_spectral(call);
+    outcome = std::string_view(call.symbol.routine).ends_with("con") ? run_condition(call) : run_spectral(call);
     answer = preload::handled;
     return;
   }

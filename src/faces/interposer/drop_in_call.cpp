@@ -71,10 +71,10 @@ void DropInCall::report_gpu_failure(const Error& cause) const {
                                     " on the CPU instead: ", cause_of(cause)));
 }
 
-bool DropInCall::ran_in_host_blas(void* function) const {
+bool ran_in_host_blas(const preload::BlasCall& call, void* function, double work) {
   if (function == nullptr) return false;
-  const cpu::HostBlas::CallGuard guard(cpu::host_blas(), work());
-  if (guard.is_granted()) call_.forward(function);
+  const cpu::HostBlas::CallGuard guard(cpu::host_blas(), work);
+  if (guard.is_granted()) call.forward(function);
   return guard.is_granted();
 }
 

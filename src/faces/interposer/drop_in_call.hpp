@@ -21,8 +21,6 @@ class DropInCall : detail::NonCopyable {
 
   [[nodiscard]] const preload::BlasCall& call() const { return call_; }
   void report_gpu_failure(const Error& cause) const;
-  /// Makes the call to the host BLAS's own `function`, if there is one and it may be called.
-  [[nodiscard]] bool ran_in_host_blas(void* function) const;
 
  private:
   /// Operations from level 3 up, and otherwise bytes moved.
@@ -39,6 +37,9 @@ class DropInCall : detail::NonCopyable {
   const preload::BlasCall& call_;
   const Conventions& library_;
 };
+
+/// Makes a call of this many operations to the host BLAS's own `function`, if there is one and it may be called.
+[[nodiscard]] bool ran_in_host_blas(const preload::BlasCall& call, void* function, double work);
 
 /// Once BLAS's own checks have passed, only overlapping operands can cause these errors.
 inline bool is_overlap(const Error& cause) {

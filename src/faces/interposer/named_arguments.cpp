@@ -27,7 +27,8 @@ void* NamedArguments::address(std::string_view name) const {
 }
 
 char NamedArguments::letter(std::string_view name) const {
-  return static_cast<char>(*static_cast<const char*>(address(name)) & ~0x20);
+  const char given = *static_cast<const char*>(address(name));
+  return given >= 'a' && given <= 'z' ? static_cast<char>(given - 'a' + 'A') : given;
 }
 
 Index NamedArguments::integer(std::string_view name) const {
@@ -45,6 +46,10 @@ Operand NamedArguments::matrix(std::string_view name, Index rows, Index cols) co
 
 Operand NamedArguments::reals(std::string_view name, Index count) const {
   return dense(address(name), real_type(type_), count, 1);
+}
+
+void NamedArguments::set_real(std::string_view name, double value) const {
+  with_blas_type(type_, [&]<class T>(T) { *static_cast<RealOf<T>*>(address(name)) = static_cast<RealOf<T>>(value); });
 }
 
 void NamedArguments::set_integer(std::string_view name, Index value, Index at) const {

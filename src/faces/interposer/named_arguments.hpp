@@ -23,6 +23,7 @@ class NamedArguments {
   [[nodiscard]] detail::Operand matrix(std::string_view name, Index rows, Index cols) const;
   [[nodiscard]] detail::Operand reals(std::string_view name, Index count) const;
 
+  void set_real(std::string_view name, double value) const;
   void set_integer(std::string_view name, Index value, Index at = 0) const;
   /// Sets the first element of each workspace to its length, which LAPACK does to suggest one.
   void report_lengths() const;
@@ -35,5 +36,8 @@ class NamedArguments {
   Type type_;
   bool has_wide_integers_;
 };
+
+inline bool is_among(char letter, std::string_view letters) { return letters.find(letter) != std::string_view::npos; }
+inline bool has_valid_ld(const detail::Operand& x) { return x.col_stride >= std::max<Index>(x.rows, 1); }
 
 }  // namespace heddle::interposer

@@ -1,9 +1,6 @@
 #include "faces/interposer/spectral.hpp"
 
-#include "core/fail.hpp"
-#include "cpu/host_blas.hpp"
-#include "faces/interposer/conventions.hpp"
-#include "faces/interposer/drop_in_call.hpp"
+#include "faces/interposer/other_lapack.hpp"
 #include "faces/interposer/spectral_drivers.hpp"
 
 namespace heddle::interposer {
@@ -11,17 +8,12 @@ namespace {
 
 using namespace detail;
 
-struct Library {
-  Conventions conventions;
-  void* in_host_blas;  ///< In a program with no LAPACK of its own: OpenBLAS's function.
-};
-
 class SpectralCall final : public DropInCall {
  public:
-  SpectralCall(const preload::BlasCall& call, const Library& library)
-      : DropInCall(call, library.conventions),
-        library_(library),
-        arguments_(call, call.symbol.is_wide || library.conventions.has_wide_integers),
+  SpectralCall(const preload::BlasCall& call, const OtherLapack& lapack)
+      : DropInCall(call, lapack.conventions()),
+        lapack_(lapack),
+        arguments_(lapack.arguments_of(call)),
         driver_(arguments_.has("uplo") ? eigen_driver(arguments_) : singular_driver(arguments_)) {}
 
   preload::Outcome run_or_forward() {
@@ -41,12 +33,9 @@ class SpectralCall final : public DropInCall {
     return true;
   }
 
-  void run_on_cpu() override {
-    if (call().binding.target != nullptr) return call().forward(call().binding.target);
-    if (!ran_in_host_blas(library_.in_host_blas)) fail(Status::no_device, "no LAPACK is loaded");
-  }
+  void run_on_cpu() override { lapack_.run(call(), work()); }
 
-  const Library& library_;
+  const OtherLapack& lapack_;
   NamedArguments arguments_;
   std::unique_ptr<SpectralDriver> driver_;
 };
@@ -54,11 +43,7 @@ class SpectralCall final : public DropInCall {
 }  // namespace
 
 preload::Outcome run_spectral(const preload::BlasCall& call) {
-  const Library& library = cached(call.binding, [&] {
-    return Library{conventions_of(call.binding.library),
-                   call.binding.target == nullptr ? cpu::host_blas().find(call.symbol.symbol.name) : nullptr};
-  });
-  return SpectralCall(call, library).run_or_forward();
+  return SpectralCall(call, OtherLapack::of(call)).run_or_forward();
 }
 
 }  // namespace heddle::interposer

@@ -23,7 +23,4 @@ std::unique_ptr<SpectralDriver> eigen_driver(const NamedArguments& arguments);
 /// For gesvd, gesdd and gelsd.
 std::unique_ptr<SpectralDriver> singular_driver(const NamedArguments& arguments);
 
-inline bool is_among(char letter, std::string_view letters) { return letters.find(letter) != std::string_view::npos; }
-inline bool has_valid_ld(const detail::Operand& x) { return x.col_stride >= std::max<Index>(x.rows, 1); }
-
 }  // namespace heddle::interposer
