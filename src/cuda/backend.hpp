@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "core/gpu_backend.hpp"
 #include "cuda/context.hpp"
@@ -10,6 +11,8 @@
 #include "cuda/target.hpp"
 
 namespace heddle::detail::cuda {
+
+class CudaQueue;
 
 /// A card, as HEDDLE_CHIP and HEDDLE_VENDOR limit it.
 Chip chip_of(const cudaDeviceProp& card);
@@ -52,11 +55,12 @@ class CudaBackend final : public GpuBackend {
   [[nodiscard]] const Chip& chip() const { return chip_; }
   /// The number of host functions that are queued on its streams.
   [[nodiscard]] std::atomic<int>& host_functions() { return host_functions_; }
-  /// Whether any kernel has signalled its own end.
-  [[nodiscard]] bool has_signals() const { return has_signals_; }
-  void note_signals() {
-    if (!has_signals_) has_signals_ = true;
-  }
+  /// The queues whose kernels have signalled their own ends.
+  struct Signallers {
+    std::mutex mutex;
+    std::set<CudaQueue*> queues;
+  };
+  [[nodiscard]] Signallers& signallers() { return signallers_; }
 
  private:
   [[nodiscard]] CUcontext followed();
@@ -70,7 +74,7 @@ class CudaBackend final : public GpuBackend {
   std::atomic<const void*> followed_memory_{nullptr};
   std::once_flag openmp_probed_;
   const void* openmp_memory_ = nullptr;
-  std::atomic<bool> has_signals_{false};
+  Signallers signallers_;
   std::atomic<int> host_functions_{0};
 };
 

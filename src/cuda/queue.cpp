@@ -1,7 +1,7 @@
 #include "cuda/queue.hpp"
 
-#include <chrono>
 #include <tuple>
+#include <utility>
 
 #include "cuda/executor.hpp"
 #include "cuda/kernels.hpp"
@@ -73,7 +73,15 @@ CudaQueue::CudaQueue(CudaBackend& backend, Ordering ordering)
 }
 
 CudaQueue::~CudaQueue() {
-  if (owned_) backend_.context().release(epoch_, [&] { return cudaStreamDestroy(stream_); });
+  if (is_signaller_ && !backend_.context().is_forked()) {
+    const std::lock_guard lock(backend_.signallers().mutex);
+    backend_.signallers().queues.erase(this);
+  }
+  if (!owned_) return;
+  backend_.context().release(epoch_, [&] {
+    if (has_signalled()) cudaStreamSynchronize(stream_);
+    return cudaStreamDestroy(stream_);
+  });
 }
 
 NativeStream CudaQueue::native(bool exposed) {
@@ -84,12 +92,15 @@ NativeStream CudaQueue::native(bool exposed) {
 void CudaQueue::launch(const Merged& calls) {
   const Submission submission(*this);
   const bool signals = just_waited_.exchange(false) && calls.count == 1 && !exposed_;
+  if (signals && !std::exchange(is_signaller_, true)) {
+    const std::lock_guard lock(backend_.signallers().mutex);
+    backend_.signallers().queues.insert(this);
+  }
   Target where = target();
   if (signals) where.completion = completion_.next();
   where.completion.writes_host = calls.may_write_host;
   cuda::run(calls, where);
   last_signal_ = where.completion.value;
-  if (signals) backend_.note_signals();
 }
 
 std::string_view CudaQueue::run(const char* /*routine*/, const Work& work) {
@@ -153,15 +164,19 @@ bool CudaQueue::is_idle() {
 }
 
 bool CudaQueue::done() {
-  if (const std::uint64_t signal = final_signal(); signal != 0 && completion_.reached(signal)) return true;
-  // CUDA sees a kernel's end slightly after its flag is set. A query of the null stream covers other streams' kernels
-  // too, so it retries for that long.
-  const bool may_lag = stream_ == cudaStreamLegacy && backend_.has_signals();
-  const auto limit = std::chrono::steady_clock::now() + std::chrono::microseconds(may_lag ? 20 : 0);
-  do {
-    if (backend_.context().await([&] { return cudaStreamQuery(live_stream()); })) return true;
-  } while (std::chrono::steady_clock::now() < limit);
-  return false;
+  const auto query = [&] { return backend_.context().await([&] { return cudaStreamQuery(live_stream()); }); };
+  if (has_signalled() || query()) return true;
+  if (stream_ != cudaStreamLegacy) return false;
+  // A query of the null stream covers other streams' kernels too, and CUDA sees one's end only after its flag is set.
+  // On a GPU that other processes share, that may be a whole time slice later.
+  const std::lock_guard listed(backend_.signallers().mutex);
+  for (CudaQueue* other : backend_.signallers().queues) {
+    if (const std::unique_lock lock(other->mutex_, std::try_to_lock); lock && other->has_signalled()) {
+      backend_.context().release(other->epoch_, [&] { return cudaStreamSynchronize(other->stream_); });
+      other->last_signal_ = 0;
+    }
+  }
+  return query();
 }
 
 std::shared_ptr<const Marker> CudaQueue::record() {

@@ -43,6 +43,10 @@ class CudaQueue final : public GpuQueue {
   [[nodiscard]] std::uint64_t final_signal() const {
     return exposed_ || backend_.context().is_forked() ? 0 : last_signal_.load();
   }
+  [[nodiscard]] bool has_signalled() const {
+    const std::uint64_t signal = final_signal();
+    return signal != 0 && completion_.reached(signal);
+  }
   [[nodiscard]] Target target() const {
     return {backend_.chip(),           stream_,
             backend_.context().pool(), &backend_.graph_memory(),
@@ -65,6 +69,7 @@ class CudaQueue final : public GpuQueue {
   CompletionFlag completion_;
   std::atomic<bool> exposed_{!owned_};
   std::atomic<bool> just_waited_{false};
+  bool is_signaller_ = false;
   // The flag's value after the last enqueued work, or 0 if that does not signal.
   std::atomic<std::uint64_t> last_signal_{0};
 
