@@ -166,7 +166,7 @@ HOST_WORK = {"numpy": numpy_work, "scipy": scipy_work, "sklearn": sklearn_work}
 SETS = {
     "host": {f"numpy.{name}": 8192 for name in ("matmul", "solve", "inv", "cholesky")}
     | {"numpy.qr": 4096, "numpy.eigh": 4096, "numpy.svd": 2048, "scipy.lu_solve": 8192, "scipy.cho_solve": 8192}
-    | {"scipy.expm": 4096, "sklearn.pca": 2048, "sklearn.kernel_ridge": 8192, "sklearn.gaussian_process": 8192},
+    | {"scipy.expm": 4096, "sklearn.pca": 2048, "sklearn.kernel_ridge": 8000, "sklearn.gaussian_process": 8000},
     "gpu": dict.fromkeys(
         [f"torch.{name}" for name in ("solve32", "solve64", "cholesky32", "cholesky64", "qr32", "train")]
         + ["cupy.solve64", "jax.matmul32", "jax.cholesky32"],
