@@ -118,7 +118,7 @@ if(HEDDLE_CUDA)
                                          cuda/vendor/modular.cu)
   heddle_cuda_target(heddle_sm80_kernels arch=compute_80,code=[sm_80,compute_80])
 
-  set(sm90 direct f64 modular planes repair split tiled/f64 tiled/fma tiled/triangles tiled/triple)
+  set(sm90 direct f64 modular planes repair split tiled/f64 tiled/fma tiled/runs tiled/triangles tiled/triple)
   list(TRANSFORM sm90 REPLACE .+ cuda/sm90/\\0.cu)
   add_library(heddle_sm90_kernels OBJECT ${sm90})
   heddle_cuda_target(heddle_sm90_kernels arch=compute_90a,code=sm_90a)

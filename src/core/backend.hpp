@@ -43,6 +43,10 @@ class Executor : public NonCopyable {
   /// Runs the two products of a rank-2k update, and returns the name of the kernel.
   virtual std::string_view run_rank2k(const Matmul& first, const Matmul& mirror) { return run(first), run(mirror); }
 
+  /// Runs a product so that no long sum is taken in one chain, whose errors would add up if its terms had one sign. A
+  /// host BLAS always cuts its sums so.
+  virtual std::string_view run_in_runs(const Matmul& call) { return run(call); }
+
   /// Runs a product by a whole triangle, with its diagonal blocks, if the device has a kernel that does that well. The
   /// result is that kernel's name, or empty.
   virtual std::string_view try_trmm(const Matmul& /*call*/) { return {}; }

@@ -174,6 +174,13 @@ std::string_view CudaExecutor::run(const Step& step) {
   return with_fallback([&] { return std::visit(run_call, step); });
 }
 
+std::string_view CudaExecutor::run_in_runs(const Matmul& call) {
+  target_.chip.sums_in_runs = call.math != Math::tf32;
+  const std::string_view kernel = run(call);
+  target_.chip.sums_in_runs = false;
+  return kernel;
+}
+
 std::string_view CudaExecutor::run_rank2k(const Matmul& first, const Matmul& mirror) {
   return with_fallback([&] {
     if (is_host_tile_) return Executor::run_rank2k(first, mirror);

@@ -13,6 +13,7 @@ class CudaExecutor final : public Executor {
 
   std::string_view run(const Step& step) override;
   std::string_view run_rank2k(const Matmul& first, const Matmul& mirror) override;
+  std::string_view run_in_runs(const Matmul& call) override;
   std::string_view try_trmm(const Matmul& call) override;
   std::string_view try_factor(const Factor& step) override;
   [[nodiscard]] bool factors_trapezoids() const override { return true; }

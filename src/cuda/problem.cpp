@@ -37,10 +37,11 @@ MatmulProblem::MatmulProblem(const Matmul& call, const Chip& chip, std::string_v
       is_small(has_small_items(call.a, call.b, call.c)),
       a_is_triangular(call.a.is_triangular()),
       b_is_triangular(call.b.is_triangular()),
+      sums_in_runs(chip.sums_in_runs),
       model(chip.model),
       multiprocessors(chip.multiprocessors),
       vendor(vendor::is_missing() ? nullptr : chip.vendor),
-      suits_vendor(vendor != nullptr && vendor::can_express(call)),
+      suits_vendor(vendor != nullptr && !sums_in_runs && vendor::can_express(call)),
       kernel(only_kernel) {}
 
 MatmulProblem MatmulProblem::typical_host_tile() const {

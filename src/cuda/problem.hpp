@@ -48,6 +48,7 @@ struct MatmulProblem {
   bool a_is_triangular = false;
   bool b_is_triangular = false;
   bool is_host_tile = false;
+  bool sums_in_runs = false;
   const ChipModel* model = nullptr;
   int multiprocessors = 0;
   const ChipModel* vendor = nullptr;  ///< As in Chip, but also null once cuBLAS is known to be missing.

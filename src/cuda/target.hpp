@@ -16,6 +16,7 @@ struct Chip {
   std::size_t max_pitch = 0;  ///< The largest pitch of a 2-D copy.
   /// The row whose rates cuBLAS has, which HEDDLE_CHIP does not limit. It is null if cuBLAS may not be used.
   const ChipModel* vendor = nullptr;
+  bool sums_in_runs = false;  ///< See Executor::run_in_runs.
 };
 
 /// A kernel's last block writes `value` to `flag`, if there is one. The blocks count themselves in their `slot`.

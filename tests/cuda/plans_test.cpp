@@ -62,6 +62,19 @@ TEST_P(EveryPlan, IsRightOnRandomProducts) {
   }
 }
 
+TEST_P(EveryPlan, IsRightInRuns) {
+  if (size_of(GetParam()) < 4 || GetParam() == Type::i32) GTEST_SKIP() << "only the solvers' types have runs";
+  BareGpu gpu;
+  gpu.sum_in_runs();
+  bool any_in_runs = false;
+  for (std::uint64_t seed = 0; seed < 8 && !HasFailure(); ++seed) {
+    for (const Plan& plan :
+         RandomProduct(GetParam(), Math::automatic, seed).expect_plans_right(gpu, [](auto&) { return false; }))
+      any_in_runs = any_in_runs || plan.name.ends_with(".runs");
+  }
+  EXPECT_TRUE(any_in_runs);
+}
+
 INSTANTIATE_TEST_SUITE_P(, EveryPlan,
                          testing::Values(Type::f16, Type::bf16, Type::f32, Type::f64, Type::c32, Type::c64, Type::i8,
                                          Type::i32),

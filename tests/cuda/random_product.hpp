@@ -118,7 +118,9 @@ class RandomProduct {
     const double nonzero_beta = (m_ + n_) / 16 % 2 == 0 ? 1 : -2;
     const Coefficient beta = constant(below(2) == 0 ? 0 : nonzero_beta);
     Matmul call{math_, alpha, a_.on_gpu(), b_.on_gpu(), beta, c_.on_gpu(), batch_};
-    std::vector<Plan> plans = plans_for(call, {target.chip.model, multiprocessors_, 0, target.chip.vendor});
+    Chip planned = target.chip;
+    planned.multiprocessors = multiprocessors_;
+    std::vector<Plan> plans = plans_for(call, planned);
     std::erase_if(plans, is_skipped);
     const Band triangle = below(2) == 0 ? Band{.below = 0} : Band{.above = 0};
     std::map<std::string_view, oracle::Array> unsliced;

@@ -191,6 +191,27 @@ TEST_P(SimulatedEmulation, ASolversProductsAreFiner) {
   EXPECT_LT(roundings_on(gpu), 1);
 }
 
+// In one chain, every term but the first would be lost. The guards refuse such lines, so this reaches the repair too.
+TEST_P(SimulatedEmulation, SumsInRunsKeepTheSmallTermsThatFollowALargeOne) {
+  constexpr Index k = 640;
+  const double unit = is_single() ? 0x1p-24 : 0x1p-53;
+  Dense a = matrix(3, k, [&](Index /*i*/, Index l) { return Number(l == 0 ? 1 : unit / 8); });
+  Dense b = matrix(3, k, [](Index /*j*/, Index /*l*/) { return Number(1); });
+  BareGpu gpu(a100);
+  gpu.sum_in_runs();
+  for (const std::string_view kernel : {emulation(), std::string_view("sm80.runs")})
+    EXPECT_NEAR(static_cast<double>((product_of(a, b, gpu, kernel).at(2, 2).real() - 1) / unit), (k - 1) / 8.0,
+                64 / 8.0);
+}
+
+TEST_P(SimulatedEmulation, PlansInRunsAreRight) {
+  BareGpu gpu(a100);
+  gpu.sum_in_runs();
+  const auto is_skipped = [](const Plan& plan) { return plan.name != "sm80.runs"; };
+  EXPECT_FALSE(
+      RandomProduct(GetParam(), Math::automatic, 0, Plain{80, 48, 272, 2}).expect_plans_right(gpu, is_skipped).empty());
+}
+
 TEST_P(SimulatedEmulation, TheLeastWorkspaceOnTheSmallestChipGivesTheSameBits) {
   Dense a = matrix(400, least_k(), test::dense_values(3));
   Dense b = matrix(8, least_k(), test::dense_values(4));

@@ -26,6 +26,7 @@ class BareGpu {
   }
 
   [[nodiscard]] const Target& target() const { return target_; }
+  void sum_in_runs() { target_.chip.sums_in_runs = true; }
 
   static void copy(void* to, const void* from, std::size_t bytes) {
     check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "copying");

@@ -134,6 +134,8 @@ int modular_products(Type type) {
 bool suits(const KernelConfig& config, const MatmulProblem& p) {
   const Kernel& kernel = config.kernel;
   if (config.type != (p.type == Type::bf16 ? Type::f16 : p.type) || !kernel.accepts(p)) return false;
+  // The emulations that pack have short runs or exact sums, and are repaired as the problem asks.
+  if (kernel.sums_in_runs != p.sums_in_runs && kernel.packing != Packing::always) return false;
   if (p.is_block_triangular()) {
     // A tile's lines must all have one range of k. The blocks of a cluster share rows.
     const int lines = p.a_is_triangular ? config.tile.rows : config.tile.cols * config.cluster;

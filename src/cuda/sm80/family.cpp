@@ -15,6 +15,7 @@ namespace {
 
 constexpr Kernel fma{"sm80.fma", launch_tiled, always};
 constexpr Kernel mma{"sm80.mma", launch_tiled, always};
+constexpr Kernel runs{.name = "sm80.runs", .launch = launch_tiled, .accepts = always, .sums_in_runs = true};
 constexpr Kernel half{"sm80.half", launch_direct, always, Packing::if_unaligned};
 constexpr Kernel bytes{"sm80.i8", launch_direct, always, Packing::if_unaligned};
 constexpr Kernel tf32{"sm80.tf32", launch_direct, allows_tf32, Packing::if_unaligned};
@@ -52,7 +53,9 @@ constexpr auto shapes = std::to_array<Shape>({
     {half, Type::f16, {256, 128}, &PeakRates::half, 0.8},     {half, Type::f16, {128, 128}, &PeakRates::half, 0.7},
     {half, Type::f16, {64, 64}, &PeakRates::half, 0.35},      {bytes, Type::i8, {256, 128}, &PeakRates::i8, 0.8},
     {bytes, Type::i8, {128, 128}, &PeakRates::i8, 0.7},       {bytes, Type::i8, {64, 64}, &PeakRates::i8, 0.35},
-    {fma, Type::i32, {64, 64}, &PeakRates::f32, 0.35},
+    {fma, Type::i32, {64, 64}, &PeakRates::f32, 0.35},        {runs, Type::f32, {64, 64}, &PeakRates::f32, 0.57},
+    {runs, Type::c32, {64, 32}, &PeakRates::f32, 0.6},        {runs, Type::f64, {64, 64}, &PeakRates::f64_tensor, 0.8},
+    {runs, Type::c64, {64, 32}, &PeakRates::f64_tensor, 0.8},
 });
 
 // The real multiply-adds in one of this type.

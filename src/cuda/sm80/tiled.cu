@@ -1,8 +1,7 @@
 // Products in plain arithmetic, with one block for each work tile. The same threads copy the panels and run a Core.
 
 #include "cuda/gemm/split_k.hpp"
-#include "cuda/gemm/tiled/fma_core.cuh"
-#include "cuda/gemm/tiled/mma_core.cuh"
+#include "cuda/gemm/tiled/run_core.cuh"
 #include "cuda/gemm/tiled/tile_epilogue.cuh"
 #include "cuda/sm80/launchers.hpp"
 
@@ -104,7 +103,13 @@ constexpr TiledKernel by{{Rows, Cols}, launch_tiles<Core<T, Rows, Cols>>};
 template <class T, int Rows, int Cols>
 using Fma = FmaCore<T, Rows, Cols>;
 
-TiledKernel kernel_for(Type type, Tile tile) {
+TiledKernel kernel_for(Type type, Tile tile, const Chip& chip) {
+  if (chip.sums_in_runs) {
+    TiledKernel kernel{};
+    with_blas_type(type,
+                   [&]<class T>(T) { kernel = {{RunCore<T>::rows, RunCore<T>::cols}, launch_tiles<RunCore<T>>}; });
+    return kernel;
+  }
   using C32 = Complex<float>;
   using C64 = Complex<double>;
   switch (type) {
@@ -119,13 +124,13 @@ TiledKernel kernel_for(Type type, Tile tile) {
 }  // namespace
 
 void launch_tiled(const Matmul& call, const Plan& plan, const Target& target) {
-  const TiledKernel kernel = kernel_for(call.a.type, plan.tile);
+  const TiledKernel kernel = kernel_for(call.a.type, plan.tile, target.chip);
   run_split_k(call, plan.split_k, target,
               [&](const Matmul& product) { kernel.launch(product, plan.split_k, {}, target); });
 }
 
 void repair_tiles(const Matmul& call, const Refusals& refusals, const Target& target) {
-  kernel_for(call.a.type, {call.a.type == Type::f32 ? 128 : 64, 64}).launch(call, 1, refusals, target);
+  kernel_for(call.a.type, {call.a.type == Type::f32 ? 128 : 64, 64}, target.chip).launch(call, 1, refusals, target);
 }
 
 }  // namespace heddle::detail::cuda::sm80

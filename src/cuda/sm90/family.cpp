@@ -17,6 +17,7 @@ bool allows_triple(const MatmulProblem& p) { return allows_f32_emulation(p, min_
 
 constexpr Kernel fma{.name = "sm90.fma", .launch = launch_fma, .accepts = always, .takes_block_triangular = true};
 constexpr Kernel mma{.name = "sm90.mma", .launch = launch_f64, .accepts = always, .takes_block_triangular = true};
+constexpr Kernel runs{.name = "sm90.runs", .launch = launch_runs, .accepts = always, .sums_in_runs = true};
 constexpr Kernel wide{"sm90.f64", launch_wide_f64, always, Packing::if_unaligned};
 constexpr Kernel triple{.name = "sm90.triple",
                         .launch = launch_triple,
@@ -97,7 +98,20 @@ constexpr auto configs = std::to_array<KernelConfig>({
     {fma, Type::i32, {64, 64}, 1, 4, {3.91, 109, 15.3, 0.13, 0, 0, 0.85, 0.35, 2.19}},
     {planes, Type::i32, {256, 128}, 2, 1, {0, 711, 315, 0.03, 0.11, 1.04, 0.71, 0.5, 0}},
 });
+
+// These costs are those of the plain tiles of like size, at a little less than their rates.
+constexpr auto run_configs = std::to_array<KernelConfig>({
+    {runs, Type::f32, {64, 64}, 1, 3, {3.06, 165, 40.7, 0.32, 0.04, 0, 0.35, 0.45, 2.29}},
+    {runs, Type::c32, {64, 32}, 1, 3, {2.77, 40, 29.5, 0.43, 0.06, 0, 0.34, 0.25, 2.29}},
+    {runs, Type::f64, {64, 64}, 1, 2, {2.34, 225, 63.7, 0.72, 0.03, 0, 0.31, 0.32, 2.33}},
+    {runs, Type::c64, {64, 32}, 1, 2, {2.51, 60, 44.2, 0.85, 0.28, 0, 0.36, 0.25, 2.38}},
+});
 // clang-format on
+
+void add_own_plans(const MatmulProblem& p, std::vector<Plan>& plans) {
+  add_plans(p, configs, plans);
+  add_plans(p, run_configs, plans);
+}
 
 bool has_kernel(std::string_view name) {
   return std::ranges::any_of(configs,
@@ -111,7 +125,7 @@ std::span<const KernelConfig> kernel_configs() { return configs; }
 }  // namespace sm90
 
 constexpr KernelFamily hopper_family{
-    .add_plans = [](const MatmulProblem& p, std::vector<Plan>& plans) { add_plans(p, sm90::configs, plans); },
+    .add_plans = sm90::add_own_plans,
     .has_kernel = sm90::has_kernel,
     .min_workspace = min_block_workspace,
     .try_trmm = sm90::try_trmm,

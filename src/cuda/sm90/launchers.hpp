@@ -9,10 +9,11 @@ namespace heddle::detail::cuda::sm90 {
 
 std::span<const KernelConfig> kernel_configs();
 
-/// Tiled kernels, which take any alignment and any batch: by multiply-adds, on the FP64 tensor cores, and FP32 from
-/// three TF32 products.
+/// Tiled kernels, which take any alignment and any batch: by multiply-adds, on the FP64 tensor cores, either of those
+/// in runs, and FP32 from three TF32 products.
 void launch_fma(const Matmul& call, const Plan& plan, const Target& target);
 void launch_f64(const Matmul& call, const Plan& plan, const Target& target);
+void launch_runs(const Matmul& call, const Plan& plan, const Target& target);
 void launch_triple(const Matmul& call, const Plan& plan, const Target& target);
 
 /// On the pipeline: FP64, the types that wgmma has, FP32 from FP16 products, and FP64 and INT32 from byte products.

@@ -1,7 +1,6 @@
 // Computes in plain arithmetic each tile of C that has a refused element, and writes those elements.
 
-#include "cuda/gemm/tiled/fma_core.cuh"
-#include "cuda/gemm/tiled/mma_core.cuh"
+#include "cuda/gemm/tiled/run_core.cuh"
 #include "cuda/sm90/launchers.hpp"
 #include "cuda/sm90/tiled/tile.cuh"
 
@@ -45,6 +44,8 @@ void launch_repair(const Matmul& call, const Refusals& refusals, const Target& t
 }  // namespace
 
 void repair_tiles(const Matmul& call, const Refusals& refusals, const Target& target) {
+  if (target.chip.sums_in_runs)
+    return with_blas_type(call.a.type, [&]<class T>(T) { launch_repair<RunCore<T>>(call, refusals, target); });
   switch (call.a.type) {
     case Type::f32: return launch_repair<FmaCore<f32, 128, 128>>(call, refusals, target);
     case Type::c32: return launch_repair<FmaCore<Complex<float>, 64, 64>>(call, refusals, target);

@@ -10,12 +10,12 @@ Reflectors written_out(Steps& steps, const Reflectors& block, const QrRoom& room
   return {v, block.tau};
 }
 
-// Sets `to` to V^H X. A matrix that decays away from its diagonal has its large terms in the reflectors' first rows,
-// and the many small ones would be lost against those. So the first `head` rows are summed apart.
-void project(Steps& steps, const Operand& v, const Operand& x, const Operand& to, Index head) {
-  for (Index first = 0, count = 0; first < v.rows; first += count) {
-    count = std::min({first == 0 ? head : v.rows, longest_reflector_sum, v.rows - first});
-    steps.multiply_reflectors(1, adjoint(rows_of(v, first, count)), rows_of(x, first, count), first > 0 ? 1 : 0, to);
+// Sets `to` to V^H X. Its sums make most of the backward error, above all for a smooth or positive matrix.
+void project(Steps& steps, const Operand& v, const Operand& x, const Operand& to) {
+  for (Index first = 0; first < v.rows; first += longest_reflector_sum) {
+    const Index count = std::min(longest_reflector_sum, v.rows - first);
+    steps.multiply_reflectors(1, adjoint(rows_of(v, first, count)), rows_of(x, first, count), first > 0 ? 1 : 0, to,
+                              true);
   }
 }
 
@@ -29,17 +29,16 @@ void apply_block(Steps& steps, const Reflectors& block, bool as_adjoint, const O
   const Operand both = corner_of(room.products, v.cols, v.cols + c.cols);
   const Operand gram = cols_of(both, 0, v.cols);
   const Operand w = cols_of(both, v.cols, c.cols);
-  // Most of the error comes from the blocks that update many columns.
-  const Index head = c.cols > v.cols ? 2 * v.cols : v.rows;
   if (joined.data != nullptr) {
-    project(steps, v, joined, both, head);
+    project(steps, v, joined, both);
   } else {
-    project(steps, v, v, gram, v.rows);
-    project(steps, v, c, w, head);
+    project(steps, v, v, gram);
+    project(steps, v, c, w);
   }
   steps.scale_rows(both, block.tau.conjugated_if(as_adjoint));
   steps.solve(as_adjoint ? lower(gram, Diagonal::unit) : upper(gram, Diagonal::unit), w);
-  steps.multiply_reflectors(-1, v, w, 1, c);
+  // FP32 products of such a depth are emulated, so that only what the guard refuses is slower in runs.
+  steps.multiply_reflectors(-1, v, w, 1, c, real_type(c.type) == Type::f32 && v.cols >= 512);
 }
 
 // Applies a panel's reflectors to the columns on its right. R's triangle is set aside meanwhile, so that the vectors

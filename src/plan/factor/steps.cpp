@@ -28,10 +28,12 @@ void Steps::multiply(double alpha, const Operand& a, const Operand& b, double be
   run(Matmul{math_, constant(alpha), a, b, constant(beta), c, batch_});
 }
 
-void Steps::multiply_reflectors(double alpha, const Operand& a, const Operand& b, double beta, const Operand& c) {
+void Steps::multiply_reflectors(double alpha, const Operand& a, const Operand& b, double beta, const Operand& c,
+                                bool in_runs) {
   Matmul product{math_, constant(alpha), a, b, constant(beta), c, batch_};
   if (math_ == Math::automatic && product.volume() * (is_complex(c.type) ? 4 : 1) < 0x1p31) product.math = Math::ieee;
-  run(product);
+  if (!in_runs || product.volume() == 0) return run(product);
+  note(device_.run_in_runs(product.normalized()), product.m(), product.n(), product.k());
 }
 
 void Steps::add_gram(double alpha, const Operand& a, const Operand& c) {

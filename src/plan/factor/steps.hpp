@@ -55,8 +55,9 @@ class Steps {
   /// C = alpha A B + beta C, over C's band.
   void multiply(double alpha, const Operand& a, const Operand& b, double beta, const Operand& c);
   /// The same, for an A or B with a unit triangle. An emulation's guard refuses the tiles that meet the triangle, and
-  /// only a large product repays computing those twice.
-  void multiply_reflectors(double alpha, const Operand& a, const Operand& b, double beta, const Operand& c);
+  /// only a large product repays computing those twice. See Executor::run_in_runs.
+  void multiply_reflectors(double alpha, const Operand& a, const Operand& b, double beta, const Operand& c,
+                           bool in_runs);
   /// C += alpha A A^H, over the lower triangle.
   void add_gram(double alpha, const Operand& a, const Operand& c);
 

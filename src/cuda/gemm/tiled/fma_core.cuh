@@ -1,6 +1,8 @@
 /// A tile's arithmetic by plain multiply-adds, with each sum taken in the order of k.
 #pragma once
 
+#include <utility>
+
 #include "cuda/gemm/tiled/core.cuh"
 #include "kernels/number.hpp"
 
@@ -40,6 +42,16 @@ class FmaCore : public CoreDefaults {
     for (int e = 0; e < own_rows * own_cols; ++e) {
       f(line_of<threads_down, own_rows>(down_, e % own_rows), line_of<threads_across, own_cols>(across_, e / own_rows),
         sums_[e / own_rows][e % own_rows]);
+    }
+  }
+
+ protected:
+  /// Adds another's sums, and clears them.
+  __device__ __forceinline__ void take_sums_of(FmaCore& other) {
+#pragma unroll
+    for (int e = 0; e < own_rows * own_cols; ++e) {
+      W& total = sums_[e / own_rows][e % own_rows];
+      total = total + std::exchange(other.sums_[e / own_rows][e % own_rows], W{});
     }
   }
 

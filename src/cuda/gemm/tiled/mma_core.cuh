@@ -5,6 +5,7 @@
 #pragma once
 
 #include <bit>
+#include <utility>
 
 #include "cuda/gemm/tiled/core.cuh"
 #include "kernels/number.hpp"
@@ -75,6 +76,16 @@ class MmaCore : public CoreDefaults {
         f(i, j, sums_[d][x][e % 4]);
       }
     }
+  }
+
+ protected:
+  /// Adds another's sums, and clears them.
+  __device__ __forceinline__ void take_sums_of(MmaCore& other) {
+    constexpr int across = acrosses * parts;
+#pragma unroll
+    for (int e = 0; e < 4 * downs * across; ++e)
+      sums_[e / 4 / across][e / 4 % across][e % 4] +=
+          std::exchange(other.sums_[e / 4 / across][e / 4 % across][e % 4], 0.0);
   }
 
  private:
