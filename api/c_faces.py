@@ -7,7 +7,6 @@ from itertools import product
 
 from flat import fields
 from model import OPTIONS, Form, Kind, Parameter, Routine
-from table import ROUTINES
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ ROCBLAS = Face(
     "rocblas",
     {
         "f16": "rocblas_half",
+        "bf16": "rocblas_bfloat16",
         "f32": "float",
         "f64": "double",
         "c32": "rocblas_float_complex",
@@ -56,6 +56,9 @@ class Function:
     form: Form
     integer: str
 
+    def parameters(self) -> list[Parameter]:
+        return self.routine.parameters(self.form)
+
     def declare(self, p: Parameter) -> str:
         if p.kind is Kind.OPTION:
             return f"{self.face.types[OPTIONS[p.name]]} {p.name}"
@@ -73,7 +76,7 @@ class Function:
 
     def signature(self) -> str:
         prefix = self.face.prefix
-        parameters = [f"{prefix}_handle handle", *(self.declare(p) for p in self.routine.parameters(self.form))]
+        parameters = [f"{prefix}_handle handle", *(self.declare(p) for p in self.parameters())]
         return f"{prefix}_status {self.name}({', '.join(parameters)})"
 
     def value(self, p: Parameter) -> str:
@@ -86,28 +89,25 @@ class Function:
             return f"array({p.name}, {element})"
         if not p.is_array:
             return p.name
-        batch = {
-            Form.PLAIN: "",
-            Form.BATCHED: ", {batch_count, 0, true}",
-            Form.STRIDED: f", {{batch_count, stride_{p.name}}}",
-        }
-        return f"array({p.name}, {element}{batch[self.form]})"
+        return f"array({p.name}, {element}, {self.form.batch(p.name)})"
 
     def body(self) -> str:
         if self.routine.direct and self.form is Form.PLAIN:
             call = self.routine.call.replace("(", "(native, ", 1)
             return f"return with_native(handle, __func__, [&](const heddle::Handle& native) {{ heddle::{call}; }});"
-        given = {p.member: self.value(p) for p in self.routine.parameters()}
-        values = ", ".join(f".{name} = {given[name]}" for name in fields() if name in given)
-        arguments = f"{{.type = Type::{self.element}, {values}}}"
-        return f"return forward(handle, __func__, routines::{self.routine.name}, {arguments});"
+        given = arguments(f"Type::{self.element}", {p.member: self.value(p) for p in self.routine.parameters()})
+        return f"return forward(handle, __func__, routines::{self.routine.name}, {given});"
 
 
-def functions(face: Face) -> Iterator[tuple[str, str]]:
+def arguments(element: str, members: dict[str, str]) -> str:
+    """A flat::Arguments."""
+    values = ", ".join(f".{name} = {members[name]}" for name in fields() if name in members)
+    return f"{{.type = {element}, {values}}}"
+
+
+def functions(face: Face, routines: list[Routine]) -> Iterator[tuple[str, str]]:
     """Each one's signature and body."""
-    for routine in ROUTINES:
-        if face is ROCBLAS and not routine.in_rocblas:
-            continue
+    for routine in routines:
         for (name, element), form, (suffix, integer) in product(routine.variants(), Form, face.integers.items()):
             function = Function(face, routine, f"{face.prefix}_{name}{form.value}{suffix}", element, form, integer)
             yield function.signature(), function.body()

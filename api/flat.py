@@ -3,6 +3,7 @@
 import re
 
 from model import OPTIONS, Kind, Parameter, Routine
+from rocblas_table import EXTRAS
 from table import ROUTINES
 
 FIELD_TYPES = {Kind.OPTION: "Index", Kind.NUMBER: "Index", Kind.SCALAR: "Scalar"}
@@ -40,7 +41,7 @@ def native_call(routine: Routine) -> str:
 
 def header() -> str:
     members = "".join(f"  {kind} {name}{'{}' if kind == 'Array' else ' = 0'};\n" for name, kind in fields().items())
-    routines = "".join(f"extern const Routine {routine.name};\n" for routine in ROUTINES)
+    routines = "".join(f"extern const Routine {routine.name};\n" for routine in ROUTINES + EXTRAS)
     return f"""#pragma once
 
 #include "faces/flat/views.hpp"
@@ -88,11 +89,11 @@ def definition(routine: Routine) -> str:
 """
 
 
-def source() -> str:
-    body = "".join(definition(routine) for routine in ROUTINES)
-    return f"""#include <heddle/blas.hpp>
-#include <heddle/lapack.hpp>
-
+def source(routines: list[Routine], *headers: str) -> str:
+    """`headers` declare the native routines."""
+    body = "".join(definition(routine) for routine in routines)
+    includes = "".join(f"#include <{header}>\n" for header in headers)
+    return f"""{includes}
 #include "flat_routines.hpp"
 
 namespace heddle::flat::routines {{

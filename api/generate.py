@@ -8,22 +8,31 @@ import cublas
 import drop_in
 import flat
 import fortran
+import hipblas
 import rocblas_extras
+import rocblas_table
+import rocsolver
+from table import ROUTINES
 
 NOTICE = "Generated from api/table.py. Do not edit."
 
 
 def main(folder: Path) -> None:
-    c_api = [*c_faces.functions(c_faces.C_API)]
-    rocblas = [*c_faces.functions(c_faces.ROCBLAS), *rocblas_extras.functions()]
+    c_api = [*c_faces.functions(c_faces.C_API, ROUTINES)]
+    in_rocblas = [routine for routine in ROUTINES if routine.in_rocblas] + rocblas_table.BLAS
+    rocblas = [*c_faces.functions(c_faces.ROCBLAS, in_rocblas), *rocblas_extras.functions()]
+    solvers = [*rocsolver.functions()]
     files = {
         "flat_routines.hpp": flat.header(),
-        "flat_routines.cpp": flat.source(),
+        "flat_routines.cpp": flat.source(ROUTINES, "heddle/blas.hpp", "heddle/lapack.hpp"),
+        "rocblas_only_routines.cpp": flat.source(rocblas_table.EXTRAS, "faces/rocblas/extra_routines.hpp"),
         "catalog_entries.cpp": flat.catalog(),
         "include/heddle/routines.h": c_faces.header(c_api),
         "c_routines.cpp": c_faces.source(c_api, "faces/c/forward.hpp"),
         "compat/rocblas/routines.h": c_faces.header(rocblas),
-        "rocblas_routines.cpp": c_faces.source(rocblas, "faces/rocblas/forward.hpp"),
+        "rocblas_routines.cpp": c_faces.source(rocblas + solvers, "faces/rocblas/extended.hpp"),
+        "compat/rocsolver/routines.h": c_faces.header(solvers),
+        "compat/hipblas/routines.h": hipblas.header(dict(rocblas), dict(solvers)),
         "blas_symbols.cpp": drop_in.source(),
         "cublas_symbols.cpp": cublas.source(),
         "heddle_interfaces.inc": fortran.interfaces(),

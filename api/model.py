@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 REAL_TYPE = {"c32": "f32", "c64": "f64"}
-LETTER_TYPES = {"h": "f16", "s": "f32", "d": "f64", "c": "c32", "z": "c64"}
+LETTER_TYPES = {"h": "f16", "b": "bf16", "s": "f32", "d": "f64", "c": "c32", "z": "c64"}
 OPTIONS = {"trans": "transpose", "transa": "transpose", "transb": "transpose"}
 OPTIONS |= {"uplo": "triangle", "diag": "diagonal", "side": "side"}
 # Every call fills in the whole of flat::Arguments, so the rarer names borrow members that their routines lack.
@@ -39,6 +39,10 @@ class Form(Enum):
     PLAIN = ""
     BATCHED = "_batched"
     STRIDED = "_strided_batched"
+
+    def batch(self, array: str) -> str:
+        """That array's heddle::Batch, from the function's parameters."""
+        return {Form.PLAIN: "{}", Form.BATCHED: "{batch_count, 0, true}"}.get(self, f"{{batch_count, stride_{array}}}")
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,48 @@
 from collections.abc import Iterator
 from itertools import product
 
-from c_faces import ROCBLAS
-from model import Form
+from c_faces import ROCBLAS, Function, arguments
+from model import Form, Kind, Parameter, Routine
+from rocblas_table import BLAS, TABLE, UNTYPED
+
+OWN = {routine.name: routine for routine in BLAS + UNTYPED}
+#: The routine behind each _ex function, but for gemm.
+EXTENDED = {"axpy": TABLE["axpy"], "scal": TABLE["scal"], "dotc": OWN["any_dotc"], "trsm": TABLE["trsm"]}
+EXTENDED |= {name: OWN[f"any_{name}"] for name in ("dot", "nrm2", "rot")}
+
+
+def type_parameter(routine: Routine, p: Parameter) -> str:
+    if routine.level == 3:
+        return "execution_type"
+    return "cs_type" if p.name in ("cosine", "sine") else f"{p.name}_type"
+
+
+def extended(name: str, routine: Routine, form: Form, suffix: str, integer: str) -> tuple[str, str]:
+    """At level 1, a type follows each untyped pointer."""
+    typed = Function(ROCBLAS, routine, name, "f32", form, integer)
+    declared = ["rocblas_handle handle"]
+    members = {}
+    for p in routine.parameters(form):
+        kind = f"type_of({type_parameter(routine, p)})"
+        if not p.is_array and p.kind not in (Kind.SCALAR, Kind.RESULT):
+            declared.append(typed.declare(p))
+            members[p.member] = p.name
+            continue
+        declared.append(f"{'const ' * p.is_read_only}void* {p.name}")
+        if routine.level == 1 and p.name != "cosine":
+            declared.append(f"rocblas_datatype {type_parameter(routine, p)}")
+        batch = form.batch(p.name) if p.is_array else "{}"
+        members[p.member] = f"{{{p.name}, {kind}}}" if p.kind is Kind.SCALAR else f"array({p.name}, {kind}, {batch})"
+    if name == "trsm":
+        # The inverses of A's diagonal blocks would only save time.
+        declared += ["const void* inverses", f"{integer} inverses_size"]
+        declared += ["rocblas_stride stride_inverses"] * (form is Form.STRIDED)
+    given = arguments("type_of(execution_type)", members)
+    may_be_real = str(name in ("scal", "rot")).lower()
+    return (
+        f"rocblas_status rocblas_{name}{form.value}_ex{suffix}({', '.join(declared)}, rocblas_datatype execution_type)",
+        f"return forward_ex(handle, routines::{routine.name}, type_of(execution_type), {may_be_real}, {given});",
+    )
 
 
 def gemm_ex(form: Form, suffix: str, integer: str) -> tuple[str, str]:
@@ -13,8 +53,7 @@ def gemm_ex(form: Form, suffix: str, integer: str) -> tuple[str, str]:
         return f"{'void' if x == 'd' else 'const void'}* {x}, rocblas_datatype {x}_type, {integer} ld{x}{stride}"
 
     def passed(x: str) -> str:
-        batch = {Form.PLAIN: "", Form.BATCHED: "batch_count, 0, true", Form.STRIDED: f"batch_count, stride_{x}"}
-        return f"{{{x}, {x}_type, ld{x}, {{{batch[form]}}}}}"
+        return f"array({x}, type_of({x}_type), {form.batch(x)})"
 
     count = "" if form is Form.PLAIN else f"{integer} batch_count, "
     signature = (
@@ -23,12 +62,10 @@ def gemm_ex(form: Form, suffix: str, integer: str) -> tuple[str, str]:
         f"{declared('b')}, const void* beta, {declared('c')}, {declared('d')}, {count}rocblas_datatype compute_type, "
         "rocblas_gemm_algo algo, int32_t solution_index, uint32_t flags)"
     )
-    operands = ", ".join(passed(x) for x in "abcd")
-    call = f"gemm_ex(handle, {{transa, transb, m, n, k, alpha, beta, {operands}, compute_type}})"
-    return (
-        signature,
-        f"static_cast<void>(algo), static_cast<void>(solution_index), static_cast<void>(flags); return {call};",
-    )
+    members = {name: name for name in ("transa", "transb", "m", "n", "k", "lda", "ldb")}
+    members |= {name: f"{{{name}, type_of(compute_type)}}" for name in ("alpha", "beta")}
+    members |= {"a": passed("a"), "b": passed("b"), "c": passed("d"), "ldc": "ldd"}
+    return signature, f"return gemm_ex(handle, {arguments('type_of(a_type)', members)}, {passed('c')}, ldc);"
 
 
 def copies(suffix: str, integer: str) -> Iterator[tuple[str, str]]:
@@ -53,4 +90,5 @@ def functions() -> Iterator[tuple[str, str]]:
     """Each one's signature and body."""
     for suffix, integer in ROCBLAS.integers.items():
         yield from (gemm_ex(form, suffix, integer) for form in Form)
+        yield from (extended(*each, form, suffix, integer) for each, form in product(EXTENDED.items(), Form))
         yield from copies(suffix, integer)

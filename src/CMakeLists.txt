@@ -7,6 +7,8 @@ add_library(
   check/task_queue.cpp
   check/memory.cpp
   check/queue.cpp
+  check/races.cpp
+  check/watched_memory.cpp
   core/chips.cpp
   core/fail.cpp
   core/host_address.cpp
@@ -42,6 +44,7 @@ add_library(
   cpu/triangle.cpp
   kernels/modular.cpp
   plan/offload/offloader.cpp
+  plan/offload/eigen.cpp
   plan/offload/gpu_process.cpp
   plan/offload/gpu_server.cpp
   plan/offload/least_squares.cpp
@@ -180,6 +183,7 @@ add_library(
   core/static_guard.cpp
   faces/cxx/check.cpp
   faces/cxx/device.cpp
+  faces/cxx/for_hip.cpp
   faces/cxx/handle.cpp
   faces/cxx/memory.cpp
   faces/cxx/stream.cpp

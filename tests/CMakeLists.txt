@@ -16,6 +16,7 @@ add_executable(
   api/tasks_test.cpp
   api/threads_test.cpp
   faces/contract_test.cpp
+  faces/parallel_gemm_test.cpp
   process/lifetime_test.cpp
   process/shell.cpp
   support/guarded.cpp
@@ -38,7 +39,9 @@ if(NOT HEDDLE_SANITIZE STREQUAL thread)
             api/solvers_test.cpp
             api/triangles_test.cpp
             api/values_test.cpp
+            faces/hip_runtime_test.cpp
             faces/netlib_test.cpp
+            faces/rocblas_extras_test.cpp
             manual/samples_test.cpp
             support/structures.cpp)
 endif()
@@ -178,8 +181,18 @@ if(HEDDLE_CUDA)
                   ${emulations}:Graph.*/cuda:LargeGemm.*/cuda:LargeNetlib.Level3/cuda:Repeatability.*/cuda)
 endif()
 
-add_test(NAME Hip.OnACheckDevice COMMAND heddle_tests --gtest_filter=Hip.*:Rocblas.*:Merge.Hip*/check:HostMemory.TheRocblas*/check)
+add_test(NAME Hip.OnACheckDevice COMMAND heddle_tests --gtest_filter=Hip.*:Rocblas*.*:Merge.Hip*/check:HostMemory.TheRocblas*/check)
 set_tests_properties(Hip.OnACheckDevice PROPERTIES ENVIRONMENT HEDDLE_DEVICE=check)
+
+if(HEDDLE_HIPCC)
+  foreach(part kernels waits projects driver)
+    add_test(NAME Hipcc.${part} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/hip/run ${PROJECT_BINARY_DIR} ${part})
+  endforeach()
+  if(HEDDLE_CUDA)
+    add_test(NAME Hipcc.gpu COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/hip/run ${PROJECT_BINARY_DIR} gpu)
+    set_tests_properties(Hipcc.gpu PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT HEDDLE_NVCC=${HEDDLE_NVCC})
+  endif()
+endif()
 
 # Sanitizers cannot see OpenMP's runtime use a freed task, but it crashes on one that has been overwritten.
 add_test(NAME Tasks.WithFreedMemoryOverwritten COMMAND heddle_tests --gtest_filter=Tasks*)

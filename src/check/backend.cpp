@@ -1,9 +1,12 @@
 #include "check/backend.hpp"
 
+#include <cxxabi.h>
+
 #include <mutex>
 
 #include "check/memory.hpp"
 #include "check/queue.hpp"
+#include "check/races.hpp"
 #include "core/fail.hpp"
 
 namespace heddle::detail::check {
@@ -79,6 +82,28 @@ void* CheckBackend::allocate(std::size_t bytes, Memory kind) {
 void CheckBackend::deallocate(void* data, Memory /*kind*/) {
   run_all();
   release(data);
+}
+
+MemorySpace CheckBackend::space_of(const void* data) {
+  return is_registered(data) ? MemorySpace::pinned : MemorySpace::pageable;
+}
+
+bool CheckBackend::pin(void* data, std::size_t bytes) { return register_memory(data, bytes); }
+void CheckBackend::unpin(void* data) { destroy_memory(data); }
+
+void CheckBackend::watch(void* data) {
+  check_at_exit();
+  watch_memory(data);
+}
+
+void CheckBackend::watch_all() {
+  check_at_exit();
+  watch_device_memory();
+}
+
+void CheckBackend::check_at_exit() {
+  const auto look = [](void* queues) { look_for_races_at_exit(*static_cast<BusyQueues*>(queues)); };
+  std::call_once(checks_at_exit_, [&] { abi::__cxa_atexit(look, &busy_queues_, nullptr); });
 }
 
 void CheckBackend::release(void* data) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <heddle/check.hpp>
 #include <memory>
+#include <mutex>
 
 #include "check/task_queue.hpp"
 #include "core/gpu_backend.hpp"
@@ -26,7 +27,14 @@ class CheckBackend final : public GpuBackend {
 
   [[nodiscard]] void* allocate(std::size_t bytes, Memory kind) override;
   void deallocate(void* data, Memory kind) override;
-  [[nodiscard]] MemorySpace space_of(const void* /*data*/) override { return MemorySpace::pageable; }
+  [[nodiscard]] MemorySpace space_of(const void* data) override;
+  bool pin(void* data, std::size_t bytes) override;
+  void unpin(void* data) override;
+
+  /// Reports the missing waits on one of its allocations, and lets kernels that were built for the CPU use it.
+  void watch(void* data);
+  /// The same for all device memory so far.
+  void watch_all();
 
   /// Frees memory with no wait.
   void release(void* data);
@@ -40,11 +48,13 @@ class CheckBackend final : public GpuBackend {
  private:
   [[nodiscard]] bool reserve(std::size_t bytes);
   void run_all();
+  void check_at_exit();
 
   BusyQueues busy_queues_;
   std::shared_ptr<GpuQueue> null_queue_;
 
   ForkSafeMutex mutex_;
+  std::once_flag checks_at_exit_;
   std::size_t capacity_;
   Counts counts_;
   std::array<Index, 4> until_fault_{-1, -1, -1, -1};

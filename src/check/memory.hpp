@@ -1,5 +1,5 @@
 /// The memory of all check devices. A device address is an inaccessible mapping, so the host faults on it. Its bytes
-/// are stored in a separate host allocation.
+/// are stored in a separate host allocation, until it is watched.
 #pragma once
 
 #include <cstddef>
@@ -10,6 +10,14 @@ namespace heddle::detail::check {
 void* create_memory(std::size_t bytes, bool on_host);
 /// Returns the number of device bytes freed, which is 0 for pinned and shared memory.
 std::size_t destroy_memory(void* data);
+
+/// Adds the program's own memory, unless its start is known already. destroy_memory forgets it.
+bool register_memory(void* data, std::size_t bytes);
+[[nodiscard]] bool is_registered(const void* address);
+
+/// Each makes allocations watched: see watched_memory.hpp.
+void watch_memory(void* data);
+void watch_device_memory();
 
 /// Where the bytes at an address live.
 struct Backing {

@@ -7,6 +7,7 @@
 #include "check/jacobi.hpp"
 #include "check/kernels.hpp"
 #include "check/memory.hpp"
+#include "check/races.hpp"
 #include "core/fail.hpp"
 #include "core/small_call_encoder.hpp"
 
@@ -22,6 +23,11 @@ bool poll(const Position& position, bool take_failure) {
   }
   position.report(take_failure);
   return true;
+}
+
+template <class Call>
+std::span<const std::byte> bytes_of(const Call& call) {
+  return std::as_bytes(std::span(&call, 1));
 }
 
 class CheckMarker final : public Marker {
@@ -96,7 +102,7 @@ class CheckExecutor final : public Executor {
     if (!copies && backend_.should_fail(Fault::launch))
       fail(Status::device_failure, "an injected fault refused the launch");
     const Position after =
-        tasks_.add(DeferredStep(routine_, step, backend_.should_fail(copies ? Fault::copy : Fault::kernel)), {}, true);
+        tasks_.add(task_for(step, backend_.should_fail(copies ? Fault::copy : Fault::kernel)), {}, true);
     if (const auto* reduce = std::get_if<Reduce>(&step); reduce != nullptr && reduce->to_host) {
       after.reach();
       after.report(true);
@@ -113,7 +119,8 @@ class CheckExecutor final : public Executor {
   void decompose(const Decomposition& step) override {
     if (backend_.should_fail(Fault::launch)) fail(Status::device_failure, "an injected fault refused the launch");
     const bool fails = backend_.should_fail(Fault::kernel);
-    const Position after = tasks_.add([=] { fails ? void() : execute(step); }, {}, true);
+    const Position after =
+        tasks_.add(watched(tasks_, routine_, bytes_of(step), [=] { fails ? void() : execute(step); }), {}, true);
     after.reach();
     after.report(true);
   }
@@ -131,6 +138,21 @@ class CheckExecutor final : public Executor {
   }
 
  private:
+  [[nodiscard]] Action task_for(const Step& step, bool fails) const {
+    const DeferredStep work(routine_, step, fails);
+    return std::visit(
+        [&]<class Call>(const Call& call) {
+          if constexpr (std::is_same_v<Call, Transfer>) {
+            return watched(tasks_, "a copy", call, work);
+          } else if constexpr (std::is_same_v<Call, Merged>) {
+            return watched(tasks_, "a small BLAS call", std::as_bytes(std::span(call.calls, call.count)), work);
+          } else {
+            return watched(tasks_, routine_, bytes_of(call), work);
+          }
+        },
+        step);
+  }
+
   CheckBackend& backend_;
   TaskQueue& tasks_;
   const char* routine_;
@@ -165,13 +187,19 @@ class CheckQueue final : public GpuQueue {
   }
 
   void fill(void* to, std::byte value, std::size_t bytes) override {
-    add([=] {
+    add(watched(*tasks_, "a fill", Transfer{to, nullptr, bytes}, [=] {
       const Backing backing = backing_of(to);
       if (backing.after < bytes) fail(Status::device_failure, "fill: the memory at ", to, " is freed");
       std::memset(backing.data, static_cast<int>(value), bytes);
-    });
+    }));
   }
-  void run_on_host(std::function<void()> function) override { add(std::move(function)); }
+  void run_on_host(std::function<void()> function) override { add(watched(std::move(function))); }
+
+  void run_cpu_kernel(const char* name, std::span<const std::byte> arguments, std::function<void()> kernel) override {
+    backend_.watch_all();
+    const std::lock_guard lock(mutex_);
+    tasks_->add(watched(*tasks_, text("the kernel ", name), arguments, std::move(kernel)), {}, true);
+  }
 
   [[nodiscard]] void* allocate(std::size_t bytes) override { return backend_.allocate(bytes, Memory::device); }
   void deallocate(void* data) override {

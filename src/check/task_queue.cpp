@@ -53,14 +53,14 @@ Position TaskQueue::add(std::function<void()> work, const Position& after, bool 
   Task task{std::move(work), {}, skips_after_failure};
   if (after.queue) task.after.push_back(after);
   auto lock = lock_queues();
-  const auto follow = [&](const std::shared_ptr<TaskQueue>& other) {
+  const auto wait_for = [&](const std::shared_ptr<TaskQueue>& other) {
     if (other && other->kind_ != Kind::independent && other.get() != this && !other->tasks_.empty())
       task.after.push_back(other->end());
   };
-  if (kind_ == Kind::with_null) follow(device_.null_.lock());
+  if (kind_ == Kind::with_null) wait_for(device_.null_.lock());
   if (kind_ == Kind::null) {
     device_.null_ = weak_from_this();
-    std::ranges::for_each(device_.busy_, follow);
+    std::ranges::for_each(device_.busy_, wait_for);
   }
   device_.busy_.insert(shared_from_this());
   tasks_.push_back(std::move(task));
@@ -86,12 +86,31 @@ void TaskQueue::advance() {
   next.reach();
 }
 
+TaskQueue::Predecessors TaskQueue::predecessors() const {
+  const auto lock = lock_queues();
+  return predecessors_;
+}
+
+Position TaskQueue::after_running() {
+  const auto lock = lock_queues();
+  return {shared_from_this(), finished_ + 1};
+}
+
+// The other queue may have run on and gained more, which can only hide a race.
+void TaskQueue::follow(const Position& earlier) {
+  auto& counts = predecessors_.counts;
+  for (const auto& [queue, count] : earlier.queue->predecessors_.counts) counts[queue] = std::max(counts[queue], count);
+  counts[earlier.queue] = std::max(counts[earlier.queue], earlier.count);
+  std::erase_if(counts, [](const auto& entry) { return entry.first.expired(); });
+}
+
 void TaskQueue::run_task(std::uint64_t number) {
   const std::lock_guard running(running_);
   auto lock = lock_queues();
   if (finished_ != number) return;
   std::optional<Error> error;
   for (const Position& earlier : tasks_.front().after) {
+    follow(earlier);
     std::optional<Failure>& before = earlier.queue->failure_;
     if (!before || before->task >= earlier.count) continue;
     error = before->error;
@@ -99,7 +118,7 @@ void TaskQueue::run_task(std::uint64_t number) {
     earlier.queue->leave_if_idle();
   }
   const bool skipped = tasks_.front().skips_after_failure && (error || failure_);
-  const std::function<void()> work = std::exchange(tasks_.front().work, nullptr);
+  std::function<void()> work = std::exchange(tasks_.front().work, nullptr);
   lock.unlock();
   try {
     if (work && !skipped) work();
@@ -108,6 +127,7 @@ void TaskQueue::run_task(std::uint64_t number) {
   } catch (const std::bad_alloc&) {
     error.emplace(Status::out_of_memory, "the host is out of memory");
   }
+  work = nullptr;
   lock.lock();
   if (error && !failure_) failure_ = {number, *error};
   tasks_.pop_front();

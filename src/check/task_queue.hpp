@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <heddle/error.hpp>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -58,6 +59,19 @@ class TaskQueue : public std::enable_shared_from_this<TaskQueue> {
   /// Runs the oldest task, if there is one.
   void advance();
 
+  /// How far into other queues a task's dependencies reach.
+  struct Predecessors {
+    std::map<std::weak_ptr<TaskQueue>, std::uint64_t, std::owner_less<>> counts;
+
+    [[nodiscard]] bool include(const Position& position) const {
+      const auto found = counts.find(position.queue);
+      return found != counts.end() && found->second >= position.count;
+    }
+  };
+  /// Both are for the task that is running.
+  [[nodiscard]] Predecessors predecessors() const;
+  [[nodiscard]] Position after_running();
+
  private:
   friend Position;
   friend BusyQueues;
@@ -75,6 +89,7 @@ class TaskQueue : public std::enable_shared_from_this<TaskQueue> {
 
   [[nodiscard]] Position end() { return {shared_from_this(), finished_ + tasks_.size()}; }
   void run_task(std::uint64_t number);
+  void follow(const Position& earlier);
   void leave_if_idle();
 
   BusyQueues& device_;
@@ -83,6 +98,7 @@ class TaskQueue : public std::enable_shared_from_this<TaskQueue> {
   std::deque<Task> tasks_;
   std::uint64_t finished_ = 0;
   std::optional<Failure> failure_;
+  Predecessors predecessors_;
   bool abandoned_ = false;
 };
 

@@ -1,5 +1,7 @@
-/// What a GPU, real or simulated, adds to the device interface. Only the merging layer and the tiler use it.
+/// What a GPU, real or simulated, adds to the device interface. The merging layer, the tiler and HIP's face use it.
 #pragma once
+
+#include <span>
 
 #include "core/backend.hpp"
 
@@ -21,8 +23,11 @@ class GpuBackend : public Backend {
   [[nodiscard]] virtual MemorySpace prepare_operand(const void* data) { return space_of(data); }
   /// Implements heddle::follow_owner_of.
   [[nodiscard]] virtual bool follow_owner_of(const void* /*data*/) { return false; }
-  /// Pins host memory for the rest of the process. A failure only makes copies slower.
-  virtual void pin(void* /*data*/, std::size_t /*bytes*/) {}
+  /// Pins host memory, and returns whether it could.
+  virtual bool pin(void* data, std::size_t bytes) = 0;
+  virtual void unpin(void* data) = 0;
+  /// One of CUDA's numbered attributes.
+  [[nodiscard]] virtual int attribute(int /*number*/) const { return 0; }
 
   /// Changes whenever the program resets the device, which frees all its memory.
   [[nodiscard]] virtual std::uint64_t epoch() { return 0; }
@@ -54,6 +59,18 @@ class GpuQueue : public Queue {
   [[nodiscard]] virtual bool is_capturing() { return false; }
   /// Whether it stands for a different stream in each thread, as cudaStreamPerThread does.
   [[nodiscard]] virtual bool is_per_thread() const { return false; }
+
+  /// It may be called only before any work is enqueued.
+  virtual void set_priority(int /*priority*/) {}
+  /// Enqueues a kernel that was built for the CPU, which only a simulated GPU can run.
+  virtual void run_cpu_kernel(const char* name, std::span<const std::byte> arguments, std::function<void()> kernel) = 0;
+  /// CUDA's stream capture, which only a real GPU has. The graph is ready to launch.
+  using Graph = std::shared_ptr<void>;
+  virtual void begin_capture(int /*mode*/) {}
+  [[nodiscard]] virtual Graph end_capture() { return nullptr; }
+  virtual void launch_graph(const Graph& /*graph*/) {
+    throw Error(Status::invalid_value, "the graph is of a real GPU");
+  }
 
  protected:
   explicit GpuQueue(GpuBackend& gpu) : Queue(gpu) {}

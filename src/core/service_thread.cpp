@@ -16,6 +16,8 @@ namespace heddle::detail {
 SignalsBlocked::SignalsBlocked() {
   sigset_t all;
   sigfillset(&all);
+  // A check device handles its own page faults.
+  sigdelset(&all, SIGSEGV);
   pthread_sigmask(SIG_SETMASK, &all, &before_);
 }
 

@@ -13,6 +13,11 @@
 #include "cuda/workspace.hpp"
 
 namespace heddle::detail::cuda {
+namespace {
+
+constinit std::atomic<bool> has_pinned_heap{false};
+
+}  // namespace
 
 CudaBackend::CudaBackend(int index, const cudaDeviceProp& card, const Chip& chip)
     : GpuBackend({.kind = DeviceKind::cuda,
@@ -88,9 +93,23 @@ void CudaBackend::deallocate(void* data, Memory kind) {
   });
 }
 
-void CudaBackend::pin(void* data, std::size_t bytes) {
+bool CudaBackend::pin(void* data, std::size_t bytes) {
   const Context::Scope scope(context_);
-  if (cudaHostRegister(data, bytes, cudaHostRegisterDefault) != cudaSuccess) cudaGetLastError();
+  if (cudaHostRegister(data, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped) != cudaSuccess)
+    return cudaGetLastError(), false;
+  if (is_in_heap(data)) has_pinned_heap = true;
+  return true;
+}
+
+void CudaBackend::unpin(void* data) {
+  context_.await([&] { return cudaHostUnregister(data); });
+}
+
+int CudaBackend::attribute(int number) const {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, static_cast<cudaDeviceAttr>(number), properties().index),
+        "asking for an attribute");
+  return value;
 }
 
 std::uint64_t CudaBackend::epoch() {
@@ -98,16 +117,12 @@ std::uint64_t CudaBackend::epoch() {
   return context_.epoch();
 }
 
-bool CudaBackend::is_exclusive() const {
-  int mode = 0;
-  check(cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, properties().index), "asking for the compute mode");
-  return mode != cudaComputeModeDefault;
-}
+bool CudaBackend::is_exclusive() const { return attribute(cudaDevAttrComputeMode) != cudaComputeModeDefault; }
 
 CudaBackend::Origin CudaBackend::origin_of(const void* data) {
   context_.refuse_if_forked();
-  // Asking the driver takes longer than a tiny product, and heddle itself never pins the heap.
-  if (is_in_heap(data) && !has_other_clients()) return {MemorySpace::pageable};
+  // Asking the driver takes longer than a tiny product, and the heap is seldom pinned.
+  if (is_in_heap(data) && !has_pinned_heap && !has_other_clients()) return {MemorySpace::pageable};
   // The driver's query needs no context, and so takes half the time of the runtime's.
   unsigned type = 0;
   int ordinal = 0;

@@ -30,7 +30,9 @@ class CudaBackend final : public GpuBackend {
 
   [[nodiscard]] void* allocate(std::size_t bytes, Memory kind) override;
   void deallocate(void* data, Memory kind) override;
-  void pin(void* data, std::size_t bytes) override;
+  bool pin(void* data, std::size_t bytes) override;
+  void unpin(void* data) override;
+  [[nodiscard]] int attribute(int number) const override;
   [[nodiscard]] std::uint64_t epoch() override;
   [[nodiscard]] bool is_exclusive() const override;
   [[nodiscard]] MemorySpace space_of(const void* data) override { return origin_of(data).space; }

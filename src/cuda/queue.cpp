@@ -3,6 +3,7 @@
 #include <tuple>
 #include <utility>
 
+#include "core/fail.hpp"
 #include "cuda/executor.hpp"
 #include "cuda/kernels.hpp"
 
@@ -65,10 +66,15 @@ class CudaQueue::Submission : NonCopyable {
 
 CudaQueue::CudaQueue(CudaBackend& backend, Ordering ordering)
     : GpuQueue(backend), backend_(backend), owned_(true), ordering_(ordering) {
+  create_stream(0);
+}
+
+void CudaQueue::create_stream(int priority) {
   const Context::Scope scope(backend_.context());
-  check(cudaStreamCreateWithFlags(&stream_,
-                                  ordering == Ordering::independent ? cudaStreamNonBlocking : cudaStreamDefault),
-        "creating a stream");
+  const unsigned flags = ordering_ == Ordering::independent ? cudaStreamNonBlocking : cudaStreamDefault;
+  cudaStream_t made = nullptr;
+  check(cudaStreamCreateWithPriority(&made, flags, priority), "creating a stream");
+  if (cudaStream_t before = std::exchange(stream_, made)) cudaStreamDestroy(before);
   epoch_ = backend_.context().epoch();
 }
 
@@ -116,6 +122,7 @@ void CudaQueue::fill(void* to, std::byte value, std::size_t bytes) {
 
 void CudaQueue::run_on_host(std::function<void()> function) {
   using Function = std::function<void()>;
+  if (is_capturing()) return capture_host_function(std::move(function));
   // The count falls when the function is destroyed, whether or not it was ever enqueued.
   ++backend_.host_functions();
   const std::shared_ptr<std::atomic<int>> counted(&backend_.host_functions(),
@@ -125,6 +132,25 @@ void CudaQueue::run_on_host(std::function<void()> function) {
   const Submission submission(*this);
   check(cudaLaunchHostFunc(stream_, run_once, held.get()), "adding a host function");
   std::ignore = held.release();
+}
+
+// The graph may run it many times, and owns it.
+void CudaQueue::capture_host_function(std::function<void()> function) {
+  using Function = std::function<void()>;
+  constexpr const char* doing = "adding a host function to a graph";
+  const Submission submission(*this);
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamGetCaptureInfo(stream_, &status, nullptr, &graph), doing);
+  auto held = std::make_unique<Function>(std::move(function));
+  cudaUserObject_t owner = nullptr;
+  const auto destroy = [](void* given) { delete static_cast<Function*>(given); };
+  check(cudaUserObjectCreate(&owner, held.get(), destroy, 1, cudaUserObjectNoDestructorSync), doing);
+  Function* kept = held.release();
+  const cudaError_t error = cudaGraphRetainUserObject(graph, owner);
+  cudaUserObjectRelease(owner);
+  check(error, doing);
+  check(cudaLaunchHostFunc(stream_, [](void* given) { (*static_cast<Function*>(given))(); }, kept), doing);
 }
 
 void* CudaQueue::allocate(std::size_t bytes) {
@@ -201,6 +227,37 @@ bool CudaQueue::is_capturing() {
   check(cudaStreamIsCapturing(live_stream(), &status), "asking about graph capture");
   if (status != cudaStreamCaptureStatusNone) exposed_ = true;
   return status != cudaStreamCaptureStatusNone;
+}
+
+void CudaQueue::set_priority(int priority) { create_stream(priority); }
+
+void CudaQueue::run_cpu_kernel(const char* name, std::span<const std::byte> /*arguments*/,
+                               std::function<void()> /*kernel*/) {
+  fail(Status::invalid_value, name, " was built for the CPU, so ", backend_.properties().name, " cannot run it");
+}
+
+void CudaQueue::begin_capture(int mode) {
+  const Submission submission(*this);
+  check(cudaStreamBeginCapture(stream_, static_cast<cudaStreamCaptureMode>(mode)), "beginning a capture");
+}
+
+GpuQueue::Graph CudaQueue::end_capture() {
+  Context& context = backend_.context();
+  const Context::Scope scope(context);
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t ready = nullptr;
+  cudaError_t error = cudaStreamEndCapture(stream_, &graph);
+  if (error == cudaSuccess) error = cudaGraphInstantiate(&ready, graph);
+  if (graph != nullptr) cudaGraphDestroy(graph);
+  check(error, "ending a capture");
+  return {ready, [&context, epoch = context.epoch()](cudaGraphExec_t own) {
+            context.release(epoch, [&] { return cudaGraphExecDestroy(own); });
+          }};
+}
+
+void CudaQueue::launch_graph(const Graph& graph) {
+  const Submission submission(*this);
+  check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(graph.get()), stream_), "launching a graph");
 }
 
 }  // namespace heddle::detail::cuda

@@ -36,10 +36,18 @@ class CudaQueue final : public GpuQueue {
   [[nodiscard]] bool is_per_thread() const override { return stream_ == cudaStreamPerThread; }
   [[nodiscard]] bool is_capturing() override;
 
+  void set_priority(int priority) override;
+  void run_cpu_kernel(const char* name, std::span<const std::byte> arguments, std::function<void()> kernel) override;
+  void begin_capture(int mode) override;
+  [[nodiscard]] Graph end_capture() override;
+  void launch_graph(const Graph& graph) override;
+
  private:
   /// Holds the context and the lock while work is enqueued.
   class Submission;
 
+  void create_stream(int priority);
+  void capture_host_function(std::function<void()> function);
   [[nodiscard]] std::uint64_t final_signal() const {
     return exposed_ || backend_.context().is_forked() ? 0 : last_signal_.load();
   }

@@ -3,7 +3,8 @@
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 file(GLOB generator CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/api/*.py)
 set(outputs flat_routines.hpp flat_routines.cpp catalog_entries.cpp c_routines.cpp rocblas_routines.cpp blas_symbols.cpp cublas_symbols.cpp
-            include/heddle/routines.h compat/rocblas/routines.h heddle_interfaces.inc heddle_bodies.inc)
+            include/heddle/routines.h compat/rocblas/routines.h compat/rocsolver/routines.h compat/hipblas/routines.h
+            rocblas_only_routines.cpp heddle_interfaces.inc heddle_bodies.inc)
 list(TRANSFORM outputs PREPEND ${heddle_generated}/)
 add_custom_command(
   OUTPUT ${outputs}
@@ -14,8 +15,10 @@ add_custom_target(heddle_generate DEPENDS ${outputs})
 
 add_library(heddle_flat STATIC ${heddle_generated}/catalog_entries.cpp ${heddle_generated}/flat_routines.cpp)
 add_library(heddle_c OBJECT c/runtime.cpp python/arrays.cpp ${heddle_generated}/c_routines.cpp)
-add_library(heddle_rocblas SHARED hip/devices.cpp hip/errors.cpp hip/memory.cpp hip/streams.cpp rocblas/forward.cpp
-                                  rocblas/handle.cpp ${heddle_generated}/rocblas_routines.cpp)
+add_library(heddle_rocblas SHARED hip/capture.cpp hip/copies.cpp hip/devices.cpp hip/errors.cpp hip/events.cpp hip/memory.cpp
+                                  hip/properties.cpp hip/streams.cpp rocblas/extended.cpp rocblas/extra_routines.cpp rocblas/forward.cpp
+                                  rocblas/handle.cpp rocblas/hipblas.cpp ${heddle_generated}/rocblas_routines.cpp
+                                  ${heddle_generated}/rocblas_only_routines.cpp)
 add_library(heddle::rocblas ALIAS heddle_rocblas)
 
 # What an unmodified program calls, and the part of libheddle that serves those calls.
@@ -42,6 +45,8 @@ endforeach()
 # They only forward, and there are many.
 heddle_source_option(${heddle_cheap_optimisation} ${heddle_generated}/c_routines.cpp ${heddle_generated}/rocblas_routines.cpp
                      ${heddle_generated}/blas_symbols.cpp ${heddle_generated}/cublas_symbols.cpp)
+# Some of their parameters are only hints.
+set_property(SOURCE ${heddle_generated}/rocblas_routines.cpp APPEND PROPERTY COMPILE_OPTIONS -Wno-unused-parameter)
 heddle_precompile(heddle_rocblas)
 heddle_precompile(heddle_interposer)
 
@@ -78,6 +83,18 @@ target_include_directories(
 set_target_properties(
   heddle_rocblas PROPERTIES OUTPUT_NAME heddle-rocblas EXPORT_NAME rocblas VERSION ${PROJECT_VERSION}
                             SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN)
+
+if(HEDDLE_HIPCC)
+  add_library(heddle_hip_cpu SHARED hip/cpu/block.cpp hip/cpu/launch.cpp)
+  heddle_target_defaults(heddle_hip_cpu)
+  heddle_export_public_names(heddle_hip_cpu)
+  target_include_directories(heddle_hip_cpu PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(heddle_hip_cpu PRIVATE heddle_rocblas heddle Boost::context Threads::Threads)
+  # Threads that outlive it would run its destructor of their fibers.
+  target_link_options(heddle_hip_cpu PRIVATE LINKER:-z,nodelete)
+  set_target_properties(heddle_hip_cpu PROPERTIES OUTPUT_NAME heddle-hip-cpu VERSION ${PROJECT_VERSION}
+                                                  SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN)
+endif()
 
 if(HEDDLE_FORTRAN)
   add_library(heddle_fortran SHARED fortran/heddle.f90)

@@ -130,6 +130,11 @@ void release(Queue* queue, void* data) {
 
 }  // namespace
 
+std::optional<Allocation> whole_allocation_at(const void* data) {
+  const Allocation range = immortal<Registry>().range_at(static_cast<const std::byte*>(data), 0);
+  return range.backend != nullptr ? std::optional(range) : std::nullopt;
+}
+
 void* allocate(Backend& backend, std::size_t count, std::size_t size, Memory kind) {
   return obtain(backend, nullptr, count, size, kind);
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "core/backend.hpp"
 
@@ -58,6 +59,9 @@ class RecentAllocations {
 
 /// This thread's cache, cleared if the registry has changed.
 RecentAllocations& recent_allocations();
+
+/// As allocation_at, but slower, and with the allocation's kind.
+std::optional<Allocation> whole_allocation_at(const void* data);
 
 /// The allocation that holds this address, or null. It lasts until this thread next asks.
 inline const Allocation* allocation_at(const void* data) {

@@ -1,6 +1,7 @@
 #include <heddle/memory.hpp>
 
 #include "plan/locate.hpp"
+#include "plan/merge/merging_queue.hpp"
 #include "routines/call.hpp"
 
 namespace heddle {
@@ -23,7 +24,9 @@ void submit(const Call& call, const Transfer& step) {
   const bool to_pageable = is_pageable(call, {"transfer", "the destination", step.to, span(step.to_pitch)});
   const bool from_pageable = is_pageable(call, {"transfer", "the source", step.from, span(step.from_pitch)});
   call.queue().run("transfer", [&](Executor& device) { return device.run(step); });
-  if (to_pageable || from_pageable) call.queue().wait();
+  if (!to_pageable && !from_pageable) return;
+  // A graph makes the copy when it is launched.
+  if (!MergingQueue::of(call.queue())->flushed().is_capturing()) call.queue().wait();
 }
 
 }  // namespace

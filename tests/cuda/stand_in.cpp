@@ -162,6 +162,7 @@ int __wrap_cudaHostRegister(void* data) {
   return locked([&] { return state.ever_pinned.insert(data), current->pinned.insert(data), 0; });
 }
 int __wrap_cudaStreamCreateWithFlags(cudaStream_t* stream) { return create(stream); }
+int __wrap_cudaStreamCreateWithPriority(cudaStream_t* stream) { return create(stream); }
 int __wrap_cudaStreamDestroy(void* stream) { return use(stream); }
 int __wrap_cudaStreamSynchronize(void* stream) { return use(stream); }
 int __wrap_cudaStreamQuery(void* stream) { return use(stream); }

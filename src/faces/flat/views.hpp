@@ -83,7 +83,7 @@ inline IndexSlot position_slot(const Array& x, int first) {
   return {static_cast<std::int64_t*>(x.data), first};
 }
 
-inline Indices indices(const Array& x) { return {x.data, static_cast<int>(size_of(x.type))}; }
+inline Indices indices(const Array& x) { return {x.data, static_cast<int>(size_of(x.type)), x.batch}; }
 
 using std::max;
 using std::min;

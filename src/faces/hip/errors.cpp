@@ -26,32 +26,17 @@ hipError_t heddle::hip::report(Status status, const char* message) {
   }
 }
 
+hipError_t heddle_hip_report(hipError_t error, const char* cause) { return heddle::hip::report(error, cause); }
+
 hipError_t hipGetLastError() { return std::exchange(pending, hipSuccess); }
 hipError_t hipPeekAtLastError() { return pending; }
 
 const char* hipGetErrorName(hipError_t error) {
-#define HEDDLE_NAME(code) \
-  case code: return #code
+#define HEDDLE_NAME(name, number) \
+  case number: return "hipError" #name;
   switch (error) {
-    HEDDLE_NAME(hipSuccess);
-    HEDDLE_NAME(hipErrorInvalidValue);
-    HEDDLE_NAME(hipErrorOutOfMemory);
-    HEDDLE_NAME(hipErrorNotInitialized);
-    HEDDLE_NAME(hipErrorInvalidConfiguration);
-    HEDDLE_NAME(hipErrorInvalidPitchValue);
-    HEDDLE_NAME(hipErrorInvalidDevicePointer);
-    HEDDLE_NAME(hipErrorInvalidMemcpyDirection);
-    HEDDLE_NAME(hipErrorInsufficientDriver);
-    HEDDLE_NAME(hipErrorNoDevice);
-    HEDDLE_NAME(hipErrorInvalidDevice);
-    HEDDLE_NAME(hipErrorNoBinaryForGpu);
-    HEDDLE_NAME(hipErrorInvalidHandle);
-    HEDDLE_NAME(hipErrorNotReady);
-    HEDDLE_NAME(hipErrorIllegalAddress);
-    HEDDLE_NAME(hipErrorLaunchOutOfResources);
-    HEDDLE_NAME(hipErrorLaunchFailure);
-    HEDDLE_NAME(hipErrorNotSupported);
-    default: return "hipErrorUnknown";
+    HEDDLE_HIP_ERRORS(HEDDLE_NAME)
+    default: return error == hipSuccess ? "hipSuccess" : "hipErrorUnknown";
   }
 #undef HEDDLE_NAME
 }

@@ -1,6 +1,9 @@
 #include <cstdint>
+#include <map>
+#include <mutex>
 
-#include "faces/hip/state.hpp"
+#include "faces/cxx/for_hip.hpp"
+#include "faces/hip/capture.hpp"
 
 using namespace heddle;
 using namespace heddle::hip;
@@ -11,16 +14,9 @@ hipError_t allocate_as(void** data, std::size_t count, std::size_t size, Memory 
   return attempt([&] {
     given(data) = nullptr;
     *data = allocate(current_device(), count, size, kind);
+    for_hip::watch(current_device(), *data);
   });
 }
-
-void check_kind(hipMemcpyKind kind) {
-  if (kind < hipMemcpyHostToHost || kind > hipMemcpyDefault) {
-    throw Failure(hipErrorInvalidMemcpyDirection, "there is no kind of copy " + std::to_string(kind));
-  }
-}
-
-hipError_t then_wait(hipError_t error) { return error != hipSuccess ? error : hipStreamSynchronize(nullptr); }
 
 // Managed memory never moves, so a hint has only to be valid.
 hipError_t take_hint(const void* data, int device) {
@@ -28,6 +24,33 @@ hipError_t take_hint(const void* data, int device) {
     given(static_cast<const char*>(data));
     if (device != hipCpuDeviceId) device_numbered(device);
   });
+}
+
+struct Registry {
+  struct Range {
+    std::size_t bytes;
+    Device device;
+  };
+  std::mutex mutex;
+  std::map<const char*, Range> by_start;
+
+  [[nodiscard]] bool overlaps(const void* data, std::size_t bytes) const {
+    const auto* start = static_cast<const char*>(data);
+    const auto after = by_start.lower_bound(start + bytes);
+    return after != by_start.begin() && std::prev(after)->first + std::prev(after)->second.bytes > start;
+  }
+};
+
+Registry& registry() {
+  static auto& all = *new Registry;
+  return all;
+}
+
+hipMemoryType type_of_memory(const void* data, std::optional<Memory> kind) {
+  if (kind == Memory::device) return hipMemoryTypeDevice;
+  if (kind == Memory::shared) return hipMemoryTypeManaged;
+  const std::lock_guard lock(registry().mutex);
+  return kind || registry().overlaps(data, 1) ? hipMemoryTypeHost : hipMemoryTypeUnregistered;
 }
 
 }  // namespace
@@ -50,7 +73,9 @@ hipError_t hipMallocPitch(void** data, size_t* pitch, size_t width, size_t heigh
 hipError_t hipMallocAsync(void** data, size_t bytes, hipStream_t stream) {
   return attempt([&] {
     given(data) = nullptr;
+    refuse_in_capture(stream, "an allocation");
     *data = allocate_async(stream_of(stream), bytes, 1);
+    for_hip::watch(stream_of(stream).device(), *data);
   });
 }
 
@@ -58,12 +83,51 @@ hipError_t hipHostGetDevicePointer(void** on_device, void* on_host, unsigned /*f
   return attempt([&] { given(on_device) = &given(static_cast<char*>(on_host)); });
 }
 
+hipError_t hipHostRegister(void* data, size_t bytes, unsigned /*flags*/) {
+  return attempt([&] {
+    const char* start = &given(static_cast<char*>(data));
+    if (bytes == 0) throw Failure(hipErrorInvalidValue, "there are no bytes to register");
+    const std::lock_guard lock(registry().mutex);
+    if (registry().overlaps(data, bytes) || for_hip::allocation_holding(current_device(), data).kind)
+      throw Failure(hipErrorHostMemoryAlreadyRegistered,
+                    "some of the memory is registered already, or HIP allocated it");
+    for_hip::register_memory(current_device(), data, bytes);
+    registry().by_start.emplace(start, Registry::Range{bytes, current_device()});
+  });
+}
+
+hipError_t hipHostUnregister(void* data) {
+  return attempt([&] {
+    std::unique_lock lock(registry().mutex);
+    const auto range = registry().by_start.extract(static_cast<char*>(data));
+    lock.unlock();
+    if (!range) throw Failure(hipErrorHostMemoryNotRegistered, "no registered memory starts there");
+    for_hip::unregister_memory(range.mapped().device, data);
+  });
+}
+
+hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* data) {
+  return attempt([&] {
+    const auto [device, kind] = for_hip::allocation_holding(current_device(), data);
+    const hipMemoryType type = type_of_memory(data, kind);
+    void* address = const_cast<void*>(data);
+    given(attributes) = {.type = type,
+                         .device = number_of(device),
+                         .devicePointer = type != hipMemoryTypeUnregistered ? address : nullptr,
+                         .hostPointer = type != hipMemoryTypeDevice ? address : nullptr,
+                         .isManaged = type == hipMemoryTypeManaged ? 1 : 0};
+  });
+}
+
 hipError_t hipFree(void* data) {
   return attempt([&] { deallocate(data); });
 }
 hipError_t hipHostFree(void* data) { return hipFree(data); }
 hipError_t hipFreeAsync(void* data, hipStream_t stream) {
-  return attempt([&] { deallocate_async(stream_of(stream), data); });
+  return attempt([&] {
+    refuse_in_capture(stream, "the freeing of memory");
+    deallocate_async(stream_of(stream), data);
+  });
 }
 
 hipError_t hipMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
@@ -79,38 +143,3 @@ hipError_t hipMemPrefetchAsync(const void* data, size_t /*bytes*/, int device, h
 hipError_t hipMemAdvise(const void* data, size_t /*bytes*/, hipMemoryAdvise /*advice*/, int device) {
   return take_hint(data, device);
 }
-
-hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind kind, hipStream_t stream) {
-  return attempt([&] {
-    check_kind(kind);
-    transfer_async(stream_of(stream), to, from, bytes);
-  });
-}
-
-hipError_t hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
-                            hipMemcpyKind kind, hipStream_t stream) {
-  return attempt([&] {
-    check_kind(kind);
-    if (width > to_pitch || width > from_pitch)
-      throw Failure(hipErrorInvalidPitchValue, "the width is more than a pitch");
-    const auto rows = static_cast<Index>(width);
-    const auto cols = static_cast<Index>(height);
-    transfer_async(stream_of(stream), matrix(static_cast<i8*>(to), rows, cols, static_cast<Index>(to_pitch)),
-                   matrix(static_cast<const i8*>(from), rows, cols, static_cast<Index>(from_pitch)));
-  });
-}
-
-hipError_t hipMemsetAsync(void* to, int value, size_t bytes, hipStream_t stream) {
-  return attempt([&] { fill_async(stream_of(stream), to, static_cast<std::byte>(value), bytes); });
-}
-
-hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind kind) {
-  return then_wait(hipMemcpyAsync(to, from, bytes, kind, nullptr));
-}
-
-hipError_t hipMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
-                       hipMemcpyKind kind) {
-  return then_wait(hipMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, kind, nullptr));
-}
-
-hipError_t hipMemset(void* to, int value, size_t bytes) { return then_wait(hipMemsetAsync(to, value, bytes, nullptr)); }

@@ -38,6 +38,14 @@ hipError_t attempt(F f) {
   return own != hipSuccess ? own : other;
 }
 
+/// "Not ready" is an answer, and so is not kept as the last error.
+template <class F>
+hipError_t query(F is_done) {
+  bool done = true;
+  const hipError_t error = attempt([&] { done = is_done(); });
+  return done ? error : hipErrorNotReady;
+}
+
 template <class T>
 T& given(T* pointer) {
   if (pointer == nullptr) throw Failure(hipErrorInvalidValue, "an argument is a null pointer");
@@ -47,8 +55,18 @@ T& given(T* pointer) {
 inline bool is_cuda(Device device) { return device.properties().kind == DeviceKind::cuda; }
 
 Device current_device();
-/// HIP's devices are the GPUs; or, if heddle's default device is not one, that alone.
+/// HIP's devices are the GPUs; or, if heddle's default device is not one, that alone. HIP_VISIBLE_DEVICES picks from
+/// them.
 Device device_numbered(int index);
+int number_of(Device device);
+
+/// The lanes in a warp, on a device that is no GPU.
+int cpu_warp_size();
+/// For a kernel that was built for another kind of device: says so once on stderr, and throws.
+[[noreturn]] void warn_of_kernel(const std::string& cause);
+/// `kernel` keeps `arguments` alive.
+HEDDLE_API hipError_t launch_cpu_kernel(hipStream_t stream, const char* name, std::span<const std::byte> arguments,
+                                        const std::function<void()>& kernel);
 
 /// Null is the current device's null stream. On a GPU, a stream that HIP did not make is taken to be CUDA's.
 Stream stream_of(hipStream_t stream);

@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
-#include <optional>
-
-#include "faces/hip/state.hpp"
+#include <cstring>
 
 namespace heddle::flat {
 namespace {
@@ -26,25 +24,6 @@ void apply_contract(const Routine& routine, Arguments& p) {
   }
 }
 
-std::optional<Type> type_of(rocblas_datatype type) {
-  switch (type) {
-    case rocblas_datatype_f16_r: return Type::f16;
-    case rocblas_datatype_bf16_r: return Type::bf16;
-    case rocblas_datatype_f32_r: return Type::f32;
-    case rocblas_datatype_f64_r: return Type::f64;
-    case rocblas_datatype_f32_c: return Type::c32;
-    case rocblas_datatype_f64_c: return Type::c64;
-    case rocblas_datatype_i8_r: return Type::i8;
-    case rocblas_datatype_i32_r: return Type::i32;
-    default: return std::nullopt;
-  }
-}
-
-bool computes(Type in, Type out, Type compute) {
-  if (size_of(in) == 2 && compute == Type::f32) return out == in || out == Type::f32;
-  return compute == out && out == (in == Type::i8 ? Type::i32 : in) && in != Type::bf16;
-}
-
 }  // namespace
 
 rocblas_status rocblas_status_of(Status status, const char* message) {
@@ -58,44 +37,32 @@ rocblas_status rocblas_status_of(Status status, const char* message) {
   }
 }
 
-rocblas_status forward(rocblas_handle handle, const char* name, const Routine& routine, Arguments&& arguments) {
-  return with_native(handle, name, [&](const Handle& native) {
+rocblas_status forward(rocblas_handle handle, const char* /*name*/, const Routine& routine, Arguments&& arguments) {
+  if (const rocblas_status early = status_before_work(handle)) return early;
+  return attempt([&] {
     routine.check_options(arguments);
     apply_contract(routine, arguments);
-    routine.run(native, arguments);
+    // Level 1 keeps its results, and a rotation's values, in `c`.
+    if (hip::open_captures != 0 && routine.level == 1 && arguments.c.data != nullptr &&
+        handle->native.pointer_mode() == PointerMode::host) {
+      hip::refuse_in_capture(handle->stream, "a call whose result or rotation is the host's");
+    }
+    run_or_record(handle, arguments, routine.run);
   });
 }
 
-rocblas_status gemm_ex(rocblas_handle handle, const GemmEx& call) {
-  if (!is_live(handle)) return rocblas_status_invalid_handle;
-  if (handle->in_size_query) return rocblas_status_size_unchanged;
-  const auto in = type_of(call.a.type);
-  const auto out = type_of(call.d.type);
-  const auto compute = type_of(call.compute_type);
-  if (!in || !out || !compute || call.b.type != call.a.type || call.c.type != call.d.type ||
-      !computes(*in, *out, *compute)) {
-    return rocblas_status_not_implemented;
-  }
-  const Arguments p{.type = *in,
-                    .a = array(call.a.data, *in, call.a.batch),
-                    .alpha = {call.alpha, *compute},
-                    .b = array(call.b.data, *in, call.b.batch),
-                    .beta = {call.beta, *compute},
-                    .c = array(call.d.data, *out, call.d.batch),
-                    .k = call.k,
-                    .lda = call.a.ld,
-                    .ldb = call.b.ld,
-                    .ldc = call.d.ld,
-                    .m = call.m,
-                    .n = call.n,
-                    .transa = call.transa,
-                    .transb = call.transb};
-  return attempt([&] {
-    routines::gemm.check_options(p);
-    if (call.c.data == call.d.data && call.c.ld == call.d.ld) return routines::gemm.run(handle->native, p);
-    gemm(handle->native, p.alpha, general_op(p.transa, p.a, p.m, p.k, p.lda),
-         general_op(p.transb, p.b, p.k, p.n, p.ldb), p.beta,
-         full(array(call.c.data, *out, call.c.batch), p.m, p.n, call.c.ld), full(p.c, p.m, p.n, p.ldc));
+void record(rocblas_handle handle, Arguments p, const std::function<void(const Handle&, const Arguments&)>& run) {
+  const auto kept = std::make_shared<std::array<c64, 2>>();
+  const auto keep = [&](Scalar& scalar, c64& room) {
+    if (scalar.address() == nullptr || handle->native.pointer_mode() == PointerMode::device) return;
+    scalar = {std::memcpy(static_cast<void*>(&room), scalar.address(), size_of(scalar.type())), scalar.type()};
+  };
+  keep(p.alpha, kept->front());
+  keep(p.beta, kept->back());
+  hip::record(handle->stream, [p, run, kept, settings = handle->native](const Stream& on) {
+    Handle native = settings;
+    native.set_stream(on);
+    run(native, p);
   });
 }
 
@@ -108,10 +75,11 @@ rocblas_status copy_matrix(Index rows, Index cols, Index element_bytes, const vo
     return rocblas_status_invalid_size;
   }
   return attempt([&] {
-    const Stream queue = hip::stream_of(stream);
-    transfer_async(queue, matrix(static_cast<i8*>(to), rows * element_bytes, cols, to_ld * element_bytes),
-                   matrix(static_cast<const i8*>(from), rows * element_bytes, cols, from_ld * element_bytes));
-    if (wait) queue.wait();
+    hip::enqueue(stream, [=](const Stream& on) {
+      transfer_async(on, matrix(static_cast<i8*>(to), rows * element_bytes, cols, to_ld * element_bytes),
+                     matrix(static_cast<const i8*>(from), rows * element_bytes, cols, from_ld * element_bytes));
+      if (wait) on.wait();
+    });
   });
 }
 

@@ -77,12 +77,8 @@ rocblas_status rocblas_destroy_handle(rocblas_handle handle) {
 
 rocblas_status rocblas_set_stream(rocblas_handle handle, hipStream_t stream) {
   return set(handle, [&] {
-    try {
-      handle->native.set_stream(stream != nullptr ? hip::stream_of(stream)
-                                                  : Stream::null(handle->native.stream().device()));
-    } catch (const hip::Failure& failure) {
-      throw Error(Status::invalid_value, failure.what());
-    }
+    handle->native.set_stream(stream != nullptr ? hip::stream_of(stream)
+                                                : Stream::null(handle->native.stream().device()));
     handle->stream = stream;
   });
 }

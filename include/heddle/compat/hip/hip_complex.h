@@ -1,20 +1,29 @@
 /* HIP's complex numbers. */
 #pragma once
 
+#include <hip/hip_vector_types.h>
 #include <math.h>
 
-#ifdef __CUDACC__
-#define HEDDLE_COMPLEX static __host__ __device__ inline
+#define HEDDLE_COMPLEX static HEDDLE_ANYWHERE inline
+
+#ifdef __cplusplus
+/* It has the members of hipBLAS's complex types too. */
+template <class Real, class Pair>
+struct HeddleComplex : Pair {
+  HeddleComplex() = default;
+  HEDDLE_ANYWHERE constexpr HeddleComplex(Real re, Real im = 0) : Pair{re, im} {}
+  HEDDLE_ANYWHERE constexpr HeddleComplex(Pair parts) : Pair(parts) {}
+
+  HEDDLE_ANYWHERE constexpr Real real() const { return this->x; }
+  HEDDLE_ANYWHERE constexpr Real imag() const { return this->y; }
+  HEDDLE_ANYWHERE void real(Real value) { this->x = value; }
+  HEDDLE_ANYWHERE void imag(Real value) { this->y = value; }
+};
+typedef HeddleComplex<float, float2> hipFloatComplex;
+typedef HeddleComplex<double, double2> hipDoubleComplex;
+#else
 typedef float2 hipFloatComplex;
 typedef double2 hipDoubleComplex;
-#else
-#define HEDDLE_COMPLEX static inline
-typedef struct __attribute__((aligned(8))) {
-  float x, y;
-} hipFloatComplex;
-typedef struct __attribute__((aligned(16))) {
-  double x, y;
-} hipDoubleComplex;
 #endif
 typedef hipFloatComplex hipComplex;
 
@@ -37,6 +46,23 @@ typedef hipFloatComplex hipComplex;
   }
 HEDDLE_COMPLEX_FUNCTIONS(hipFloatComplex, float, f)
 HEDDLE_COMPLEX_FUNCTIONS(hipDoubleComplex, double, )
+
+#ifdef __cplusplus
+#define HEDDLE_COMPLEX_OPERATOR(Z, op, function)                        \
+  HEDDLE_COMPLEX Z operator op(Z a, Z b) { return function(a, b); }     \
+  HEDDLE_COMPLEX Z& operator op##=(Z& a, Z b) { return a = a op b; }
+#define HEDDLE_COMPLEX_OPERATORS(Z, Real, f)                                                  \
+  HEDDLE_COMPLEX_OPERATOR(Z, +, hipCadd##f) HEDDLE_COMPLEX_OPERATOR(Z, -, hipCsub##f)         \
+  HEDDLE_COMPLEX_OPERATOR(Z, *, hipCmul##f) HEDDLE_COMPLEX_OPERATOR(Z, /, hipCdiv##f)         \
+  HEDDLE_COMPLEX Z operator*(Z a, Real b) { return Z(a.x * b, a.y * b); }                     \
+  HEDDLE_COMPLEX Z operator*(Real a, Z b) { return b * a; }                                   \
+  HEDDLE_COMPLEX Z operator/(Z a, Real b) { return Z(a.x / b, a.y / b); }                     \
+  HEDDLE_COMPLEX Z operator-(Z a) { return Z(-a.x, -a.y); }                                   \
+  HEDDLE_COMPLEX bool operator==(Z a, Z b) { return a.x == b.x && a.y == b.y; }               \
+  HEDDLE_COMPLEX bool operator!=(Z a, Z b) { return !(a == b); }
+HEDDLE_COMPLEX_OPERATORS(hipFloatComplex, float, f)
+HEDDLE_COMPLEX_OPERATORS(hipDoubleComplex, double, )
+#endif
 /* clang-format on */
 
 HEDDLE_COMPLEX hipComplex make_hipComplex(float x, float y) { return make_hipFloatComplex(x, y); }

@@ -1,8 +1,12 @@
 /* The rocBLAS API, on heddle. docs/rocblas.md says what is covered, and rocblas/routines.h lists the routines. */
 #pragma once
 
-#include <hip/hip_runtime_api.h>
-#include <stdbool.h>
+#include <assert.h>
+#include <hip/detail/halves.h>
+#include <hip/hip_runtime.h>
+#ifdef ROCM_MATHLIBS_API_USE_HIP_COMPLEX
+#include <hip/hip_complex.h>
+#endif
 
 #define ROCBLAS_VERSION_MAJOR 4
 #define ROCBLAS_VERSION_MINOR 4
@@ -10,34 +14,33 @@
 
 typedef int32_t rocblas_int;
 typedef int64_t rocblas_stride;
+typedef float rocblas_float;
+typedef double rocblas_double;
 typedef struct _rocblas_handle* rocblas_handle;
-
-/* Conversions of the 16-bit types, rounding to nearest even. */
-HEDDLE_C_API uint16_t heddle_half_bits(float value, bool bfloat);
-HEDDLE_C_API float heddle_half_value(uint16_t bits, bool bfloat);
 
 #ifdef __cplusplus
 #include <complex>
 
-template <bool Bfloat>
-struct HeddleHalf {
-  uint16_t data;
-
-  HeddleHalf() = default;
-  HeddleHalf(float value) : data(heddle_half_bits(value, Bfloat)) {}
-  operator float() const { return heddle_half_value(data, Bfloat); }
-};
 typedef HeddleHalf<false> rocblas_half;
 typedef HeddleHalf<true> rocblas_bfloat16;
 
 template <class T>
 using rocblas_complex_num = std::complex<T>;
-typedef std::complex<float> rocblas_float_complex;
-typedef std::complex<double> rocblas_double_complex;
 #else
 /* clang-format off */
 typedef struct { uint16_t data; } rocblas_half;
 typedef struct { uint16_t data; } rocblas_bfloat16;
+/* clang-format on */
+#endif
+
+#ifdef ROCM_MATHLIBS_API_USE_HIP_COMPLEX
+typedef hipFloatComplex rocblas_float_complex;
+typedef hipDoubleComplex rocblas_double_complex;
+#elif defined(__cplusplus)
+typedef std::complex<float> rocblas_float_complex;
+typedef std::complex<double> rocblas_double_complex;
+#else
+/* clang-format off */
 typedef struct { float x, y; } rocblas_float_complex;
 typedef struct { double x, y; } rocblas_double_complex;
 /* clang-format on */

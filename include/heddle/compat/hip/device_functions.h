@@ -1,0 +1,4 @@
+/* All of its names come with this. */
+#pragma once
+
+#include <hip/hip_runtime.h>

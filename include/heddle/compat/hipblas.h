@@ -1,0 +1,4 @@
+/* The older name of this header. */
+#pragma once
+
+#include <hipblas/hipblas.h>
