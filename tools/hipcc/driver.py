@@ -18,6 +18,8 @@ Builds a HIP program against heddle. Its kernels are built for the GPU if this m
   HEDDLE_CXX          the host compiler (c++)
   HEDDLE_NVCC         CUDA's compiler (nvcc)"""
 
+CMAKE_PROBES = ("CMakeHIPCompilerId.hip", "CMakeHIPCompilerABI.hip", "testHIPCompiler.hip")
+
 
 def hip_version(rocm: Path) -> str:
     header = (rocm / "include/hip/hip_version.h").read_text()
@@ -44,7 +46,7 @@ def hipconfig(rocm: Path, words: list[str]) -> None:
 
 def answer_cmake(rocm: Path, options: Options) -> None:
     """CMake's HIP language takes only clang. It tells one by these macros, and reads the rest from the output of -v."""
-    if any(Path(file.path).name == "CMakeHIPCompilerId.hip" for file in options.sources):
+    if any(Path(file.path).name in CMAKE_PROBES for file in options.sources):
         numbers = {"__clang__": 1, "__clang_major__": 19, "__clang_minor__": 0, "__clang_patchlevel__": 0}
         options.flags += [(f"-D{name}={number}",) for name, number in numbers.items()]
         options.target = "cpu"
