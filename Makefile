@@ -54,7 +54,7 @@ format:
 
 test-packages:
 	scripts/install-packages build
-	scripts/install-packages test || echo "Going on, so the tests that need clang, MPI, Boost or Netlib's testers may be left out."
+	scripts/install-packages test || echo "Going on, so the tests that need clang, MPI or Netlib's testers may be left out."
 
 clean:
 	rm -rf build

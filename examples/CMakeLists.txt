@@ -18,6 +18,7 @@ heddle_example(solvers solvers.cpp heddle::heddle)
 heddle_example(rocblas_batch rocblas_batch.cpp heddle::rocblas)
 heddle_example(rocblas_threads rocblas_threads.cpp heddle::rocblas)
 heddle_example(hip_tasks hip_tasks.cpp heddle::rocblas)
+heddle_example(hermitian hip/hermitian.cpp heddle::rocblas)
 
 if(HEDDLE_CUDA)
   configure_file(hip_tasks.cpp hip_tasks.cu COPYONLY)
