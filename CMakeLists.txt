@@ -28,6 +28,7 @@ option(HEDDLE_HIPCC "Build heddle-hipcc, which needs Boost.Context" ${Boost_FOUN
 if(HEDDLE_HIPCC)
   find_package(Boost CONFIG REQUIRED COMPONENTS context)
 endif()
+option(HEDDLE_HIP "Build the plug-in for AMD GPUs, which needs ROCm" OFF)
 option(HEDDLE_WERROR "Treat warnings as errors" OFF)
 option(HEDDLE_PRECOMPILE "Precompile the standard headers" OFF)
 option(HEDDLE_RACECHECK "Build slower barriers, which compute-sanitizer's racecheck can follow" OFF)

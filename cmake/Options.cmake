@@ -42,8 +42,11 @@ function(heddle_source_option option)
   set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "${option}" SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
+# The names get the symbol version in ARGN, if there is one.
 function(heddle_export_public_names target)
-  set(script ${PROJECT_SOURCE_DIR}/src/heddle.map)
+  set(version ${ARGN})
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
+  configure_file(${PROJECT_SOURCE_DIR}/src/heddle.map.in ${script} @ONLY)
   target_link_options(${target} PRIVATE LINKER:--version-script=${script})
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${script})
 endfunction()

@@ -54,6 +54,7 @@ add_library(
   plan/offload/spectrum.cpp
   plan/offload/offload_target.cpp
   plan/allocations.cpp
+  plan/amd_plug_in.cpp
   plan/completions.cpp
   plan/compose.cpp
   plan/devices.cpp
@@ -88,6 +89,7 @@ heddle_precompile(heddle_core)
 target_include_directories(heddle_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(heddle_core PUBLIC OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(heddle_core PRIVATE HEDDLE_LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
+set_property(SOURCE plan/amd_plug_in.cpp PROPERTY COMPILE_DEFINITIONS HEDDLE_VERSION="${PROJECT_VERSION}")
 # The vector kernels rely on a b + c becoming one instruction.
 heddle_source_option(-ffp-contract=fast cpu/level2.cpp cpu/map.cpp cpu/packed_matmul.cpp)
 # clang warns of each SIMD loop that a sanitizer keeps it from vectorising.
@@ -98,19 +100,35 @@ endif()
 # Its vectors are explicit. GCC 12 would vectorise its strided loads of complex elements, and read past the last.
 heddle_source_option("-ffp-contract=fast;-fno-tree-vectorize" cpu/triangle.cpp)
 
+# What both vendors' compilers build.
+set(gpu_sources backend completion executor general_family kernels plan pool_trimmer problem queue result_slot runtime workspace
+                vendor/routines vendor/session)
+set(general_kernels general_matmul map vector_solve)
+set(small_kernels merged small_batch)
+set(steps combine dense_matvec elementwise matvec rank_update reduce split_k triangle vendor/scalars factor/cholesky factor/panels
+          factor/row_swaps factor/solver_steps)
+list(TRANSFORM gpu_sources REPLACE .+ gpu/\\0.cpp)
+foreach(kernels general_kernels small_kernels steps)
+  list(TRANSFORM ${kernels} REPLACE .+ gpu/\\0.cu)
+endforeach()
+set_property(GLOBAL PROPERTY heddle_gpu_sources ${gpu_sources})
+set_property(GLOBAL PROPERTY heddle_gpu_kernels ${general_kernels} ${small_kernels} ${steps})
+add_subdirectory(amd)
+
 if(HEDDLE_CUDA)
+  set(cuda_folders ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
+  target_include_directories(heddle_core INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
   # One translation to PTX serves both chips, except where FP64 tensor cores differ.
-  add_library(heddle_general_kernels OBJECT cuda/general_matmul.cu cuda/map.cu cuda/vector_solve.cu)
+  add_library(heddle_general_kernels OBJECT ${general_kernels})
   heddle_cuda_target(heddle_general_kernels arch=compute_80,code=[sm_80,sm_90,compute_80])
-  add_library(heddle_small_kernels OBJECT cuda/merged.cu cuda/small_batch.cu)
+  add_library(heddle_small_kernels OBJECT ${small_kernels})
   heddle_cuda_target(heddle_small_kernels arch=compute_80,code=sm_80 arch=compute_90,code=[sm_90,compute_90])
 
   # These wait for the kernel before them only on Hopper, so they are translated twice.
-  set(steps emulation/modular_pack emulation/modular_rebuild emulation/split_guard emulation/split_pack gemm/align gemm/split_k
-            factor/cholesky factor/panels factor/resident_lu factor/resident_qr factor/row_swaps factor/solver_steps
-            combine dense_matvec elementwise matvec rank_update reduce triangle vendor/scalars)
-  list(TRANSFORM steps REPLACE .+ cuda/\\0.cu)
-  add_library(heddle_step_kernels OBJECT ${steps})
+  set(own_steps emulation/modular_pack emulation/modular_rebuild emulation/split_guard emulation/split_pack gemm/align
+                factor/resident_lu factor/resident_qr)
+  list(TRANSFORM own_steps REPLACE .+ cuda/\\0.cu)
+  add_library(heddle_step_kernels OBJECT ${steps} ${own_steps})
   if(CMAKE_CUDA_FLAGS MATCHES -Ofc=max)
     # Such a build only shows that the kernels compile.
     heddle_cuda_target(heddle_step_kernels arch=compute_90a,code=sm_90a)
@@ -130,7 +148,7 @@ if(HEDDLE_CUDA)
   endif()
 
   foreach(kernels heddle_general_kernels heddle_small_kernels heddle_step_kernels heddle_sm80_kernels heddle_sm90_kernels)
-    target_include_directories(${kernels} PRIVATE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+    target_include_directories(${kernels} PRIVATE ${cuda_folders})
     target_sources(heddle_core PRIVATE $<TARGET_OBJECTS:${kernels}>)
   endforeach()
   # The rest of heddle_core is compiled alike with and without CUDA, so ccache serves both builds.
@@ -138,36 +156,28 @@ if(HEDDLE_CUDA)
     heddle_cuda OBJECT
     cuda/backend.cpp
     cuda/caller.cpp
-    cuda/completion.cpp
     cuda/context.cpp
     cuda/discover.cpp
     cuda/driver.cpp
     cuda/emulation/modular.cpp
     cuda/emulation/split.cpp
-    cuda/executor.cpp
+    cuda/families.cpp
     cuda/gemm/configs.cpp
-    cuda/general_family.cpp
     cuda/graph_memory.cpp
-    cuda/kernels.cpp
     cuda/launch.cpp
     cuda/pinning.cpp
-    cuda/plan.cpp
-    cuda/pool_trimmer.cpp
-    cuda/problem.cpp
     cuda/queue.cpp
-    cuda/result_slot.cpp
     cuda/sm80/family.cpp
     cuda/sm90/family.cpp
     cuda/sm90/tensor_map.cpp
+    cuda/vendor/cublas.cpp
     cuda/vendor/cusolver.cpp
     cuda/vendor/family.cpp
     cuda/vendor/library.cpp
-    cuda/vendor/routines.cpp
-    cuda/vendor/session.cpp
-    cuda/workspace.cpp)
+    ${gpu_sources})
   heddle_target_defaults(heddle_cuda)
   heddle_precompile(heddle_cuda)
-  target_include_directories(heddle_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(heddle_cuda PRIVATE ${cuda_folders})
   target_link_libraries(heddle_cuda PRIVATE OpenMP::OpenMP_CXX CUDA::cudart_static)
   if(SKBUILD)
     target_compile_definitions(heddle_cuda PRIVATE HEDDLE_IN_WHEEL)

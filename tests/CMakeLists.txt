@@ -118,7 +118,7 @@ if(HEDDLE_COMMAND)
   find_package(nlohmann_json REQUIRED)
   add_library(heddle_wrong_blas MODULE process/wrong_blas.cpp)
   heddle_target_defaults(heddle_wrong_blas)
-  target_sources(heddle_tests PRIVATE drop_in/drop_in_test.cpp drop_in/prints.cpp process/cases_test.cpp process/command_test.cpp)
+  target_sources(heddle_tests PRIVATE amd/plug_in_test.cpp drop_in/drop_in_test.cpp drop_in/prints.cpp process/cases_test.cpp process/command_test.cpp)
   target_compile_definitions(heddle_tests PRIVATE HEDDLE_STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
   target_link_libraries(heddle_tests PRIVATE nlohmann_json::nlohmann_json)
   add_dependencies(heddle_tests heddle_command heddle_blas heddle_cublas heddle_wrong_blas)
@@ -194,6 +194,8 @@ if(HEDDLE_HIPCC)
     set_tests_properties(Hipcc.gpu PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT HEDDLE_NVCC=${HEDDLE_NVCC})
   endif()
 endif()
+
+add_subdirectory(amd)
 
 # Sanitizers cannot see OpenMP's runtime use a freed task, but it crashes on one that has been overwritten.
 add_test(NAME Tasks.WithFreedMemoryOverwritten COMMAND heddle_tests --gtest_filter=Tasks*)

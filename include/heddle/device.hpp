@@ -13,12 +13,12 @@ class Backend;
 struct Access;
 }  // namespace detail
 
-enum class DeviceKind { cpu, cuda, check };
+enum class DeviceKind { cpu, cuda, check, hip };
 
 struct DeviceProperties {
   DeviceKind kind = DeviceKind::cpu;
-  int index = 0;             ///< CUDA's number for a GPU.
-  std::string name;          ///< "cpu", "cuda:N" or "check:N", as Device::named takes it.
+  int index = 0;             ///< CUDA's or HIP's number for a GPU.
+  std::string name;          ///< "cpu", "cuda:N", "hip:N" or "check:N", as Device::named takes it.
   std::string model;         ///< The maker's name for the chip.
   std::string architecture;  ///< The instructions that heddle uses on it, such as "avx2" or "sm_90".
   int processors = 0;        ///< CPU threads or GPU multiprocessors.
@@ -34,9 +34,11 @@ class HEDDLE_API Device {
   static Device cpu();
   /// Throws Status::no_device, with the cause, if that GPU is absent or unusable.
   static Device cuda(int index = 0);
+  /// The same for an AMD GPU, which is never a default. It has not been run on hardware: see docs/amd.md.
+  static Device hip(int index = 0);
   /// One of eight simulated GPUs, for tests. See <heddle/check.hpp>.
   static Device check(int index = 0);
-  /// Takes "auto", "cpu", "cuda", "cuda:N", "check" or "check:N".
+  /// Takes "auto", "cpu", "cuda", "cuda:N", "hip", "hip:N", "check" or "check:N".
   static Device named(std::string_view name);
   /// The GPU whose own memory this address is in, whoever allocated it; otherwise the CPU.
   static Device holding(const void* data);
@@ -58,8 +60,15 @@ class HEDDLE_API Device {
   detail::Backend* backend_;
 };
 
-/// The CPU, then every usable GPU.
+/// The CPU, then every usable NVIDIA GPU.
 HEDDLE_API std::vector<Device> devices();
+
+/// The usable AMD GPUs, and why there is none, or why each other is unusable. It opens AMD's runtime.
+struct AmdGpus {
+  std::vector<Device> usable;
+  std::vector<std::string> problems;
+};
+HEDDLE_API AmdGpus amd_gpus();
 
 /// For a program that wants the order of one null stream across two CUDA contexts. `data` is GPU memory of the other
 /// context. Until it is freed, that GPU's streams wait for the context's null stream as for their own. Each GPU follows

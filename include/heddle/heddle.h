@@ -50,13 +50,13 @@ HEDDLE_C_API const char* heddle_last_error(void);
 /* Sets that message, and returns HEDDLE_INVALID_VALUE. It is for bindings to other languages. */
 HEDDLE_C_API heddle_status heddle_refuse(const char* message);
 
-/* `device` is "auto", "cpu", "cuda", "cuda:N", "check", "check:N", or null for the default device. */
+/* `device` is "auto", "cpu", "cuda", "cuda:N", "hip", "hip:N", "check", "check:N", or null for the default device. */
 HEDDLE_C_API heddle_status heddle_stream_create(heddle_stream* stream, const char* device);
 /* On the GPU whose own memory `data` is in, whoever allocated it; otherwise on the CPU. */
 HEDDLE_C_API heddle_status heddle_stream_create_at(heddle_stream* stream, const void* data);
 /* As heddle::follow_owner_of, with its answer in `is_needed`. */
 HEDDLE_C_API heddle_status heddle_follow_owner_of(const void* data, int* is_needed);
-/* Uses a cudaStream_t that the caller keeps alive. */
+/* Uses a cudaStream_t, or on a hip device a hipStream_t, that the caller keeps alive. */
 HEDDLE_C_API heddle_status heddle_stream_adopt(heddle_stream* stream, void* cuda_stream, const char* device);
 HEDDLE_C_API heddle_status heddle_stream_native(heddle_stream stream, void** cuda_stream);
 HEDDLE_C_API heddle_status heddle_stream_wait(heddle_stream stream);

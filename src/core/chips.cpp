@@ -94,6 +94,22 @@ constexpr ChipModel check_device = [] {
   return chip;
 }();
 
+// From AMD's published rates. The tiler has only the general kernel there, which is taken to reach a fifth of the
+// vector units' rate.
+constexpr std::array amd_families{Family::vendor, Family::general};
+constexpr ChipModel amd(std::string_view architecture, double hertz, PeakRates peak, double memory_bytes,
+                        double link_bytes) {
+  const double flops = 2 * hertz / 5;
+  return {architecture, amd_families,     hertz,           peak, 64 << 10, memory_bytes,
+          link_bytes,   flops * peak.f32, flops * peak.f64};
+}
+
+// The last is for any other. On gfx1100, HIP counts a pair of compute units as one multiprocessor.
+constexpr std::array amd_chips{amd("gfx90a", 1.7e9, {64, 64, 128, 0, 512, 512}, 14e9, pcie4),
+                               amd("gfx942", 2.1e9, {64, 64, 128, 512, 1024, 2048}, 17e9, pcie5),
+                               amd("gfx1100", 2.3e9, {128, 4, 0, 0, 512, 512}, 19e9, pcie4),
+                               amd("", 1.0e9, {64, 2, 0, 0, 64, 64}, 4e9, pcie3)};
+
 // Every supported GPU has the instructions of every family but Hopper's.
 bool can_stand_for(const ChipModel& card, const ChipModel& other) {
   return other.shared_bytes <= card.shared_bytes && (card.runs(Family::hopper) || !other.runs(Family::hopper));
@@ -110,6 +126,10 @@ const ChipModel& chip_model(std::string_view architecture, std::string_view prod
     if (chip.architecture == architecture && (is_geforce || !chip.is_geforce)) found = &chip;
   }
   return *found;
+}
+
+const ChipModel& amd_chip_model(std::string_view architecture) {
+  return *std::ranges::find(amd_chips.begin(), amd_chips.end() - 1, architecture, &ChipModel::architecture);
 }
 
 const ChipModel& limited_chip_model(const ChipModel& card, std::string_view name) {

@@ -10,11 +10,11 @@
 
 namespace heddle::detail {
 
-/// Kernels that need the same instructions. cuda/family.hpp says what each family provides.
+/// Kernels that need the same instructions. gpu/family.hpp says what each family provides.
 enum class Family : std::uint8_t {
   hopper,    ///< wgmma, TMA and clusters.
   portable,  ///< mma.sync and cp.async, on any supported GPU.
-  vendor,    ///< cuBLAS, if it is installed.
+  vendor,    ///< cuBLAS or rocBLAS, if it is installed.
   general,   ///< Plain arithmetic, on any supported GPU.
 };
 
@@ -56,6 +56,9 @@ std::span<const ChipModel> chip_models();
 
 /// `product` is the card's name. An unknown architecture gets rates that no known chip is slower than.
 const ChipModel& chip_model(std::string_view architecture, std::string_view product = {});
+
+/// The same for an AMD GPU, by a name such as "gfx90a".
+const ChipModel& amd_chip_model(std::string_view architecture);
 
 /// The row that `name` gives, for HEDDLE_CHIP. It throws unless the card has all that this row's kernels need.
 const ChipModel& limited_chip_model(const ChipModel& card, std::string_view name);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <span>
+#include <string>
+#include <vector>
 
 #include "core/backend.hpp"
 
@@ -74,6 +76,17 @@ class GpuQueue : public Queue {
 
  protected:
   explicit GpuQueue(GpuBackend& gpu) : Queue(gpu) {}
+};
+
+struct Gpu {
+  GpuBackend* backend = nullptr;  ///< Null if the GPU is unusable.
+  std::string problem;            ///< The reason, if it is unusable.
+};
+
+struct Discovery {
+  std::vector<Gpu> gpus;  ///< By the runtime's numbering.
+  std::string problem;    ///< Why there are none.
+  bool hidden = false;    ///< There are none because the user hid them.
 };
 
 inline std::shared_ptr<Queue> GpuBackend::new_queue(Ordering ordering) { return new_gpu_queue(ordering); }

@@ -53,20 +53,29 @@ std::string_view file_name(const dl_phdr_info& object) {
   return path.substr(path.rfind('/') + 1);
 }
 
-// A library that links to CUDA or opens it contains one of the first three strings. Interpreters call C through the
-// last.
-constexpr std::array<std::string_view, 4> client_marks{"libcuda", "libcublas", "cuInit", "ffi_call"};
-constexpr auto starts_a_mark = [] {
-  std::array<bool, 256> starts{};
-  for (const std::string_view mark : client_marks) starts.at(mark.front()) = true;
-  return starts;
-}();
+// How the clients of one GPU runtime are known.
+struct Runtime {
+  // A library that links to the runtime or opens it contains one of the first three. Interpreters call C through the
+  // last.
+  std::array<std::string_view, 4> marks;
+  // The starts of the names of libraries that act only when called, and that heddle itself opens.
+  std::span<const std::string_view> passive;
+};
+
+using namespace std::string_view_literals;
+constexpr std::array nvidia_libraries{"libcuda.so"sv, "libnvidia-"sv, "libcublas"sv};
+constexpr std::array amd_libraries{"libamd"sv, "libhsa"sv, "libroc"sv, "libhipblaslt"sv, "libheddle-hip."sv};
+constexpr Runtime cuda_runtime{{"libcuda", "libcublas", "cuInit", "ffi_call"}, nvidia_libraries};
+constexpr Runtime hip_runtime{{"libamdhip64", "librocblas", "libhsa-runtime", "ffi_call"}, amd_libraries};
 
 // A sanitizer's memmem would report the red zones between a library's constants, so this is a plain loop.
-__attribute__((no_sanitize("address", "thread"))) bool has_mark(const char* bytes, std::size_t count) {
+__attribute__((no_sanitize("address", "thread"))) bool has_mark(const Runtime& runtime, const char* bytes,
+                                                                std::size_t count) {
+  std::array<bool, 256> starts_a_mark{};
+  for (const std::string_view mark : runtime.marks) starts_a_mark.at(mark.front()) = true;
   for (std::size_t at = 0; at < count; ++at) {
     if (!starts_a_mark[static_cast<unsigned char>(bytes[at])]) continue;
-    for (const std::string_view mark : client_marks) {
+    for (const std::string_view mark : runtime.marks) {
       std::size_t same = 0;
       while (same < mark.size() && at + same < count && bytes[at + same] == mark[same]) ++same;
       if (same == mark.size()) return true;
@@ -75,7 +84,8 @@ __attribute__((no_sanitize("address", "thread"))) bool has_mark(const char* byte
   return false;
 }
 
-bool is_cuda_client(const dl_phdr_info& object) {
+template <const Runtime& Of>
+bool is_client(const dl_phdr_info& object) {
   const std::span segments(object.dlpi_phdr, object.dlpi_phnum);
   const auto is_loaded = [](const Segment& segment) { return segment.p_type == PT_LOAD; };
   const auto holds_heddle = [&](const Segment& segment) {
@@ -83,9 +93,8 @@ bool is_cuda_client(const dl_phdr_info& object) {
     return is_loaded(segment) && own - object.dlpi_addr - segment.p_vaddr < segment.p_memsz;
   };
   const std::string_view name = file_name(object);
-  // These act only when called, and heddle itself opens them.
   const bool is_passive =
-      name.starts_with("libcuda.so") || name.starts_with("libnvidia-") || name.starts_with("libcublas");
+      std::ranges::any_of(Of.passive, [&](std::string_view start) { return name.starts_with(start); });
   if (is_passive || std::ranges::any_of(segments, holds_heddle)) return false;
 
   // Executable segments are large, so they are searched only if the linker has merged the constants into them.
@@ -95,11 +104,13 @@ bool is_cuda_client(const dl_phdr_info& object) {
     const bool is_searched =
         is_loaded(segment) && (segment.p_flags & PF_R) != 0 && (!has_constants_apart || (segment.p_flags & PF_X) == 0);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
-    return is_searched && has_mark(reinterpret_cast<const char*>(object.dlpi_addr + segment.p_vaddr), segment.p_filesz);
+    return is_searched &&
+           has_mark(Of, reinterpret_cast<const char*>(object.dlpi_addr + segment.p_vaddr), segment.p_filesz);
   });
 }
 
-constinit ObjectScan cuda_clients(is_cuda_client);
+constinit ObjectScan cuda_clients(is_client<cuda_runtime>);
+constinit ObjectScan hip_clients(is_client<hip_runtime>);
 constinit ObjectScan drivers([](const dl_phdr_info& object) { return file_name(object).starts_with("libcuda.so"); });
 constinit ObjectScan offload_plugins([](const dl_phdr_info& object) {
   return file_name(object).starts_with("libgomp-plugin-nvptx");
@@ -108,6 +119,7 @@ constinit ObjectScan offload_plugins([](const dl_phdr_info& object) {
 }  // namespace
 
 bool has_other_cuda_client() { return cuda_clients(); }
+bool has_other_hip_client() { return hip_clients(); }
 bool has_gcc_offload_plugin() { return offload_plugins(); }
 
 int current_cuda_device() {

@@ -6,6 +6,8 @@ namespace heddle::detail {
 /// Whether code other than heddle's could call CUDA: it names the driver or the runtime, or uses a foreign-function
 /// interface.
 bool has_other_cuda_client();
+/// The same for AMD's runtimes.
+bool has_other_hip_client();
 
 /// Whether GCC's OpenMP has loaded its plug-in for NVIDIA's GPUs, which may work in a CUDA context of its own.
 bool has_gcc_offload_plugin();

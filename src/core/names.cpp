@@ -90,8 +90,9 @@ DeviceName device_named(std::string_view name) {
   if (name == "auto") return {};
   if (name == "cpu") return {DeviceKind::cpu};
   if (const auto index = number_in(name, "cuda")) return {DeviceKind::cuda, *index};
+  if (const auto index = number_in(name, "hip")) return {DeviceKind::hip, *index};
   if (const auto index = number_in(name, "check")) return {DeviceKind::check, *index};
-  fail(Status::invalid_value, "unknown device '", name, "'; use auto, cpu, cuda, cuda:N, check or check:N");
+  fail(Status::invalid_value, "unknown device '", name, "'; use auto, cpu, cuda, cuda:N, hip, hip:N, check or check:N");
 }
 
 std::vector<std::string_view> items_of(std::string_view list) {

@@ -1,15 +1,16 @@
-/// For code that both the host compiler and nvcc build.
+/// For code that both the host compiler and a GPU's build.
 #pragma once
 
 #include <heddle/types.hpp>
 
-#ifdef __CUDACC__
-#define HEDDLE_HD __host__ __device__ __forceinline__
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define HEDDLE_HD __host__ __device__ inline __attribute__((always_inline))
 #else
 #define HEDDLE_HD inline
 #endif
 
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(__AMDGCN__)
+#define HEDDLE_ON_GPU
 #define HEDDLE_UNROLL _Pragma("unroll")
 #else
 #define HEDDLE_UNROLL
@@ -17,6 +18,7 @@
 
 namespace heddle::detail {
 
+/// The lanes that heddle's kernels treat as one team. An AMD wavefront of 64 holds two, which share no shuffle or vote.
 inline constexpr int warp_threads = 32;
 inline constexpr int warpgroup_threads = 4 * warp_threads;
 

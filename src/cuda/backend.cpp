@@ -8,40 +8,30 @@
 #include "core/fail.hpp"
 #include "core/host_address.hpp"
 #include "core/libraries.hpp"
-#include "cuda/family.hpp"
+#include "core/names.hpp"
 #include "cuda/queue.hpp"
-#include "cuda/workspace.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 constinit std::atomic<bool> has_pinned_heap{false};
 
 }  // namespace
 
-CudaBackend::CudaBackend(int index, const cudaDeviceProp& card, const Chip& chip)
-    : GpuBackend({.kind = DeviceKind::cuda,
-                  .index = index,
-                  .name = text("cuda:", index),
-                  .model = card.name,
-                  .architecture = chip.model->architecture.empty() ? text("sm_", card.major, card.minor)
-                                                                   : std::string(chip.model->architecture),
-                  .processors = card.multiProcessorCount,
-                  .memory_bytes = card.totalGlobalMem}),
-      chip_(chip),
-      context_(index, card.totalGlobalMem),
-      null_queue_(std::make_shared<CudaQueue>(*this, cudaStreamLegacy)) {}
-
-std::size_t CudaBackend::free_bytes() {
-  const Context::Scope scope(context_);
-  graph_memory_.reclaim(context_.epoch());
-  std::size_t free = 0;
-  std::size_t total = 0;
-  check(cudaMemGetInfo(&free, &total), "asking for the free memory");
-  return free;
+Chip chip_of(const cudaDeviceProp& card) {
+  const ChipModel& own = chip_model(text("sm_", card.major, card.minor), card.name);
+  const ChipModel* model = from_environment(
+      "HEDDLE_CHIP", "", [&](std::string_view name) { return name.empty() ? &own : &limited_chip_model(own, name); });
+  return {model, card.multiProcessorCount, card.memPitch,
+          from_environment("HEDDLE_VENDOR", "auto", allows_vendor) ? &own : nullptr};
 }
 
-void CudaBackend::wait() { context_.await(cudaDeviceSynchronize); }
+CudaBackend::CudaBackend(int index, const cudaDeviceProp& card, const Chip& chip)
+    : RuntimeBackend(index, card.name,
+                     chip.model->architecture.empty() ? text("sm_", card.major, card.minor)
+                                                      : std::string(chip.model->architecture),
+                     card.totalGlobalMem, chip),
+      null_queue_(std::make_shared<CudaQueue>(*this, cudaStreamLegacy)) {}
 
 std::shared_ptr<GpuQueue> CudaBackend::new_gpu_queue(Ordering ordering) {
   return std::make_shared<CudaQueue>(*this, ordering);
@@ -49,60 +39,29 @@ std::shared_ptr<GpuQueue> CudaBackend::new_gpu_queue(Ordering ordering) {
 
 std::shared_ptr<GpuQueue> CudaBackend::adopt(NativeStream stream) {
   if (stream == nullptr || stream == cudaStreamLegacy) return null_queue_;
-  const Context::Scope scope(context_);
+  const Context::Scope scope(context());
   CUcontext owner = nullptr;
   check(driver().stream_context(stream, &owner), "adopting a stream");
-  if (owner != context_.handle()) {
+  if (owner != context().handle()) {
     fail(Status::invalid_value, "Stream::adopt: the stream does not belong to the primary context of ",
          properties().name, "; pass the device that it was created on");
   }
   return std::make_shared<CudaQueue>(*this, stream);
 }
 
-void* CudaBackend::allocate(std::size_t bytes, Memory kind) {
-  const Context::Scope scope(context_);
-  void* data = nullptr;
-  cudaError_t error = cudaSuccess;
-  if (kind != Memory::device) {
-    error = cudaHostAlloc(&data, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
-  } else if (error = cudaMalloc(&data, bytes); error == cudaErrorMemoryAllocation) {
-    graph_memory_.reclaim(context_.epoch());
-    check(cudaMemPoolTrimTo(context_.pool(), 0), "releasing idle workspace");
-    error = cudaMalloc(&data, bytes);
+// Freeing a pool's memory does not wait for the GPU, so a byte of the other kind is freed first.
+cudaError_t CudaBackend::free_when_idle(void* data) {
+  if (void* byte = nullptr; origin_of(data).owner == nullptr) {
+    const cudaError_t error = tolerate(cudaMalloc(&byte, 1)) ? cudaFree(byte) : cudaDeviceSynchronize();
+    if (error != cudaSuccess) return error;
   }
-  if (error == cudaErrorMemoryAllocation) {
-    cudaGetLastError();
-    return nullptr;
-  }
-  check(error, "allocating memory");
-  return data;
-}
-
-// Both calls wait for the GPU. Unlike cudaDeviceSynchronize, they do not break another thread's graph capture.
-void CudaBackend::deallocate(void* data, Memory kind) {
-  context_.await([&] {
-    if (kind != Memory::device) return cudaFreeHost(data);
-    // Freeing waits for the GPU and, unlike cudaDeviceSynchronize, breaks no graph capture. Freeing a pool's memory
-    // does not wait, so a byte of the other kind is freed first.
-    if (void* byte = nullptr; origin_of(data).owner == nullptr) {
-      const cudaError_t error =
-          cudaMalloc(&byte, 1) == cudaSuccess ? cudaFree(byte) : (cudaGetLastError(), cudaDeviceSynchronize());
-      if (error != cudaSuccess) return error;
-    }
-    return cudaFree(data);
-  });
+  return cudaFree(data);
 }
 
 bool CudaBackend::pin(void* data, std::size_t bytes) {
-  const Context::Scope scope(context_);
-  if (cudaHostRegister(data, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped) != cudaSuccess)
-    return cudaGetLastError(), false;
+  if (!RuntimeBackend::pin(data, bytes)) return false;
   if (is_in_heap(data)) has_pinned_heap = true;
   return true;
-}
-
-void CudaBackend::unpin(void* data) {
-  context_.await([&] { return cudaHostUnregister(data); });
 }
 
 int CudaBackend::attribute(int number) const {
@@ -112,15 +71,10 @@ int CudaBackend::attribute(int number) const {
   return value;
 }
 
-std::uint64_t CudaBackend::epoch() {
-  const Context::Scope scope(context_);
-  return context_.epoch();
-}
-
 bool CudaBackend::is_exclusive() const { return attribute(cudaDevAttrComputeMode) != cudaComputeModeDefault; }
 
 CudaBackend::Origin CudaBackend::origin_of(const void* data) {
-  context_.refuse_if_forked();
+  context().refuse_if_forked();
   // Asking the driver takes longer than a tiny product, and the heap is seldom pinned.
   if (is_in_heap(data) && !has_pinned_heap && !has_other_clients()) return {MemorySpace::pageable};
   // The driver's query needs no context, and so takes half the time of the runtime's.
@@ -139,7 +93,7 @@ CudaBackend::Origin CudaBackend::origin_of(const void* data) {
   if (is_managed != 0) return {MemorySpace::device};
   if (type == CU_MEMORYTYPE_DEVICE) return {MemorySpace::other_gpu};
 
-  const Context::Scope scope(context_);
+  const Context::Scope scope(context());
   cudaPointerAttributes found{};
   check(cudaPointerGetAttributes(&found, data), "locating an operand");
   return {found.type == cudaMemoryTypeHost && found.devicePointer == data ? MemorySpace::pinned : MemorySpace::pageable,
@@ -148,7 +102,7 @@ CudaBackend::Origin CudaBackend::origin_of(const void* data) {
 
 MemorySpace CudaBackend::prepare_operand(const void* data) {
   const Origin origin = origin_of(data);
-  context_.wait_for_null_stream(origin.owner);
+  context().wait_for_null_stream(origin.owner);
   return origin.space;
 }
 
@@ -159,14 +113,19 @@ CUcontext CudaBackend::followed() {
 
 bool CudaBackend::follow_owner_of(const void* data) {
   CUcontext owner = origin_of(data).owner;
-  if (!context_.may_be_another(owner) || owner == followed()) return false;
+  if (!context().may_be_another(owner) || owner == followed()) return false;
   followed_memory_ = data;
   return true;
 }
 
+void CudaBackend::admit_work(const Context::Scope& scope, cudaStream_t /*stream*/, Ordering ordering) {
+  if (ordering != Ordering::independent) wait_for_other_contexts(scope.previous());
+  wait_for_openmp();
+}
+
 void CudaBackend::wait_for_other_contexts(CUcontext thread_context) {
-  context_.wait_for_null_stream(thread_context);
-  if (CUcontext named = followed(); named != thread_context) context_.wait_for_null_stream(named);
+  context().wait_for_null_stream(thread_context);
+  if (CUcontext named = followed(); named != thread_context) context().wait_for_null_stream(named);
 }
 
 void CudaBackend::wait_for_openmp() {
@@ -180,16 +139,11 @@ void CudaBackend::wait_for_openmp() {
     static_cast<void>(allocate(1, properties().index));
     check(driver().set_context(nullptr), "finding OpenMP's context");
     openmp_memory_ = allocate(1, properties().index);
-    check(driver().set_context(context_.handle()), "selecting the GPU");
+    check(driver().set_context(context().handle()), "selecting the GPU");
   });
-  if (openmp_memory_ != nullptr) context_.wait_for_null_stream(origin_of(openmp_memory_).owner);
+  if (openmp_memory_ != nullptr) context().wait_for_null_stream(origin_of(openmp_memory_).owner);
 }
 
 bool CudaBackend::has_other_clients() const { return has_other_cuda_client(); }
 
-Index CudaBackend::min_workspace(Type type, Index k) const {
-  // A call may hold one such workspace in reserve while a product takes another.
-  return 2 * round_up(cuda::min_workspace(chip_, type, k), workspace_alignment);
-}
-
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -6,6 +6,9 @@
 #include "cuda/driver.hpp"
 
 namespace heddle::detail::cuda {
+
+using namespace gpu;
+
 namespace {
 
 nvtxDomainHandle_t domain() {

@@ -1,17 +1,11 @@
-#include "cuda/context.hpp"
+#include "platform/context.hpp"
 
 #include <cstdint>
 
 #include "core/fail.hpp"
 #include "cuda/pinning.hpp"
 
-namespace heddle::detail::cuda {
-namespace {
-
-// The pool's release threshold is the GPU's memory divided by this.
-constexpr std::size_t kept_share = 8;
-
-}  // namespace
+namespace heddle::detail::gpu {
 
 void Context::open() {
   const std::lock_guard lock(opening_);
@@ -22,19 +16,14 @@ void Context::open() {
   check(driver().retain_primary_context(&handle, device_), "opening the GPU");
   check(driver().context_id(handle, &id), "opening the GPU");
   handle_ = handle;
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, index_};
 
   CUcontext previous = nullptr;
   check(driver().get_context(&previous), "opening the GPU");
   check(driver().set_context(handle_), "opening the GPU");
   cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
   cudaThreadExchangeStreamCaptureMode(&mode);
-  std::uint64_t kept = memory_bytes_ / kept_share;
   // A pool belongs to no context, and so outlasts a reset.
-  cudaError_t error = is_open_ ? cudaSuccess : cudaMemPoolCreate(&pool_, &properties);
-  if (error == cudaSuccess) error = cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &kept);
+  const cudaError_t error = is_open_ ? cudaSuccess : create_pool(&pool_, index_, memory_bytes_);
   if (is_open_) pin_again();
   cudaThreadExchangeStreamCaptureMode(&mode);
   driver().set_context(previous);
@@ -99,4 +88,4 @@ Context::Scope::~Scope() {
   if (switched_) driver().set_context(previous_);
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

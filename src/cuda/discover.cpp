@@ -4,12 +4,13 @@
 #include <cstdlib>
 
 #include "core/fail.hpp"
-#include "core/names.hpp"
-#include "core/process.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/driver.hpp"
 
 namespace heddle::detail::cuda {
+
+using namespace gpu;
+
 namespace {
 
 std::string version_text(int version) { return text(version / 1000, '.', version % 1000 / 10); }
@@ -59,14 +60,6 @@ Discovery discover() {
   Discovery found;
   for (int index = 0; index < count; ++index) found.gpus.push_back(inspect(index));
   return found;
-}
-
-Chip chip_of(const cudaDeviceProp& card) {
-  const ChipModel& own = chip_model(text("sm_", card.major, card.minor), card.name);
-  const ChipModel* model = from_environment(
-      "HEDDLE_CHIP", "", [&](std::string_view name) { return name.empty() ? &own : &limited_chip_model(own, name); });
-  return {model, card.multiProcessorCount, card.memPitch,
-          from_environment("HEDDLE_VENDOR", "auto", allows_vendor) ? &own : nullptr};
 }
 
 int gpu_holding(const void* data) {

@@ -2,7 +2,7 @@
 
 #include "core/fail.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 template <class Function>
@@ -15,12 +15,6 @@ void find(Function& function, const char* name) {
 }
 
 }  // namespace
-
-void fail_with(cudaError_t error, const char* doing) {
-  cudaGetLastError();  // Clears it, so that the next call starts clean.
-  fail(error == cudaErrorMemoryAllocation ? Status::out_of_memory : Status::device_failure, "CUDA failed while ", doing,
-       ": ", cudaGetErrorString(error));
-}
 
 const Driver& driver() {
   static const Driver functions = [] {
@@ -46,4 +40,15 @@ const Driver& driver() {
   return functions;
 }
 
-}  // namespace heddle::detail::cuda
+// The driver's functions need no context, and so open none after a reset.
+bool trim_to_nothing(cudaMemPool_t pool) {
+  // In CUDA's default mode, freeing memory here would break a graph capture in any other thread.
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  driver().exchange_capture_mode(&mode);
+  std::uint64_t reserved = 0;
+  return driver().trim_pool(pool, 0) != CUDA_SUCCESS ||
+         driver().pool_attribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved) != CUDA_SUCCESS ||
+         reserved == 0;
+}
+
+}  // namespace heddle::detail::gpu

@@ -1,17 +1,11 @@
-/// Error checks, and the few driver functions that the CUDA runtime lacks.
+/// The few driver functions that the CUDA runtime lacks.
 #pragma once
 
 #include <cuda.h>
-#include <cuda_runtime_api.h>
 
-namespace heddle::detail::cuda {
+#include "gpu/runtime.hpp"
 
-[[noreturn]] void fail_with(cudaError_t error, const char* doing);
-
-/// `doing` completes "CUDA failed while ...".
-inline void check(cudaError_t error, const char* doing) {
-  if (error != cudaSuccess) fail_with(error, doing);
-}
+namespace heddle::detail::gpu {
 
 /// The driver and the runtime number their errors alike.
 inline void check(CUresult error, const char* doing) { check(static_cast<cudaError_t>(error), doing); }
@@ -38,4 +32,4 @@ struct Driver {
 
 const Driver& driver();
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -1,19 +1,18 @@
 #include "cuda/graph_memory.hpp"
 
 #include "cuda/driver.hpp"
-#include "cuda/workspace.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
-cudaStream_t GraphMemory::own_stream(std::uint64_t epoch) {
+cudaStream_t CudaGraphMemory::own_stream(std::uint64_t epoch) {
   if (stream_ == nullptr || epoch_ != epoch)
     check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
   epoch_ = epoch;
   return stream_;
 }
 
-GraphMemory::Block* GraphMemory::lend(const Target& target, std::uint64_t capture, cudaGraph_t graph,
-                                      std::size_t bytes) {
+CudaGraphMemory::Block* CudaGraphMemory::block_for(const Target& target, std::uint64_t capture, cudaGraph_t graph,
+                                                   std::size_t bytes) {
   constexpr const char* doing = "giving a graph its workspace";
   const std::lock_guard lock(mutex_);
   for (Block& block : blocks_) {
@@ -27,7 +26,7 @@ GraphMemory::Block* GraphMemory::lend(const Target& target, std::uint64_t captur
   Block& block = blocks_.emplace_back(data, bytes, capture, target.stream, true, false, this);
   const auto orphan = [](void* given) {
     auto& gone = *static_cast<Block*>(given);
-    GraphMemory& owner = *gone.owner;
+    CudaGraphMemory& owner = *gone.owner;
     gone.is_orphan = true;
     owner.has_orphans_ = true;
   };
@@ -44,7 +43,18 @@ GraphMemory::Block* GraphMemory::lend(const Target& target, std::uint64_t captur
   return &block;
 }
 
-void GraphMemory::reclaim(std::uint64_t epoch) {
+std::optional<GraphMemory::Loan> CudaGraphMemory::lend(const Target& target, std::size_t bytes) {
+  reclaim(target.epoch);
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  unsigned long long capture = 0;  // NOLINT(google-runtime-int): it is CUDA's type.
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamGetCaptureInfo(target.stream, &status, &capture, &graph), "asking about graph capture");
+  if (status != cudaStreamCaptureStatusActive) return std::nullopt;
+  Block* block = block_for(target, capture, graph, bytes);
+  return block != nullptr ? Loan{block->data, &block->is_in_use} : Loan{};
+}
+
+void CudaGraphMemory::reclaim(std::uint64_t epoch) {
   if (!has_orphans_ || !has_orphans_.exchange(false)) return;
   const std::lock_guard lock(mutex_);
   blocks_.remove_if([&](const Block& block) {
@@ -55,4 +65,4 @@ void GraphMemory::reclaim(std::uint64_t epoch) {
   check(cudaStreamSynchronize(own_stream(epoch)), "freeing a graph's workspace");
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

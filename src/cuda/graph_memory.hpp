@@ -10,30 +10,30 @@
 #include <list>
 #include <mutex>
 
-#include "cuda/target.hpp"
+#include "gpu/workspace.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// There is one for each GPU. Its members are called inside a Context::Scope, and it is never destroyed.
-class GraphMemory {
+class CudaGraphMemory final : public GraphMemory {
  public:
+  std::optional<Loan> lend(const Target& target, std::size_t bytes) override;
+  /// A user object's destructor may not call CUDA, so it only marks the blocks for this.
+  void reclaim(std::uint64_t epoch) override;
+
+ private:
   struct Block {
     void* data;
     std::size_t bytes;
     std::uint64_t capture;
     cudaStream_t stream;
-    std::atomic<bool> is_in_use{true};  ///< If not, a later call in the same capture and stream may reuse it.
+    std::atomic<bool> is_in_use{true};
     std::atomic<bool> is_orphan{false};
-    GraphMemory* owner;
+    CudaGraphMemory* owner;
   };
 
-  /// Lends a block to a call on a stream which is in that capture of `graph`. Null if the GPU lacks the memory.
-  Block* lend(const Target& target, std::uint64_t capture, cudaGraph_t graph, std::size_t bytes);
-
-  /// Frees the blocks of destroyed graphs. A user object's destructor may not call CUDA, so it only marks them.
-  void reclaim(std::uint64_t epoch);
-
- private:
+  // For a call on a stream which is in that capture of `graph`. Null if the GPU lacks the memory.
+  Block* block_for(const Target& target, std::uint64_t capture, cudaGraph_t graph, std::size_t bytes);
   cudaStream_t own_stream(std::uint64_t epoch);
 
   std::mutex mutex_;
@@ -43,4 +43,4 @@ class GraphMemory {
   std::atomic<bool> has_orphans_{false};
 };
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

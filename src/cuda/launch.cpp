@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <limits>
 
 #include "cuda/driver.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 // The driver's name for a kernel on the current GPU. CUDA 13's kernel handles are the driver's own, but 12.6's are not.
@@ -55,19 +54,18 @@ void launch_by_address(const void* kernel, const Grid& grid, const Target& targe
     attributes[count].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
     attributes[count++].value.cooperative = 1;
   }
-  const CUlaunchConfig config{
-      .gridDimX = static_cast<unsigned>(std::min<Index>(grid.blocks, std::numeric_limits<int>::max())),
-      .gridDimY = static_cast<unsigned>(std::min<Index>(grid.batch, std::numeric_limits<std::uint16_t>::max())),
-      .gridDimZ = 1,
-      .blockDimX = static_cast<unsigned>(grid.threads),
-      .blockDimY = 1,
-      .blockDimZ = 1,
-      .sharedMemBytes = static_cast<unsigned>(grid.shared_bytes),
-      .hStream = target.stream,
-      .attrs = attributes.data(),
-      .numAttrs = count};
+  const CUlaunchConfig config{.gridDimX = grid.across(),
+                              .gridDimY = grid.down(),
+                              .gridDimZ = 1,
+                              .blockDimX = static_cast<unsigned>(grid.threads),
+                              .blockDimY = 1,
+                              .blockDimZ = 1,
+                              .sharedMemBytes = static_cast<unsigned>(grid.shared_bytes),
+                              .hStream = target.stream,
+                              .attrs = attributes.data(),
+                              .numAttrs = count};
   CUfunction handle = handle_of(kernel, std::max(grid.shared_bytes, grid.most_shared_bytes), target);
   check(driver().launch_kernel(&config, handle, arguments, nullptr), "launching a kernel");
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

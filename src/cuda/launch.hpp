@@ -1,22 +1,9 @@
 #pragma once
 
-#include <heddle/types.hpp>
+#include "gpu/launch.hpp"
 
-#include "cuda/target.hpp"
-
-namespace heddle::detail::cuda {
-
-struct Grid {
-  Index blocks = 1;  ///< It is clamped to CUDA's limit, so a kernel that may exceed that strides by gridDim.x.
-  int threads = 1;
-  int shared_bytes = 0;         ///< The same for every launch of one kernel, unless `most_shared_bytes` is set.
-  Index batch = 1;              ///< For a kernel that calls for_each_item.
-  int cluster = 0;              ///< If set, the blocks in each of Hopper's clusters.
-  bool is_dependent = false;    ///< See launch_dependent.
-  bool is_cooperative = false;  ///< All blocks are resident at once, so they may wait for each other.
-  int most_shared_bytes = 0;    ///< In any launch of the kernel.
-};
+namespace heddle::detail::gpu {
 
 void launch_by_address(const void* kernel, const Grid& grid, const Target& target, void** arguments);
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -9,7 +9,7 @@
 #include "core/process.hpp"
 #include "cuda/driver.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 struct Blocks {
@@ -45,4 +45,4 @@ void pin_again() {
   }
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -1,14 +1,9 @@
-/// Pinned host memory that outlasts a reset of the GPU, which would unmap CUDA's own. Each is called in a
-/// Context::Scope.
+/// Persistent pinned memory is registered, since a reset of the GPU would unmap CUDA's own.
 #pragma once
 
-#include <cstddef>
+namespace heddle::detail::gpu {
 
-namespace heddle::detail::cuda {
-
-/// Zeroed, mapped for every GPU, and never freed.
-void* allocate_persistent_pinned(std::size_t bytes);
-/// Registers all that memory again, after a reset.
+/// Registers all that memory again, after a reset. It is called inside a Context::Scope.
 void pin_again();
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -9,9 +9,9 @@
 #include <type_traits>
 
 #include "core/portable.hpp"
-#include "cuda/kernels.hpp"
+#include "gpu/kernels.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 using SharedAddress = std::uint32_t;
 
@@ -44,7 +44,13 @@ __device__ void named_barrier_sync() {
   asm volatile("barrier.cta.sync %0, %1;" ::"n"(Threads / warpgroup_threads), "n"(Threads) : "memory");
 }
 
-/// The same barrier, which also returns the OR of `yes`. All the threads must use this form together.
+/// The same for a whole block, of any size.
+template <int Threads>
+__device__ void meet_from_branches() {
+  asm volatile("barrier.sync 1, %0;" ::"n"(Threads) : "memory");
+}
+
+/// named_barrier_sync, which also returns the OR of `yes`. All the threads must use this form together.
 template <int Threads>
 __device__ bool named_barrier_or(bool yes = false) {
   int any;
@@ -198,4 +204,4 @@ __device__ inline void store_streaming(uint4* to, uint4 x) {
 
 __device__ inline void prefetch_line(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

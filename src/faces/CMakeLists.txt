@@ -16,7 +16,7 @@ add_custom_target(heddle_generate DEPENDS ${outputs})
 add_library(heddle_flat STATIC ${heddle_generated}/catalog_entries.cpp ${heddle_generated}/flat_routines.cpp)
 add_library(heddle_c OBJECT c/runtime.cpp python/arrays.cpp ${heddle_generated}/c_routines.cpp)
 add_library(heddle_rocblas SHARED hip/capture.cpp hip/copies.cpp hip/devices.cpp hip/errors.cpp hip/events.cpp hip/memory.cpp
-                                  hip/properties.cpp hip/streams.cpp rocblas/extended.cpp rocblas/extra_routines.cpp rocblas/forward.cpp
+                                  hip/pools.cpp hip/properties.cpp hip/streams.cpp rocblas/extended.cpp rocblas/extra_routines.cpp rocblas/forward.cpp
                                   rocblas/handle.cpp rocblas/hipblas.cpp ${heddle_generated}/rocblas_routines.cpp
                                   ${heddle_generated}/rocblas_only_routines.cpp)
 add_library(heddle::rocblas ALIAS heddle_rocblas)
@@ -74,7 +74,8 @@ add_dependencies(heddle_blas heddle_gpu)
 
 # Programs that use these names need not be C++20, so heddle is not a public dependency.
 target_link_libraries(heddle_rocblas PRIVATE heddle_flat heddle)
-heddle_export_public_names(heddle_rocblas)
+# AMD's runtime gives its names versions too, so a library that was linked to that never binds to these.
+heddle_export_public_names(heddle_rocblas HEDDLE_0)
 target_include_directories(
   heddle_rocblas
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/heddle/compat>

@@ -105,7 +105,7 @@ HEDDLE_HD W multiply_add(W a, W b, W c) {
     return {multiply_add(-a.im, b.im, multiply_add(a.re, b.re, c.re)),
             multiply_add(a.im, b.re, multiply_add(a.re, b.im, c.im))};
   } else {
-#ifdef __CUDA_ARCH__
+#ifdef HEDDLE_ON_GPU
     if constexpr (std::is_floating_point_v<W>) return fma(a, b, c);
 #endif
     return a * b + c;
@@ -131,6 +131,7 @@ HEDDLE_HD W times(W factor, W x) {
 }
 
 /// a + b, never fused with a preceding product. nvcc could otherwise fuse it in some kernels and not in others.
+/// The other compilers are told to fuse nothing.
 template <class W>
 HEDDLE_HD W plus(W a, W b) {
 #ifdef __CUDA_ARCH__

@@ -13,25 +13,31 @@
 #include "cpu/host_blas.hpp"
 #include "cuda/discover.hpp"
 #include "plan/allocations.hpp"
+#include "plan/amd_plug_in.hpp"
 #include "plan/merge/merging_backend.hpp"
 
 namespace heddle::detail {
 namespace {
 
-const cuda::Discovery& discovery() {
-  static const cuda::Discovery& found = *new cuda::Discovery(cuda::discover());
-  return found;
-}
+// One vendor's GPUs.
+struct Gpus : Discovery {
+  explicit Gpus(Discovery found) : Discovery(std::move(found)) {
+    for (const Gpu& gpu : gpus)
+      for_programs.push_back(gpu.backend != nullptr ? new MergingBackend(*gpu.backend) : nullptr);
+  }
 
-// The backend that the public API uses for a GPU, or null if the GPU is unusable.
-Backend* public_backend(int index) {
-  static const std::vector<Backend*>& all = *[] {
-    auto* made = new std::vector<Backend*>;
-    for (const cuda::Gpu& gpu : discovery().gpus)
-      made->push_back(gpu.backend != nullptr ? new MergingBackend(*gpu.backend) : nullptr);
-    return made;
-  }();
-  return all.at(index);
+  [[nodiscard]] Backend* at(int index) const { return index >= 0 ? for_programs.at(index) : nullptr; }
+
+  std::vector<Backend*> for_programs;  // What the public API uses. It is null for a GPU that is unusable.
+};
+
+const Gpus& gpus_of(DeviceKind kind) {
+  if (kind == DeviceKind::hip) {
+    static const Gpus& amd = *new Gpus(discover_amd());
+    return amd;
+  }
+  static const Gpus& nvidia = *new Gpus(cuda::discover());
+  return nvidia;
 }
 
 constexpr std::size_t check_devices = 8;
@@ -83,26 +89,28 @@ Backend& best_backend() {
 
 Backend& cpu_backend() { return cpu::backend(); }
 
-Backend& cuda_backend(int index) {
-  const std::vector<cuda::Gpu>& gpus = discovery().gpus;
-  if (gpus.empty()) fail(Status::no_device, "there is no cuda device: ", discovery().problem);
-  if (index < 0 || index >= std::ssize(gpus)) {
-    fail(Status::no_device, "there is no cuda:", index, "; the GPUs are numbered from 0 to ", gpus.size() - 1);
+Backend& gpu_backend(DeviceKind kind, int index) {
+  const Gpus& all = gpus_of(kind);
+  const char* name = kind == DeviceKind::hip ? "hip" : "cuda";
+  if (all.gpus.empty()) fail(Status::no_device, "there is no ", name, " device: ", all.problem);
+  if (index < 0 || index >= std::ssize(all.gpus)) {
+    fail(Status::no_device, "there is no ", name, ':', index, "; the GPUs are numbered from 0 to ",
+         all.gpus.size() - 1);
   }
-  if (gpus[index].backend == nullptr) fail(Status::no_device, gpus[index].problem);
-  return *public_backend(index);
+  if (all.at(index) == nullptr) fail(Status::no_device, all.gpus[index].problem);
+  return *all.at(index);
 }
 
 int count_for_ranks(DeviceKind kind) {
   constexpr int simulated = 2;
-  return kind == DeviceKind::check ? simulated : static_cast<int>(discovery().gpus.size());
+  return kind == DeviceKind::check ? simulated : static_cast<int>(gpus_of(kind).gpus.size());
 }
 
 ChosenGpu chosen_gpu() {
-  const cuda::Discovery& all = discovery();
+  const Gpus& all = gpus_of(DeviceKind::cuda);
   if (all.gpus.empty()) return {nullptr, !all.hidden && has_nvidia_node() ? all.problem : ""};
   const int index = chosen_index(DeviceKind::cuda);
-  return {public_backend(index), all.gpus.at(index).problem};
+  return {all.at(index), all.gpus.at(index).problem};
 }
 
 Backend& check_backend(int index) { return check_device(index).merging; }
@@ -113,7 +121,7 @@ Backend& backend_named(std::string_view name) {
   if (!kind) return best_backend();
   if (kind == DeviceKind::cpu) return cpu_backend();
   const int chosen = name.find(':') != std::string_view::npos ? index : chosen_index(*kind);
-  return kind == DeviceKind::cuda ? cuda_backend(chosen) : check_backend(chosen);
+  return kind == DeviceKind::check ? check_backend(chosen) : gpu_backend(*kind, chosen);
 }
 
 Backend& default_backend() {
@@ -129,10 +137,11 @@ GpuBackend* gpu_behind(Backend& backend) {
 std::vector<GpuBackend*> helpers_of(const DeviceProperties& home, std::uint64_t mask) {
   const bool simulated = home.kind == DeviceKind::check;
   std::vector<GpuBackend*> helpers;
-  const auto count = static_cast<int>(simulated ? check_devices : std::min<std::size_t>(discovery().gpus.size(), 64));
+  const auto count =
+      static_cast<int>(simulated ? check_devices : std::min<std::size_t>(gpus_of(home.kind).gpus.size(), 64));
   for (int index = 0; index < count; ++index) {
     if (index == home.index || (mask >> index & 1U) == 0) continue;
-    GpuBackend* helper = simulated ? &check_simulator(index) : discovery().gpus[index].backend;
+    GpuBackend* helper = simulated ? &check_simulator(index) : gpus_of(home.kind).gpus[index].backend;
     if (helper != nullptr) helpers.push_back(helper);
   }
   return helpers;
@@ -140,23 +149,23 @@ std::vector<GpuBackend*> helpers_of(const DeviceProperties& home, std::uint64_t 
 
 Backend& backend_holding(const void* data) {
   if (const Allocation* own = allocation_at(data)) return own->on_host ? cpu_backend() : *own->backend;
-  const int index = discovery().gpus.empty() ? -1 : cuda::gpu_holding(data);
-  Backend* gpu = index >= 0 ? public_backend(index) : nullptr;
+  const int amd_index = amd_gpu_holding(data);
+  const Gpus& all = gpus_of(amd_index >= 0 ? DeviceKind::hip : DeviceKind::cuda);
+  Backend* gpu = all.at(amd_index >= 0 || all.gpus.empty() ? amd_index : cuda::gpu_holding(data));
   return gpu != nullptr ? *gpu : cpu_backend();
 }
 
-std::vector<Backend*> usable_backends() {
-  std::vector<Backend*> usable{&cpu_backend()};
-  for (int index = 0; index < std::ssize(discovery().gpus); ++index) {
-    if (Backend* gpu = public_backend(index)) usable.push_back(gpu);
-  }
+std::vector<Backend*> usable_gpus(DeviceKind kind) {
+  std::vector<Backend*> usable = gpus_of(kind).for_programs;
+  std::erase(usable, nullptr);
   return usable;
 }
 
-std::vector<std::string> gpu_problems() {
-  if (discovery().gpus.empty()) return {discovery().problem};
+std::vector<std::string> gpu_problems(DeviceKind kind) {
+  const Gpus& all = gpus_of(kind);
+  if (all.gpus.empty()) return {all.problem};
   std::vector<std::string> problems;
-  for (const cuda::Gpu& gpu : discovery().gpus) {
+  for (const Gpu& gpu : all.gpus) {
     if (gpu.backend == nullptr) problems.push_back(gpu.problem);
   }
   return problems;

@@ -14,7 +14,8 @@ class CheckBackend;
 }  // namespace check
 
 Backend& cpu_backend();
-Backend& cuda_backend(int index);
+/// `kind` is cuda or hip.
+Backend& gpu_backend(DeviceKind kind, int index);
 Backend& check_backend(int index);
 /// The simulator beneath check_backend's merging layer.
 check::CheckBackend& check_simulator(int index);
@@ -39,8 +40,8 @@ std::vector<GpuBackend*> helpers_of(const DeviceProperties& home, std::uint64_t 
 /// The GPU whose own memory this is; otherwise the CPU.
 Backend& backend_holding(const void* data);
 
-std::vector<Backend*> usable_backends();
-std::vector<std::string> gpu_problems();
+std::vector<Backend*> usable_gpus(DeviceKind kind);
+std::vector<std::string> gpu_problems(DeviceKind kind);
 HostBlasInfo host_blas_info();
 
 }  // namespace heddle::detail

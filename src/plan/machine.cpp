@@ -33,7 +33,8 @@ const Host& this_host() {
 }
 
 Machine machine_with(const DeviceProperties& gpu) {
-  return {this_host(), chip_model(gpu.architecture), gpu.processors};
+  const ChipModel& chip = gpu.kind == DeviceKind::hip ? amd_chip_model(gpu.architecture) : chip_model(gpu.architecture);
+  return {this_host(), chip, gpu.processors};
 }
 
 Machine best_case_machine() { return {this_host(), fastest_chip_model(), fastest_chip_multiprocessors}; }

@@ -43,7 +43,7 @@ class Accuracy : public OnDevice {
     }
   }
 };
-HEDDLE_RUN_ON(Accuracy, "cpu", "cuda");
+HEDDLE_RUN_ON(Accuracy, "cpu", "cuda", "hip");
 
 TEST_P(Accuracy, ExponentsGradedOppositeWaysAlongK) {
   const auto graded = [&](Type type, double range) {
@@ -259,7 +259,7 @@ TEST_P(Accuracy, SmallIntegersAreExactInEveryMode) {
 }
 
 TEST_P(Accuracy, ByteSumsWrapPastThirtyOneBits) {
-  Product product(handle(), {Type::i8, {130, 130, 140'000}});
+  Product product(handle(), {Type::i8, {on_fibers() ? 3 : 130, 130, 140'000}});
   product.a().fill([](Index /*i*/, Index /*l*/) { return -128; });
   product.b().fill([](Index /*l*/, Index j) { return j % 2 == 0 ? -128 : 127; });
   product.run();
@@ -280,7 +280,7 @@ TEST_P(Accuracy, ASixteenBitResultThatIsAddedToIsRoundedOnce) {
 
 TEST_P(Accuracy, Tf32ModeRoundsItsOperandsToNearest) {
   constexpr Index n = 2048;
-  if (!on_gpu()) GTEST_SKIP() << "no kernel here uses TF32";
+  if (!on_cuda()) GTEST_SKIP() << "no kernel here uses TF32";
   handle().set_math(Math::tf32);
   Product product(handle(), {Type::f32, {n, n, n}});
   product.a().fill([](Index /*i*/, Index /*l*/) { return 1 + 0x1.cp-11; });

@@ -119,8 +119,8 @@ TEST(Names, UnknownOnesAreRefusedWithTheKnownOnes) {
   EXPECT_TRUE(refuses([] { type_named("f128"); }, Status::invalid_value, "'f128'; use one of f16, bf16, f32"));
   EXPECT_TRUE(refuses([] { math_named("fast"); }, Status::invalid_value, "auto, ieee, tf32"));
   for (const char* name : {"gpu", "", "cuda:", "cuda:1x", "cuda:99999999999"}) {
-    EXPECT_TRUE(
-        refuses([&] { Device::named(name); }, Status::invalid_value, "use auto, cpu, cuda, cuda:N, check or check:N"))
+    EXPECT_TRUE(refuses([&] { Device::named(name); }, Status::invalid_value,
+                        "use auto, cpu, cuda, cuda:N, hip, hip:N, check or check:N"))
         << name;
   }
   EXPECT_TRUE(refuses([] { Device::named("cuda:999"); }, Status::no_device, "there is no cuda"));

@@ -88,11 +88,11 @@ class HostMemory : public OnDevice {
     });
   }
 };
-HEDDLE_RUN_ON(HostMemory, "check", "cuda");
+HEDDLE_RUN_ON(HostMemory, "check", "cuda", "hip");
 class HostFaults : public HostMemory {};
 HEDDLE_RUN_ON(HostFaults, "check");
 class LargeHostMemory : public HostMemory {};
-HEDDLE_RUN_ON(LargeHostMemory, "cuda");
+HEDDLE_RUN_ON(LargeHostMemory, "cuda", "hip");
 
 TEST_P(HostMemory, Levels1And2TakeAnyMixOfMemory) {
   for (const int level : {1, 2}) {
@@ -114,15 +114,16 @@ TEST_P(HostMemory, SolversTakeAnyMixOfMemory) { expect_right_on_eight_threads(so
 
 TEST_P(HostMemory, SolversTakeHostMatricesThatDoNotFit) {
   limit_memory(on_gpu() ? 48 << 20 : 96 << 10);
-  expect_right_on_eight_threads(solver_level, on_gpu() ? 1 : 3, on_gpu() ? 2500 : 100, on_gpu() ? 2800 : 180, true);
+  expect_right_on_eight_threads(solver_level, on_check() ? 3 : 1, on_gpu() ? 2500 : 100, on_gpu() ? 2800 : 180, true);
 }
 
 // At these sizes, each panel and diagonal block takes the fast kernels, in the tiler's own workspace.
 TEST_P(LargeHostMemory, Level3InSeveralBlocks) {
-  limit_memory(96 << 20);
+  limit_memory(on_gpu() ? 96 << 20 : 400 << 10);
   for (const auto& [entry, variant] : routines_of(3)) {
     if (variant.type != Type::f32 && variant.type != Type::c64) continue;
-    Spec spec = random_spec(*entry, variant, variant.name.size() + entry->name[1], 2100, 2400);
+    const Index least = on_gpu() ? 2100 : 140;
+    Spec spec = random_spec(*entry, variant, variant.name.size() + entry->name[1], least, least / 7 * 8);
     spec.alpha = -1;
     Convention convention;
     convention.homes.fill(variant.type == Type::f32 ? Home::pageable : Home::pinned);

@@ -39,7 +39,7 @@ class Invisible : public OnDevice {
     EXPECT_TRUE(product.is_right(budget));
   }
 };
-HEDDLE_RUN_ON(Invisible, "cpu", "cuda");
+HEDDLE_RUN_ON(Invisible, "cpu", "cuda", "hip");
 
 TEST_P(Invisible, EveryPairOfStructures) {
   for (std::uint64_t seed = 0; seed < std::uint64_t{structure_kinds} * structure_kinds && !HasFailure(); ++seed) {
@@ -169,13 +169,17 @@ class SameBits : public Invisible {
     handle().set_placement(Placement::gpu);
     for (const Type type : types()) {
       SCOPED_TRACE(name_of(type));
+      if (on_fibers()) {
+        for (const Home home : {Home::device, Home::pageable}) f(type, Shape{150, 131, 70}, Layout{.home = home});
+        continue;
+      }
       for (const Shape shape : {fast_shape, Shape{2464, 416, 400}, Shape{130, 130, 5000}, Shape{1500, 1500, 300}})
         f(type, shape, Layout{});
       f(type, Shape{1040, 2320, 700}, Layout{.home = Home::pageable});
     }
   }
 };
-HEDDLE_RUN_ON(SameBits, "cuda");
+HEDDLE_RUN_ON(SameBits, "cuda", "hip");
 
 TEST_P(SameBits, AGramMatrixIsSymmetric) {
   int kind = 0;

@@ -12,15 +12,15 @@
 namespace heddle::test {
 namespace {
 
-// This program links to CUDA's runtime, so on a GPU it has to ask.
+// This program could call CUDA or HIP itself, so there it has to ask.
 class Merge : public OnDevice {
  protected:
   void SetUp() override {
     OnDevice::SetUp();
-    if (has_device() && on_gpu()) handle().set_merging(Merging::own_memory);
+    if (has_device() && !on_check()) handle().set_merging(Merging::own_memory);
   }
 };
-HEDDLE_RUN_ON(Merge, "check", "cuda");
+HEDDLE_RUN_ON(Merge, "check", "cuda", "hip");
 HEDDLE_SUITE(Grouped);
 
 // Counts calls in memory that the host can read.
@@ -53,7 +53,7 @@ void expect_same(const Trace& merged, const Trace& plain, std::uint64_t seed) {
 }
 
 TEST_P(Merge, RandomProgramsGiveTheSameBitsMergedOrNot) {
-  const std::uint64_t programs = on_gpu() ? 1000 : 60;
+  const std::uint64_t programs = on_gpu() ? 1000 : 60 / (on_fibers() ? 4 : 1);
   double finite = 0;
   for (std::uint64_t seed = 0; seed < programs; ++seed) {
     Stage on(device(), Stage::merged);
@@ -183,7 +183,7 @@ TEST_P(Merge, HipStreamsMergeRocblasCalls) {
   EXPECT_EQ(heddle_rocblas_end_batch(blas), rocblas_status_success);
   EXPECT_EQ(rocblas_set_stream(blas, own), rocblas_status_success);
   // This program is a client of CUDA itself, so on a GPU it could see calls that were held back.
-  EXPECT_EQ(last_of_two(), on_gpu() ? "small" : "merged");
+  EXPECT_EQ(last_of_two(), on_cuda() ? "small" : "merged");
   EXPECT_EQ(hipStreamSynchronize(own), hipSuccess);
   EXPECT_EQ(*counter.data(), 6);
   rocblas_destroy_handle(blas);
@@ -224,7 +224,8 @@ std::size_t resident_bytes() {
 TEST_P(Merge, MemoryStaysFlat) {
   constexpr int threads = 8;
   constexpr Index outputs = 1000;
-  const Index passes = (on_gpu() ? 100'000'000 : 400'000) / threads / outputs;
+  const Index calls = on_gpu() ? 100'000'000 : 400'000;
+  const Index passes = on_fibers() ? 10 : calls / threads / outputs;
   std::vector<Handle> handles;
   std::vector<Buffer<double>> memory;
   for (int thread = 0; thread < threads; ++thread) {
@@ -253,7 +254,10 @@ TEST_P(Merge, MemoryStaysFlat) {
   if (!HEDDLE_SANITIZED) {
     EXPECT_LE(resident_bytes(), host + (4U << 20U));
   }
-  EXPECT_GE(device().free_bytes(), free);
+  // There, the device's memory is the whole machine's.
+  if (!on_fibers()) {
+    EXPECT_GE(device().free_bytes(), free);
+  }
   std::vector<double> counts(outputs);
   transfer(stream(), counts.data(), memory.back().data() + 1, outputs * sizeof(double));
   const Index expected = 1 + passes + passes / 10;

@@ -14,7 +14,7 @@ TEST_P(Runtime, DevicesDescribeThemselves) {
   EXPECT_GT(properties.processors, 0);
   EXPECT_GT(device().free_bytes(), 0U);
   EXPECT_LE(device().free_bytes(), properties.memory_bytes);
-  EXPECT_EQ(std::ranges::count(devices(), device()), on_check() ? 0 : 1);
+  EXPECT_EQ(std::ranges::count(devices(), device()), on_check() || on_hip() ? 0 : 1);
   EXPECT_EQ(stream().device(), device());
 }
 

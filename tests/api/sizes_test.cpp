@@ -7,7 +7,7 @@ namespace {
 HEDDLE_LARGE_SUITE(Sizes);
 
 TEST_P(Sizes, GemmWithAnyOneDimensionInTheMillions) {
-  constexpr Index huge = 4'500'001;  // More than 65535 tiles.
+  const Index huge = on_fibers() ? 20'001 : 4'500'001;  // The larger is more than 65535 tiles.
   for (const Type type : {Type::f16, Type::f32, Type::f64, Type::i8}) {
     for (const Shape shape : {Shape{huge, 1, 2}, {1, huge, 2}, {2, 2, huge}}) {
       EXPECT_TRUE(Product(handle(), {type, shape}).runs_right());

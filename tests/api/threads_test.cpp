@@ -100,7 +100,7 @@ TEST_P(Threads, AHandleMayBeChangedWhileOthersUseIt) {
 }
 
 TEST_P(Threads, ThereIsNoLimitOnCallers) {
-  const int calls = on_check() || HEDDLE_SANITIZED ? 500 : 100'000;
+  const int calls = on_check() || on_fibers() || HEDDLE_SANITIZED ? 500 : 100'000;
   on_threads(96, [&](int /*thread*/) {
     Product product(Handle(Stream(device())), {.type = Type::f64, .shape = {10, 10, 10}, .beta = 1});
     product.a().fill(ones);

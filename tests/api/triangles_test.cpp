@@ -10,7 +10,7 @@
 namespace heddle::test {
 namespace {
 
-HEDDLE_SUITE_ON(Triangles, "cuda");
+HEDDLE_SUITE_ON(Triangles, "cuda", "hip");
 HEDDLE_LARGE_SUITE(DominantDiagonal);
 
 constexpr Index edge = 1100;
@@ -42,7 +42,7 @@ oracle::Verdict judge_trmm(const Handle& handle, Type type, int form) {
   stored.fill([&](Index i, Index j) { return inside(i, j) ? draw(i, j, 1, tiny) : NAN; });
   whole.fill([&](Index i, Index j) { return inside(i, j) ? draw(i, j, 1, tiny) : static_cast<double>(i == j); });
   // Some have enough columns for a GPU's largest tiles.
-  const Index many = form % 5 == 0 && handle.stream().device().properties().kind == DeviceKind::cuda ? 1500 : breadth;
+  const Index many = form % 5 == 0 && is_gpu(handle.stream().device()) ? 1500 : breadth;
   const auto [rows, cols] = left ? std::pair(edge, many) : std::pair(many, edge);
   GuardedMatrix b(handle.stream(), type, rows, cols);
   GuardedMatrix other(handle.stream(), type, rows, cols);
@@ -61,7 +61,7 @@ oracle::Verdict judge_trmm(const Handle& handle, Type type, int form) {
 
 TEST_P(Triangles, LargeMultipliesKeepTheBoundInEveryForm) {
   for (const Type type : {Type::f32, Type::c32, Type::f64, Type::c64}) {
-    for (int form = 0; form < 16; ++form) {
+    for (int form = 0; form < 16; form += on_fibers() ? 5 : 1) {
       const oracle::Verdict verdict = judge_trmm(handle(), type, form);
       EXPECT_TRUE(verdict.passed()) << name_of(type) << " in form " << form << ": " << verdict.complaint();
     }

@@ -5,7 +5,7 @@
 
 #include "cuda/random_product.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 class EveryPlan : public testing::TestWithParam<Type> {
@@ -81,4 +81,4 @@ INSTANTIATE_TEST_SUITE_P(, EveryPlan,
                          [](const auto& given) { return std::string(name_of(given.param)); });
 
 }  // namespace
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

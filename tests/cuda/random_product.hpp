@@ -12,7 +12,7 @@
 #include "oracle/routines.hpp"
 #include "tune/bare_gpu.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 struct Form {
   bool transposed = false;
@@ -208,4 +208,4 @@ class RandomProduct {
   Matrices c_{output_type(), m_, n_, batch_, form(false), random_()};
 };
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

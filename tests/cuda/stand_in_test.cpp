@@ -9,7 +9,7 @@
 
 #include "core/nvidia_switches.hpp"
 #include "core/small_call_encoder.hpp"
-#include "cuda/plan.hpp"
+#include "gpu/plan.hpp"
 #include "plan/devices.hpp"
 #include "plan/merge/merging_queue.hpp"
 
@@ -32,7 +32,7 @@ void scale(Queue& queue) {
 }
 
 TEST(StandIn, CallsWorkAfterAResetAndStaleStreamsGiveAnError) {
-  Backend& gpu = cuda_backend(0);
+  Backend& gpu = gpu_backend(DeviceKind::cuda, 0);
   std::shared_ptr<Queue> old_stream = gpu.new_queue(Ordering::independent);
   scale(*old_stream);
   std::shared_ptr<const Marker> old_event = old_stream->record();
@@ -63,13 +63,13 @@ TEST(StandIn, OnlyTheLaunchersGpuIsOpened) {
   EXPECT_EQ(gpu.properties().name, "cuda:1");
   EXPECT_EQ(&backend_holding(stand_in::memory_of(1)), &gpu);
   EXPECT_EQ(gpu.space_of(stand_in::memory_of(0)), MemorySpace::other_gpu);
-  EXPECT_EQ(cuda_backend(0).space_of(stand_in::memory_of(1)), MemorySpace::other_gpu);
+  EXPECT_EQ(gpu_backend(DeviceKind::cuda, 0).space_of(stand_in::memory_of(1)), MemorySpace::other_gpu);
   EXPECT_TRUE(stand_in::has_context(1));
   EXPECT_FALSE(stand_in::has_context(0));
 }
 
 TEST(StandIn, IdleWorkspaceGoesBackAndAFreeWaitsForNoCapture) {
-  Backend& gpu = cuda_backend(0);
+  Backend& gpu = gpu_backend(DeviceKind::cuda, 0);
   const auto queue = gpu.new_queue(Ordering::independent);
   for (int round = 0; round < 2; ++round) {
     queue->deallocate(queue->allocate(1000));
@@ -86,7 +86,7 @@ TEST(StandIn, IdleWorkspaceGoesBackAndAFreeWaitsForNoCapture) {
 TEST(StandIn, AChipIsLimitedToAnotherRow) {
   setenv("HEDDLE_CHIP", "SM_89", 1);  // NOLINT(concurrency-mt-unsafe): no other thread has started.
   setenv("HEDDLE_VENDOR", "Off", 1);  // NOLINT(concurrency-mt-unsafe)
-  Backend& gpu = cuda_backend(0);
+  Backend& gpu = gpu_backend(DeviceKind::cuda, 0);
   EXPECT_EQ(gpu.properties().architecture, "sm_89");
   const Operand x = dense(stand_in::memory_of(0), Type::f64, 1024, 1024);
   const Matmul product{Math::automatic, constant(1), x, x, {}, x};
@@ -98,16 +98,17 @@ TEST(StandIn, AChipCannotStandForOneWithMore) {
   setenv("HEDDLE_CHIP", "sm_90", 1);  // NOLINT(concurrency-mt-unsafe): no other thread has started.
   EXPECT_EQ(chosen_gpu().problem,
             "cuda:0 cannot be used with HEDDLE_CHIP=sm_90: this GPU can stand only for sm_80, sm_86, sm_89, sm_120");
-  EXPECT_THROW(cuda_backend(0), Error);
+  EXPECT_THROW(gpu_backend(DeviceKind::cuda, 0), Error);
 }
 
 TEST(StandIn, WhatCublasDeclinesGoesToHeddlesOwnKernels) {
   fake_cublas_refuse_handles();
   const Operand x = dense(stand_in::memory_of(0), Type::f64, 1024, 1024);
   const Matmul product{Math::ieee, constant(1), x, x, {}, x};
-  ASSERT_EQ(cuda::choose(product, {&chip_model("sm_80"), 108, 0, &chip_model("sm_80")}).name, "cublas");
-  EXPECT_EQ(cuda_backend(0).null_queue()->run("gemm", [&](Executor& device) { return device.run(product); }),
-            "sm80.mma");
+  ASSERT_EQ(gpu::choose(product, {&chip_model("sm_80"), 108, 0, &chip_model("sm_80")}).name, "cublas");
+  EXPECT_EQ(
+      gpu_backend(DeviceKind::cuda, 0).null_queue()->run("gemm", [&](Executor& device) { return device.run(product); }),
+      "sm80.mma");
   EXPECT_GT(stand_in::launches(), 0);
 }
 

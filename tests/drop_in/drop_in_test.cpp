@@ -43,7 +43,7 @@ TEST(LinkedAlone, ABadSettingIsNamedAndTheAnswerIsRight) {
 // A sanitizer's runtime cannot be preloaded into other programs.
 #if !HEDDLE_SANITIZED
 
-HEDDLE_SUITE_ON(RunOn, "check", "cuda");
+HEDDLE_SUITE_ON(RunOn, "check", "cuda", "hip");
 
 const std::string client = " -- heddle_blas_client ";
 
@@ -58,9 +58,11 @@ TEST_P(RunOn, AForkedChildUsesTheGpuToo) {
 }
 
 TEST_P(RunOn, OnlyALongCallMovesWhateverCameBefore) {
+  // An AMD GPU's rates may be too low for it.
+  const std::string verdict = on_hip() ? "is quicker" : ":0: the GPU is quicker";
   EXPECT_TRUE(prints(
       "HEDDLE_LOG=1 OMP_NUM_THREADS=2 HEDDLE_DEVICE=" + GetParam() + " heddle run" + client + "products 600 700 600",
-      {"right", "dgemm runs on cpu: it is too small[^]*:0: the GPU is quicker[^]*cpu: it is too small"}));
+      {"right", "dgemm runs on cpu: it is too small[^]*" + verdict + "[^]*cpu: it is too small"}));
 }
 
 TEST_P(RunOn, ARepeatedProductHasOneResult) {

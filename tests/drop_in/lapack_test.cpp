@@ -27,7 +27,7 @@ TEST(LinkedAlone, TransposesOnThreads) { EXPECT_TRUE(prints("heddle_linked_lapac
 
 #ifdef HEDDLE_HAS_LAPACKE
 
-HEDDLE_SUITE_ON(RunLapack, "check", "cuda");
+HEDDLE_SUITE_ON(RunLapack, "check", "cuda", "hip");
 
 // On a GPU, a decomposition needs cuSOLVER.
 const std::string run_with_vendor = "env HEDDLE_VENDOR=auto heddle run --report --device ";
@@ -41,8 +41,10 @@ TEST_P(RunLapack, TakesTheCallsOfLapackeAndOfOtherDrivers) {
 }
 
 TEST_P(RunLapack, GivesTheResidualOfLeastSquares) {
+  // An AMD GPU is given no SVD.
+  const std::string place = on_hip() ? "cpu" : GetParam();
   EXPECT_TRUE(
-      prints(run_with_vendor + GetParam() + " -- heddle_lapack_client residual", {"right", "dgelsd +" + GetParam()}));
+      prints(run_with_vendor + GetParam() + " -- heddle_lapack_client residual", {"right", "dgelsd +" + place}));
 }
 
 TEST_P(RunLapack, ADecompositionOfAnInfOrANanReturns) {

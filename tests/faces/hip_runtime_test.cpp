@@ -105,5 +105,39 @@ TEST(Hip, AGraphRepeatsItsCallsWithTheScalarsThatTheyHad) {
   EXPECT_EQ(hipGetLastError(), hipErrorStreamCaptureInvalidated);
 }
 
+TEST(Hip, APoolCountsWhatIsInUse) {
+  hipMemPoolProps properties{.allocType = hipMemAllocationTypePinned, .location = {hipMemLocationTypeDevice, 0}};
+  hipMemPool_t own = nullptr;
+  hipMemPool_t usual = nullptr;
+  ASSERT_EQ(hipMemPoolCreate(&own, &properties), hipSuccess);
+  ASSERT_EQ(hipDeviceGetDefaultMemPool(&usual, 0), hipSuccess);
+  const auto value = [](hipMemPool_t pool, hipMemPoolAttr attribute = hipMemPoolAttrUsedMemCurrent) {
+    std::uint64_t found = 1;
+    EXPECT_EQ(hipMemPoolGetAttribute(pool, attribute, &found), hipSuccess);
+    return found;
+  };
+  const std::uint64_t before = value(usual);
+  std::array<char*, 3> data{};
+  ASSERT_EQ(hipMallocFromPoolAsync(data.data(), 100, own, nullptr), hipSuccess);
+  ASSERT_EQ(hipMallocFromPoolAsync(&data[1], 20, own, nullptr), hipSuccess);
+  ASSERT_EQ(hipMallocAsync(&data[2], 3, nullptr), hipSuccess);
+  EXPECT_EQ(std::pair(value(own), value(usual) - before), (std::pair<std::uint64_t, std::uint64_t>(120, 3)));
+  EXPECT_EQ(hipFreeAsync(data[0], nullptr), hipSuccess);
+  EXPECT_EQ(hipFree(data[2]), hipSuccess);
+  EXPECT_EQ(std::pair(value(own), value(usual) - before), (std::pair<std::uint64_t, std::uint64_t>(20, 0)));
+
+  std::uint64_t kept = UINT64_MAX;
+  EXPECT_EQ(hipMemPoolSetAttribute(own, hipMemPoolAttrReleaseThreshold, &kept), hipSuccess);
+  EXPECT_EQ(value(own, hipMemPoolAttrReleaseThreshold), kept);
+  EXPECT_EQ(hipMemPoolSetAttribute(own, hipMemPoolAttrUsedMemCurrent, &kept), hipErrorInvalidValue);
+  EXPECT_EQ(hipMemPoolDestroy(usual), hipErrorInvalidValue);
+  EXPECT_EQ(hipMemPoolDestroy(own), hipSuccess);
+  EXPECT_EQ(hipMemPoolTrimTo(own, 0), hipErrorInvalidValue);
+  EXPECT_EQ(hipFreeAsync(data[1], nullptr), hipSuccess);
+  properties.location.id = 99;
+  EXPECT_EQ(hipMemPoolCreate(&own, &properties), hipErrorInvalidDevice);
+  EXPECT_EQ(hipGetLastError(), hipErrorInvalidDevice);
+}
+
 }  // namespace
 }  // namespace heddle::test

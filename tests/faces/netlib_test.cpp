@@ -75,12 +75,12 @@ class Netlib : public OnDevice {
 };
 HEDDLE_RUN_ON_EVERY_DEVICE(Netlib);
 class LargeNetlib : public Netlib {};
-HEDDLE_RUN_ON(LargeNetlib, "cpu", "cuda");
+HEDDLE_RUN_ON(LargeNetlib, "cpu", "cuda", "hip");
 
 TEST_P(Netlib, SmallLevel1) { expect_random_cases_right(1, 36, 0, 300); }
 TEST_P(Netlib, SmallLevel2) { expect_random_cases_right(2, 54, 0, 80); }
 TEST_P(Netlib, SmallLevel3) { expect_random_cases_right(3, 54, 0, 80); }
-TEST_P(Netlib, SmallSolvers) { expect_random_cases_right(solver_level, 18, 0, 150); }
+TEST_P(Netlib, SmallSolvers) { expect_random_cases_right(solver_level, on_fibers() ? 4 : 18, 0, 150); }
 
 TEST_P(Netlib, ASolversResultFailsIfOneElementIsOff) {
   for (const auto& [entry, variant] : routines_of(solver_level)) {
@@ -115,6 +115,7 @@ TEST_P(LargeNetlib, Level3) {
   on_gpu() ? expect_random_cases_right(3, 4, 530, 700) : expect_random_cases_right(3, 3, 130, 230);
 }
 TEST_P(LargeNetlib, Solvers) {
+  if (on_fibers()) return expect_random_cases_right(solver_level, 1, 130, 170);
   on_gpu() ? expect_random_cases_right(solver_level, 3, 1100, 1700)
            : expect_random_cases_right(solver_level, 1, 260, 330);
 }
@@ -124,7 +125,7 @@ TEST_P(LargeNetlib, BatchesPastTheLimitOfAGrid) {
   for (const int level : {1, 2, 3, solver_level}) {
     for_each_routine(level, [&](const Entry& entry, Variant variant, std::uint64_t seed) {
       if (variant.type != Type::f32 || std::ranges::count(names, entry.name) == 0) return;
-      if (entry.is_solver() && !on_gpu()) return;
+      if ((entry.is_solver() && !on_gpu()) || (on_fibers() && entry.name != "swap" && entry.name != "gemm")) return;
       Spec spec = random_spec(entry, variant, seed, 2, 3);
       spec.alpha = 2;
       // By pointers and strided in device pointer mode, then strided in host mode.

@@ -37,7 +37,7 @@ struct Array {
   size_t size;
 };
 
-__device__ unsigned place(uint3 at, dim3 size) { return at.x + size.x * (at.y + size.y * at.z); }
+__device__ __noinline__ unsigned place(uint3 at, dim3 size) { return at.x + size.x * (at.y + size.y * at.z); }
 
 namespace inner {
 template <class T, int Step>

@@ -41,7 +41,7 @@ TEST_P(Bench, ACallShorterThanAMicrosecondHasATimeAndARate) {
 
 TEST_P(Bench, TimesLoopsOfSmallCalls) {
   const std::string command = "HEDDLE_DEVICE=" + GetParam() + " heddle bench --verify --format json" + quick +
-                              " --names native,rocblas --threads 1,3" + (on_gpu() ? " --vs cublas " : " ");
+                              " --names native,rocblas --threads 1,3" + (on_cuda() ? " --vs cublas " : " ");
   for (const char* arguments :
        {"gemm --type f64,c32 --size 20 --min-edge 4 --calls 50 --transa C --beta 2",
         "gemm --size 9 --batch 5 --calls 10 --wait-each", "gemm --size 9 --calls 50 --one-output --transb T --beta 1",
@@ -69,7 +69,7 @@ TEST_P(Bench, TimesAProductOnHostMemory) {
     EXPECT_EQ(records.size(), 4U);
     for (const auto& record : records)
       EXPECT_TRUE(record["verified"] == true && record["peer_verified"] == true) << record;
-    if (!on_gpu()) break;
+    if (!on_cuda()) break;
   }
 }
 
@@ -88,8 +88,8 @@ TEST_P(Bench, FactorsHardMatrices) {
 }
 
 TEST_P(Bench, ThePeerGivesTheSameAnswers) {
-  const std::string where = " --device " + GetParam() + (on_gpu() ? " --vs cublas" : " --vs host");
-  if (!on_gpu() && host_blas().path.empty()) GTEST_SKIP() << host_blas().description;
+  const std::string where = " --device " + GetParam() + (on_cuda() ? " --vs cublas" : " --vs host");
+  if (!on_cuda() && host_blas().path.empty()) GTEST_SKIP() << host_blas().description;
   for (const char* arguments :
        {"gemm --type f16,bf16,f32,f64,c32,c64 --size 48 -k 40 --transa n,C --transb N,T --lda 56 --alpha 2 --beta -1",
         "gemm --type i8 --size 48 --transa T", "scal --type f32,c64 -n 1000 --incx 2", "copy -n 1000 --incy -1",
@@ -107,7 +107,7 @@ TEST_P(Bench, RunsAndChecksEveryRoutine) {
   const std::string rest = " --type f32,f64,c32,c64 --size 40 --kl 3 --ku 2 --device " + GetParam();
   for (const char* level : {"level1", "level2", "level3", "solvers"}) {
     const char* vendor = std::string_view(level) == "solvers" ? " --vs cusolver" : " --vs cublas";
-    const auto records = records_of(level + rest + (on_gpu() ? vendor : " --vs host"));
+    const auto records = records_of(level + rest + (on_cuda() ? vendor : " --vs host"));
     EXPECT_GT(records.size(), 30U);
     for (const auto& record : records) {
       EXPECT_EQ(record["verified"], true) << record;

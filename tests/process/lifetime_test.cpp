@@ -5,7 +5,7 @@ namespace heddle::test {
 namespace {
 
 HEDDLE_SUITE(Lifetime);
-HEDDLE_SUITE_ON(Merged, "check", "cuda");
+HEDDLE_SUITE_ON(Merged, "check", "cuda", "hip");
 
 void expect_quiet_success(const std::string& device, const std::string& scenario) {
   const Outcome outcome = shell("HEDDLE_DEVICE=" + device + " timeout 120 heddle_scenario " + scenario);

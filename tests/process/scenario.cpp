@@ -82,6 +82,10 @@ void held_until_exit() {
   make_small_calls(*exit_handle, static_buffer);
 }
 
+bool is_real_gpu(Device device) {
+  return device.properties().kind == DeviceKind::cuda || device.properties().kind == DeviceKind::hip;
+}
+
 void fork_after_work() {
   const Handle handle;
   const Handle cpu(Stream::null(Device::cpu()));
@@ -101,7 +105,7 @@ void fork_after_work() {
     alarm(30);
     multiply(cpu);
     multiply<i32>(cpu);
-    if (handle.stream().device().properties().kind != DeviceKind::cuda) multiply(handle), _exit(0);
+    if (!is_real_gpu(handle.stream().device())) multiply(handle), _exit(0);
     try {
       multiply(handle);
     } catch (const Error& error) {
@@ -169,9 +173,9 @@ void idle() {
 
 void small_calls_merge() {
   Buffer<float> x(16);
-  if (const Handle handle{Stream()}; handle.stream().device().properties().kind == DeviceKind::cuda) {
-    // This opens cuBLAS, which must not count as another client of CUDA.
-    constexpr Index n = 2048;
+  if (const Handle handle{Stream()}; is_real_gpu(handle.stream().device())) {
+    // This opens the vendor's BLAS, which must not count as another client of the GPU.
+    const Index n = handle.stream().device().properties().kind == DeviceKind::cuda ? 2048 : 256;
     Buffer<f16> large(2 * n * n);
     gemm(handle, 1, matrix(large.data(), n, n), matrix(large.data(), n, n), 0, matrix(large.data() + n * n, n, n));
   }

@@ -54,6 +54,9 @@ inline unsigned __ballot_sync(unsigned /*mask*/, bool yes) {
   return all;
 }
 
+inline int __all_sync(unsigned mask, int yes) { return __ballot_sync(mask, yes != 0) == mask ? 1 : 0; }
+inline void __nanosleep(unsigned /*nanoseconds*/) { heddle::test::simt::await_store(); }
+
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned choices) {
   const std::uint64_t bytes = std::uint64_t{high} << 32U | low;
   unsigned word = 0;

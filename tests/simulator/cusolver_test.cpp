@@ -9,7 +9,7 @@
 #include "plan/offload/spectrum.hpp"
 #include "support/known_spectrum.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 const Target target{.chip = {.vendor = &chip_model("sm_90")}};
@@ -51,4 +51,4 @@ TEST(Cusolver, SaysWhenItHasPerturbedTheMatrix) {
 TEST(Cusolver, StaysUnusedWithTheVendorOff) { EXPECT_THROW(vendor::Decomposer({}, {}), Error); }
 
 }  // namespace
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -11,7 +11,7 @@
 #include "oracle/array.hpp"
 #include "tune/bare_gpu.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 class ExactOperands {
  public:
@@ -73,4 +73,4 @@ class ExactOperands {
 inline const auto blas_types = testing::Values(Type::f32, Type::f64, Type::c32, Type::c64);
 inline std::string name_of_type(const testing::TestParamInfo<Type>& given) { return std::string(name_of(given.param)); }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

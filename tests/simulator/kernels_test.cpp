@@ -2,14 +2,14 @@
 
 #include <set>
 
-#include "cuda/family.hpp"
+#include "cuda/families.hpp"
 #include "cuda/random_product.hpp"
 #include "exact.hpp"
 #include "support/product.hpp"
 #include "support/structures.hpp"
 #include "tensor_core.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 namespace simt = test::simt;
@@ -231,4 +231,4 @@ TEST_P(SimulatedEmulation, TheLeastWorkspaceOnTheSmallestChipGivesTheSameBits) {
 }
 
 }  // namespace
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

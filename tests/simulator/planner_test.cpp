@@ -5,9 +5,9 @@
 #include <cmath>
 #include <set>
 
-#include "cuda/family.hpp"
+#include "gpu/family.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 Matmul product(Type type, Index m, Index n, Index k, Math math = Math::automatic) {
@@ -111,4 +111,4 @@ TEST(EveryChip, GetsOnlyTilesThatFitItsSharedMemory) {
 }
 
 }  // namespace
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -91,7 +91,7 @@ bool run_warp(int warp, bool backwards) {
   return has_run;
 }
 
-void start_block(const detail::cuda::Grid& grid, const std::function<void()>& kernel) {
+void start_block(const detail::gpu::Grid& grid, const std::function<void()>& kernel) {
   static boost::context::pooled_fixedsize_stack stacks(128 << 10);
   Block& block = own_block();
   block.threads.resize(grid.threads);
@@ -119,7 +119,7 @@ bool run_block(bool backwards) {
   return has_run;
 }
 
-void run_together(unsigned first, unsigned count, const detail::cuda::Grid& grid, const std::function<void()>& kernel) {
+void run_together(unsigned first, unsigned count, const detail::gpu::Grid& grid, const std::function<void()>& kernel) {
   static bool backwards = false;
   backwards = !backwards;
   const auto for_each_block = [&](const auto& f) {
@@ -145,7 +145,7 @@ void require(bool holds, const char* fault) {
   std::abort();
 }
 
-void run(const detail::cuda::Grid& grid, const detail::cuda::Chip& chip, const std::function<void()>& kernel) {
+void run(const detail::gpu::Grid& grid, const detail::gpu::Chip& chip, const std::function<void()>& kernel) {
   require(grid.blocks > 0 && grid.batch > 0 && grid.threads % lanes == 0, "the grid is empty, or has part of a warp");
   require(grid.cluster == 0 && !grid.is_dependent, "the launch needs Hopper");
   const int most_shared_bytes = grid.most_shared_bytes > 0 ? grid.most_shared_bytes : grid.shared_bytes;

@@ -12,12 +12,12 @@
 #include <functional>
 #include <span>
 
-#include "cuda/launch.hpp"
+#include "gpu/launch.hpp"
 
 namespace heddle::test::simt {
 
 /// Runs every block in turn. Those of a cooperative grid take turns whenever they wait for each other.
-void run(const detail::cuda::Grid& grid, const detail::cuda::Chip& chip, const std::function<void()>& kernel);
+void run(const detail::gpu::Grid& grid, const detail::gpu::Chip& chip, const std::function<void()>& kernel);
 
 /// Aborts unless the condition holds.
 void require(bool holds, const char* fault);

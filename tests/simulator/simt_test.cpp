@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "cuda/launch.cuh"
+#include "gpu/launch.cuh"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 constexpr int threads = 64;
@@ -64,4 +64,4 @@ TEST(Simulator, EachGenerationDropsWhatIsBelowItsGuardBits) {
 }
 
 }  // namespace
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -2,12 +2,12 @@
 
 #include "oracle/solvers.hpp"
 
-#include "cuda/factor/limits.hpp"
-#include "cuda/kernels.hpp"
 #include "exact.hpp"
+#include "gpu/factor/limits.hpp"
+#include "gpu/kernels.hpp"
 #include "plan/factor/steps.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 using Number = std::complex<double>;
@@ -23,7 +23,7 @@ class SimulatedExecutor final : public Executor {
       constexpr bool is_own = std::is_same_v<Call, Factor> || std::is_same_v<Call, RowSwaps> ||
                               std::is_same_v<Call, Assign> || std::is_same_v<Call, Scan> ||
                               std::is_same_v<Call, Combine>;
-      if constexpr (is_own) cuda::run(call, target_);
+      if constexpr (is_own) gpu::run(call, target_);
       return is_own;
     };
     return std::visit(simulate, step) ? "simulated" : cpu_.run(step);
@@ -281,4 +281,4 @@ TEST_P(SimulatedSolvers, LeastSquaresScalesItsOperands) {
 }
 
 }  // namespace
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

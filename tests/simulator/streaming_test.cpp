@@ -1,10 +1,10 @@
 // The kernels that pass over a matrix once, run by the simulator.
 
-#include "cuda/kernels.hpp"
 #include "exact.hpp"
+#include "gpu/kernels.hpp"
 #include "kernels/number.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 class SimulatedStreaming : public testing::TestWithParam<Type> {
@@ -102,4 +102,4 @@ TEST_P(SimulatedStreaming, MultipliesAndSolvesByATriangle) {
 }
 
 }  // namespace
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -3,10 +3,10 @@
 #include <cstdlib>
 
 #include "cuda/random_product.hpp"
-#include "cuda/vendor/routines.hpp"
 #include "exact.hpp"
+#include "gpu/vendor/routines.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 const ChipModel& b200 = chip_model("sm_100");
@@ -126,4 +126,4 @@ TEST(VendorPlans, LeaveOutTypesThatNvidiasSwitchesWouldChange) {
 }
 
 }  // namespace
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -15,17 +15,26 @@ std::string_view preferred_kernels() {
 // Otherwise it names a whole family, or nothing.
 bool names_kernels() { return preferred_kernels().find('.') != std::string_view::npos; }
 
+void skip_for(const std::string& problem) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no test sets a variable.
+  ASSERT_EQ(std::getenv("HEDDLE_TEST_GPU"), nullptr) << problem;
+  GTEST_SKIP() << problem;
+}
+
 }  // namespace
 
 void skip_without_gpu() {
-  if (devices().size() > 1) return;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): no test sets a variable.
-  ASSERT_EQ(std::getenv("HEDDLE_TEST_GPU"), nullptr) << gpu_problems().front();
-  GTEST_SKIP() << gpu_problems().front();
+  if (devices().size() == 1) skip_for(gpu_problems().front());
+}
+
+bool is_gpu(Device device) {
+  const std::string& architecture = device.properties().architecture;
+  return architecture.starts_with("sm_") || architecture.starts_with("gfx");
 }
 
 void OnDevice::SetUp() {
   if (GetParam() == "cuda") skip_without_gpu();
+  if (GetParam() == "hip" && amd_gpus().usable.empty()) skip_for(amd_gpus().problems.front());
   if (IsSkipped() || HasFatalFailure()) return;
   stream_.emplace(Device::named(GetParam()));
   handle_.emplace(stream());
@@ -33,10 +42,13 @@ void OnDevice::SetUp() {
 }
 
 void OnDevice::expect_fast_kernel(Type type) const {
-  if (!on_gpu()) return;
   const char* vendor = std::getenv("HEDDLE_VENDOR");  // NOLINT(concurrency-mt-unsafe): no test sets a variable.
-  const bool by_vendor =
-      last_kernel().starts_with("cublas") && (vendor == nullptr || vendor != std::string_view("off"));
+  const bool has_vendor = vendor == nullptr || vendor != std::string_view("off");
+  if (on_hip() && on_gpu()) {
+    EXPECT_TRUE(last_kernel() == "hip.general" || (has_vendor && last_kernel() == "rocblas")) << last_kernel();
+  }
+  if (!on_cuda()) return;
+  const bool by_vendor = last_kernel().starts_with("cublas") && has_vendor;
   EXPECT_TRUE(by_vendor || last_kernel().starts_with(device().properties().architecture == "sm_90" ? "sm90" : "sm80"))
       << last_kernel();
   // The hostile cases are run again with each emulation preferred.

@@ -17,6 +17,8 @@ inline constexpr std::array all_types{Type::f16, Type::bf16, Type::f32, Type::f6
 /// Skips the current test if there is no GPU. With HEDDLE_TEST_GPU set, it fails the test instead.
 void skip_without_gpu();
 
+bool is_gpu(Device device);
+
 class OnDevice : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override;
@@ -26,10 +28,14 @@ class OnDevice : public testing::TestWithParam<std::string> {
   [[nodiscard]] Device device() const { return stream().device(); }
   [[nodiscard]] const Stream& stream() const { return *stream_; }
   [[nodiscard]] Handle& handle() { return *handle_; }
-  [[nodiscard]] bool on_gpu() const { return device().properties().kind == DeviceKind::cuda; }
+  [[nodiscard]] bool on_cuda() const { return device().properties().kind == DeviceKind::cuda; }
+  [[nodiscard]] bool on_hip() const { return device().properties().kind == DeviceKind::hip; }
+  [[nodiscard]] bool on_gpu() const { return is_gpu(device()); }
+  /// Whether the AMD plug-in's kernels run on the CPU, a fiber for each thread, and so need the smallest sizes.
+  [[nodiscard]] bool on_fibers() const { return on_hip() && !on_gpu(); }
   [[nodiscard]] bool on_check() const { return device().properties().kind == DeviceKind::check; }
 
-  /// On a GPU, expects this thread's latest call to have run a kernel of the chip's own family, or of cuBLAS.
+  /// On a GPU, expects this thread's latest call to have run a kernel of the chip's own family, or of its vendor.
   void expect_fast_kernel(Type type) const;
 
  private:
@@ -51,11 +57,11 @@ bool is_for_preferred_kernel(Type type);
 #define HEDDLE_RUN_ON(Suite, ...) \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(__VA_ARGS__), [](const auto& each) { return each.param; })
 /// For a fixture of the test's own, derived from OnDevice.
-#define HEDDLE_RUN_ON_EVERY_DEVICE(Suite) HEDDLE_RUN_ON(Suite, "cpu", "check", "cuda")
+#define HEDDLE_RUN_ON_EVERY_DEVICE(Suite) HEDDLE_RUN_ON(Suite, "cpu", "check", "cuda", "hip")
 
 #define HEDDLE_SUITE_ON(Suite, ...) \
   class Suite : public OnDevice {}; \
   HEDDLE_RUN_ON(Suite, __VA_ARGS__)
-#define HEDDLE_SUITE(Suite) HEDDLE_SUITE_ON(Suite, "cpu", "check", "cuda")
+#define HEDDLE_SUITE(Suite) HEDDLE_SUITE_ON(Suite, "cpu", "check", "cuda", "hip")
 /// For long tests of arithmetic, where a check device would only run the CPU's kernels again.
-#define HEDDLE_LARGE_SUITE(Suite) HEDDLE_SUITE_ON(Suite, "cpu", "cuda")
+#define HEDDLE_LARGE_SUITE(Suite) HEDDLE_SUITE_ON(Suite, "cpu", "cuda", "hip")

@@ -5,11 +5,11 @@
 #include <map>
 #include <set>
 
-#include "cuda/family.hpp"
 #include "cuda/gemm/tile_scheduler.hpp"
-#include "cuda/kernels.hpp"
+#include "gpu/family.hpp"
+#include "gpu/kernels.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 const Chip h100{&chip_model("sm_90"), 132};
@@ -171,4 +171,4 @@ TEST(TileOrder, VisitsEveryTileOnce) {
 }
 
 }  // namespace
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

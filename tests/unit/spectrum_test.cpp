@@ -32,12 +32,13 @@ class Spectra : public testing::TestWithParam<std::string> {
 
   std::unique_ptr<LocalTarget> gpu;
 };
-INSTANTIATE_TEST_SUITE_P(, Spectra, testing::Values("check", "cuda"), [](const auto& each) { return each.param; });
+INSTANTIATE_TEST_SUITE_P(, Spectra, testing::Values("check", "cuda", "hip"),
+                         [](const auto& each) { return each.param; });
 
 // By Weyl's inequality, a value moves no further than the backward error.
 TEST_P(Spectra, HaveTheKnownValues) {
   std::mt19937_64 random(1);
-  const Index longest = GetParam() == "check" ? 40 : 300;
+  const Index longest = GetParam() == "cuda" ? 300 : 40;
   for (std::uint64_t seed = 0; seed < 48; ++seed) {
     const Type type = types.at(seed / 2 % 4);
     const Decomposition::Method method = methods.at(seed / 8 % 2);
@@ -46,6 +47,10 @@ TEST_P(Spectra, HaveTheKnownValues) {
     SCOPED_TRACE(text(name_of(type), ' ', m, " by ", n, " with seed ", seed));
     const KnownSpectrum known(method, type, m, n, seed);
     const bool is_full = random() % 2 == 0;
+    if (GetParam() == "hip" && method == Decomposition::singular) {
+      EXPECT_THROW(Spectrum(*gpu, known.parts.a, is_full), Error);
+      continue;
+    }
     const Spectrum found(*gpu, known.parts.a, is_full);
     EXPECT_EQ(found.u().cols, is_full ? m : std::min(m, n));
     const double bound = static_cast<double>((std::max(m, n) + 8) * std::min(m, n)) * epsilon_of(type);

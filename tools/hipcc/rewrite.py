@@ -10,6 +10,8 @@ Edit = tuple[int, int, str]
 LAUNCH = re.compile(r"(operator\s*)?<<<")
 LAUNCH_END = re.compile(r">>>\s*\(|[(\[{]|[;)}]")
 VOLATILE_NAME = re.compile(r"\bvolatile\b[\w\s:<>*&]*?\b(\w+)\s*[=\[,;)]")
+# The standard library has the same word inside attributes, so it cannot be a macro.
+NOINLINE = re.compile(r"\b__noinline__\b(?!\s*[,)\]])")
 ASSIGNMENT = re.compile(r"\s*(?:[-+*/%&|^]|<<|>>)?=(?!=)")
 
 
@@ -95,6 +97,7 @@ def with_device_bodies(host: Source, device: Source) -> Source:
 
 def rewritten(source: Source, warp_size: int) -> str:
     edits: list[Edit] = [(*keyword.span(), " " * len(keyword[0])) for keyword in KEYWORDS.finditer(source.code)]
+    edits += [(*word.span(), "") for word in NOINLINE.finditer(source.code)]
     edits += [*launches(source), *shared_variables(source)]
     functions = list(source.functions())
     # A lambda's stores are also those of the function around it.

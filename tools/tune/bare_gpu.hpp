@@ -5,9 +5,9 @@
 
 #include "cuda/backend.hpp"
 #include "cuda/driver.hpp"
-#include "cuda/plan.hpp"
+#include "gpu/plan.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 class BareGpu {
  public:
@@ -51,4 +51,4 @@ class BareGpu {
   Target target_;
 };
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

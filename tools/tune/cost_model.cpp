@@ -4,8 +4,8 @@
 
 #include <cstddef>
 
-using heddle::detail::cuda::CostInputs;
-using heddle::detail::cuda::Costs;
+using heddle::detail::gpu::CostInputs;
+using heddle::detail::gpu::Costs;
 
 extern "C" [[gnu::visibility("default")]] void heddle_estimate(const Costs* costs, const CostInputs* plans,
                                                                std::size_t count, double* microseconds) {

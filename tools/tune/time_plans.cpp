@@ -12,7 +12,7 @@
 #include "oracle/array.hpp"
 #include "tune/bare_gpu.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 constexpr Index operand_bytes = Index{1} << 30;
@@ -85,9 +85,9 @@ void time_plans() {
 }
 
 }  // namespace
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu
 
-int main() try { heddle::detail::cuda::time_plans(); } catch (const std::exception& error) {
+int main() try { heddle::detail::gpu::time_plans(); } catch (const std::exception& error) {
   std::cerr << "time_plans: " << error.what() << '\n';
   return 2;
 }

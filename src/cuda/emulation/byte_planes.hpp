@@ -4,10 +4,10 @@
 /// that neighbouring threads read neighbouring elements.
 #pragma once
 
-#include "cuda/kernels.hpp"
-#include "cuda/workspace.hpp"
+#include "gpu/kernels.hpp"
+#include "gpu/workspace.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 inline constexpr int packing_threads = 256;
 inline constexpr int line_threads = row_bytes / vector_bytes;
@@ -44,4 +44,4 @@ struct BytePlanes {
   [[nodiscard]] Operand layers() const { return dense(memory, Type::i8, row_bytes, source.rows).transposed(); }
 };
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

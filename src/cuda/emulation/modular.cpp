@@ -6,7 +6,7 @@
 
 #include "cuda/emulation/modular_steps.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 // The workspace's layout. B comes first, so that its packed copy can be reused by the blocks of C that share it.
@@ -86,4 +86,4 @@ void run_modular(const Matmul& call, const Plan& plan, const Target& target, con
                                                                            layout);
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -7,7 +7,7 @@
 #include "cuda/emulation/packer.cuh"
 #include "cuda/gemm/strip.cuh"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// The stages that may be summed before the sums must be shortened.
 inline constexpr int residue_run_stages = modular::longest_run / row_bytes;
@@ -66,4 +66,4 @@ __device__ __forceinline__ void store_residues(const Residues& residues, int pla
   store_residues(residues.of_tile(plane, tile) + chunk * Residues::chunk_vectors, own, sums);
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -3,7 +3,7 @@
 #include "cuda/emulation/modular_steps.hpp"
 #include "cuda/emulation/packer.cuh"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 // Reduces the statistics over a line's threads, in a fixed order, and gives all of them the result.
@@ -100,4 +100,4 @@ template void pack_residues(const modular::System<f64>&, const ModularOperand&, 
 template void pack_residues(const modular::System<Complex<double>>&, const ModularOperand&, const Coefficient&,
                             const Target&);
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -2,9 +2,9 @@
 
 #include "cuda/emulation/modular_steps.hpp"
 #include "cuda/gemm/strip.cuh"
-#include "cuda/launch.cuh"
+#include "gpu/launch.cuh"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 constexpr int rebuild_threads = 256;
@@ -80,4 +80,4 @@ template void rebuild(const modular::System<f64>&, const Matmul&, const Residues
 template void rebuild(const modular::System<Complex<double>>&, const Matmul&, const Residues&, const GuardArguments&,
                       const Target&);
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

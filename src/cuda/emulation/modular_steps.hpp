@@ -4,11 +4,11 @@
 #include <vector_types.h>
 
 #include "cuda/emulation/byte_planes.hpp"
-#include "cuda/gemm/refusals.hpp"
-#include "cuda/plan.hpp"
+#include "gpu/plan.hpp"
+#include "gpu/refusals.hpp"
 #include "kernels/modular.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// One operand. Its last plane holds magnitudes, and the others residues, with no conjugation.
 struct ModularOperand {
@@ -87,4 +87,4 @@ template <class T>
 void rebuild(const modular::System<T>& system, const Matmul& call, const Residues& residues,
              const GuardArguments& guard, const Target& target);
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -4,9 +4,9 @@
 #include <cstdint>
 
 #include "cuda/emulation/byte_planes.hpp"
-#include "cuda/launch.cuh"
+#include "gpu/launch.cuh"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// One thread's part in a grid that has `parts` blocks along k for each group of lines.
 class Packer {
@@ -60,4 +60,4 @@ class Packer {
   int line_;
 };
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

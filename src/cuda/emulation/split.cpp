@@ -4,11 +4,11 @@
 #include <bit>
 
 #include "cuda/emulation/split_steps.hpp"
-#include "cuda/gemm/split_k.hpp"
 #include "cuda/gemm/tile_scheduler.hpp"
-#include "cuda/kernels.hpp"
+#include "gpu/kernels.hpp"
+#include "gpu/split_k.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 SplitJob lay_out(const Matmul& call, BumpAllocator& allocator) {
@@ -76,4 +76,4 @@ void run_split(const Matmul& call, const Plan& plan, const Target& target, Split
   });
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -4,7 +4,7 @@
 #include "cuda/emulation/split_steps.hpp"
 #include "cuda/gemm/strip.cuh"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// A bit for each of this thread's `Count` elements that the guard has refused.
 template <int Count, class T>
@@ -82,4 +82,4 @@ __device__ __forceinline__ void store_split(const Matmul& call, const SplitArgum
   store_strip(call.c.item(output), Epilogue<T>(call.alpha, call.beta), strip, elements, refused | refused_by_sum);
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -1,10 +1,10 @@
 // Before the split product: refuses the elements that lack witnesses. After it: computes those with few terms.
 
 #include "cuda/emulation/split_steps.hpp"
-#include "cuda/launch.cuh"
+#include "gpu/launch.cuh"
 #include "kernels/epilogue.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 constexpr int guard_threads = SquareFlags::edge;
@@ -136,4 +136,4 @@ void repair_sparse(const SplitJob& job, const Target& target) {
                    {blocks, guard_threads}, target, job);
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

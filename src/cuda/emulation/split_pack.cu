@@ -5,9 +5,9 @@
 
 #include "cuda/emulation/split_steps.hpp"
 #include "cuda/gemm/tile_scheduler.hpp"
-#include "cuda/launch.cuh"
+#include "gpu/launch.cuh"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 // A block takes a square patch of one operand, and transposes it to k-major in shared memory.
@@ -299,4 +299,4 @@ void pack_split(const SplitJob& job, const Target& target) {
   launch_dependent(complex ? write_halves<Complex<float>> : write_halves<f32>, patches, target, job);
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -3,11 +3,11 @@
 
 #include <cstdint>
 
-#include "cuda/gemm/refusals.hpp"
-#include "cuda/plan.hpp"
+#include "gpu/plan.hpp"
+#include "gpu/refusals.hpp"
 #include "kernels/split.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// One stage of a mainloop carries this many values of each line, as their high and low halves.
 inline constexpr int split_group = witness::group;
@@ -102,4 +102,4 @@ void guard_split(const SplitJob& job, const Target& target);
 /// Computes in plain FP32 the refused elements that have few nonzero terms, and clears their bits.
 void repair_sparse(const SplitJob& job, const Target& target);
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -8,9 +8,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "cuda/launch.cuh"
+#include "gpu/launch.cuh"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// Empties the grid's slots. It starts before the block's other loads and ends after them, to hide its barrier.
 template <class Slots, class Load>
@@ -77,4 +77,4 @@ __device__ __forceinline__ void poll(F look) {
   }
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

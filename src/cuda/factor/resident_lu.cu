@@ -4,12 +4,12 @@
 // For each column, every block posts its best candidate for pivot, and then that candidate's row. Only the column that
 // is searched is brought up to date first. The others are done while the candidates travel.
 
-#include "cuda/factor/launchers.hpp"
 #include "cuda/factor/mailbox.cuh"
-#include "cuda/kernels.hpp"
+#include "gpu/factor/launchers.hpp"
+#include "gpu/kernels.hpp"
 #include "kernels/solver_steps.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 struct Candidate {
@@ -201,4 +201,4 @@ void launch_resident_lu(const Factor& call, const Target& target) {
   if (call.pivots.data != nullptr) run(RowSwaps{call.a, call.pivots, call.first}, target);
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

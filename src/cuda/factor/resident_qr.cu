@@ -5,12 +5,12 @@
 // For each column x, every block posts its share of x^H A, and they all add the shares in the same order. A share is
 // scaled to suit its own part of x, so the norm and the products take one exchange.
 
-#include "cuda/factor/launchers.hpp"
 #include "cuda/factor/mailbox.cuh"
-#include "cuda/kernels.hpp"
+#include "gpu/factor/launchers.hpp"
+#include "gpu/kernels.hpp"
 #include "kernels/solver_steps.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 template <class T>
@@ -288,4 +288,4 @@ void launch_resident_qr(const Factor& call, const Target& target) {
   });
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -2,13 +2,13 @@
 #include <cstdint>
 
 #include "cuda/gemm/align.hpp"
-#include "cuda/gemm/split_k.hpp"
-#include "cuda/kernels.hpp"
-#include "cuda/launch.cuh"
-#include "cuda/workspace.hpp"
+#include "gpu/kernels.hpp"
+#include "gpu/launch.cuh"
+#include "gpu/split_k.hpp"
+#include "gpu/workspace.hpp"
 #include "kernels/number.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 constexpr int copy_threads = 256;
@@ -149,4 +149,4 @@ void run_aligned(const Matmul& call, const Plan& plan, const Target& target,
   });
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -3,10 +3,10 @@
 
 #include <functional>
 
-#include "cuda/plan.hpp"
-#include "cuda/problem.hpp"
+#include "gpu/plan.hpp"
+#include "gpu/problem.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// The tensor cores take i8 and TF32 operands only if they are k-major.
 constexpr bool needs_k_major(Type type) { return type == Type::i8 || type == Type::f32; }
@@ -20,4 +20,4 @@ constexpr bool needs_copy(Type type, OperandLayout layout) {
 void run_aligned(const Matmul& call, const Plan& plan, const Target& target,
                  const std::function<void(const Matmul&, const Operand&, const Operand&)>& launch);
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

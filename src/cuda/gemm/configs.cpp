@@ -4,11 +4,11 @@
 
 #include "cuda/gemm/align.hpp"
 #include "cuda/gemm/tile_scheduler.hpp"
-#include "cuda/workspace.hpp"
+#include "gpu/workspace.hpp"
 #include "kernels/modular.hpp"
 #include "kernels/split.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace {
 
 // The least k in one slice of a split-k. min_block_workspace relies on it.
@@ -189,4 +189,4 @@ CostInputs cost_inputs(const MatmulProblem& p, const KernelConfig& config, int s
   };
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

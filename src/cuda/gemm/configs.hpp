@@ -5,10 +5,10 @@
 #include <span>
 
 #include "cuda/gemm/cost_model.hpp"
-#include "cuda/plan.hpp"
-#include "cuda/problem.hpp"
+#include "gpu/plan.hpp"
+#include "gpu/problem.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// What is done to the operands before the product.
 enum class Packing : std::uint8_t { none, if_unaligned, always };
@@ -63,4 +63,4 @@ CostInputs cost_inputs(const MatmulProblem& problem, const KernelConfig& config,
 /// Whether a configuration can run the problem.
 bool suits(const KernelConfig& config, const MatmulProblem& problem);
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

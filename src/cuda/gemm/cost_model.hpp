@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// The coefficients of one kernel configuration.
 struct Costs {
@@ -49,4 +49,4 @@ inline double estimate_microseconds(const Costs& costs, const CostInputs& work) 
   return total * work.launches;
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -3,11 +3,11 @@
 
 #include <cstdint>
 
-#include "cuda/launch.cuh"
 #include "cuda/ptx.cuh"
+#include "gpu/launch.cuh"
 #include "kernels/epilogue.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 inline constexpr int strip_cols = 16;
 
@@ -187,4 +187,4 @@ __device__ __forceinline__ void store_strip(const Operand& c, const Epilogue<T>&
   StripEpilogue<T, Count>(c, epilogue, strip)(sums, skipped);
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "core/portable.hpp"
-#include "cuda/kernels.hpp"
-#include "cuda/plan.hpp"
+#include "gpu/kernels.hpp"
+#include "gpu/plan.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// Visits a grid of tiles in bands of a few rows, each band in the opposite direction to the last. The tiles in flight
 /// then form a near-square, whose operands stay in L2.
@@ -142,4 +142,4 @@ class TileScheduler {
   int long_slices_;
 };
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

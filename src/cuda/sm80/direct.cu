@@ -3,7 +3,7 @@
 #include "cuda/gemm/align.hpp"
 #include "cuda/sm80/kernel.cuh"
 
-namespace heddle::detail::cuda::sm80 {
+namespace heddle::detail::gpu::sm80 {
 namespace {
 
 struct NoExtra {};
@@ -58,4 +58,4 @@ void launch_direct(const Matmul& call, const Plan& plan, const Target& target) {
   });
 }
 
-}  // namespace heddle::detail::cuda::sm80
+}  // namespace heddle::detail::gpu::sm80

@@ -1,15 +1,14 @@
 // The portable family: its product kernels, and the tile shapes that each is built for. Its costs are worked out from
 // the chip's published rates, and the shares of them that its largest tiles reach on an H100.
 
-#include "cuda/family.hpp"
-
 #include <array>
 
+#include "cuda/families.hpp"
 #include "cuda/gemm/configs.hpp"
 #include "cuda/sm80/launchers.hpp"
 #include "kernels/modular.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace sm80 {
 namespace {
 
@@ -121,4 +120,4 @@ constexpr KernelFamily portable_family{
     .min_workspace = min_block_workspace,
 };
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -7,7 +7,7 @@
 
 #include "cuda/sm80/mainloop.cuh"
 
-namespace heddle::detail::cuda::sm80 {
+namespace heddle::detail::gpu::sm80 {
 
 template <class Extra>
 struct KernelParams {
@@ -57,4 +57,4 @@ void launch_product(const Matmul& call, const Plan& plan, Index steps, const Pan
          KernelParams<typename Product::Extra>{a, b, extra, call, scheduler, only});
 }
 
-}  // namespace heddle::detail::cuda::sm80
+}  // namespace heddle::detail::gpu::sm80

@@ -1,11 +1,11 @@
 /// The entry points of the portable family's kernels. family.cpp lists the tile shapes of each.
 #pragma once
 
-#include "cuda/gemm/refusals.hpp"
-#include "cuda/kernels.hpp"
-#include "cuda/plan.hpp"
+#include "gpu/kernels.hpp"
+#include "gpu/plan.hpp"
+#include "gpu/refusals.hpp"
 
-namespace heddle::detail::cuda::sm80 {
+namespace heddle::detail::gpu::sm80 {
 
 /// The stages in every kernel's ring.
 inline constexpr int ring_stages = 3;
@@ -23,4 +23,4 @@ void launch_direct(const Matmul& call, const Plan& plan, const Target& target);
 void launch_split(const Matmul& call, const Plan& plan, const Target& target);
 void launch_modular(const Matmul& call, const Plan& plan, const Target& target);
 
-}  // namespace heddle::detail::cuda::sm80
+}  // namespace heddle::detail::gpu::sm80

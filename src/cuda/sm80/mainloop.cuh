@@ -5,7 +5,7 @@
 #include "cuda/gemm/tile_scheduler.hpp"
 #include "cuda/sm80/stage_ring.cuh"
 
-namespace heddle::detail::cuda::sm80 {
+namespace heddle::detail::gpu::sm80 {
 
 /// How a block's eight warps share a tile of `Rows` packed lines of A by `Cols` of B. Each takes a few strips, side by
 /// side. As in Strip, B's lines are the left operand of an instruction.
@@ -130,4 +130,4 @@ class Mainloop {
   Fragments<Warp, T, AKMajor, BKMajor> fragments_[2];
 };
 
-}  // namespace heddle::detail::cuda::sm80
+}  // namespace heddle::detail::gpu::sm80

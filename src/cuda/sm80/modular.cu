@@ -3,7 +3,7 @@
 #include "cuda/emulation/modular_epilogue.cuh"
 #include "cuda/sm80/kernel.cuh"
 
-namespace heddle::detail::cuda::sm80 {
+namespace heddle::detail::gpu::sm80 {
 namespace {
 
 template <int Rows>
@@ -78,4 +78,4 @@ void launch_modular(const Matmul& call, const Plan& plan, const Target& target) 
   run_modular(call, plan, target, plan.tile.rows == 256 ? multiply_planes<256> : multiply_planes<128>, repair_tiles);
 }
 
-}  // namespace heddle::detail::cuda::sm80
+}  // namespace heddle::detail::gpu::sm80

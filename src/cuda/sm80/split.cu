@@ -3,7 +3,7 @@
 #include "cuda/emulation/split_epilogue.cuh"
 #include "cuda/sm80/kernel.cuh"
 
-namespace heddle::detail::cuda::sm80 {
+namespace heddle::detail::gpu::sm80 {
 namespace {
 
 // Ampere's and Ada's tensor cores keep one guard bit, and truncate after every eight terms. So a run is one stage,
@@ -125,4 +125,4 @@ void launch_split(const Matmul& call, const Plan& plan, const Target& target) {
   run_split(call, plan, target, multiply_halves, repair_tiles);
 }
 
-}  // namespace heddle::detail::cuda::sm80
+}  // namespace heddle::detail::gpu::sm80

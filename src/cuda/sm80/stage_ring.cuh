@@ -6,10 +6,10 @@
 #pragma once
 
 #include "cuda/emulation/byte_planes.hpp"
-#include "cuda/launch.cuh"
 #include "cuda/sm80/launchers.hpp"
+#include "gpu/launch.cuh"
 
-namespace heddle::detail::cuda::sm80 {
+namespace heddle::detail::gpu::sm80 {
 
 inline constexpr int block_threads = 256;
 inline constexpr int box_lines = 64;
@@ -185,4 +185,4 @@ class StageRing {
   int spare_ = 0;
 };
 
-}  // namespace heddle::detail::cuda::sm80
+}  // namespace heddle::detail::gpu::sm80

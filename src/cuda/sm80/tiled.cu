@@ -1,11 +1,11 @@
 // Products in plain arithmetic, with one block for each work tile. The same threads copy the panels and run a Core.
 
-#include "cuda/gemm/split_k.hpp"
 #include "cuda/gemm/tiled/run_core.cuh"
 #include "cuda/gemm/tiled/tile_epilogue.cuh"
 #include "cuda/sm80/launchers.hpp"
+#include "gpu/split_k.hpp"
 
-namespace heddle::detail::cuda::sm80 {
+namespace heddle::detail::gpu::sm80 {
 namespace {
 
 template <class Core>
@@ -133,4 +133,4 @@ void repair_tiles(const Matmul& call, const Refusals& refusals, const Target& ta
   kernel_for(call.a.type, {call.a.type == Type::f32 ? 128 : 64, 64}, target.chip).launch(call, 1, refusals, target);
 }
 
-}  // namespace heddle::detail::cuda::sm80
+}  // namespace heddle::detail::gpu::sm80

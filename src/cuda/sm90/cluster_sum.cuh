@@ -8,7 +8,7 @@
 #include "cuda/sm90/ptx.cuh"
 #include "kernels/number.hpp"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 
 /// Replaces a vector of partial sums in shared memory by its total over the cluster's `split_k` blocks, added in order.
 template <class W>
@@ -28,4 +28,4 @@ __device__ __forceinline__ void sum_across_cluster(SharedAddress vector, int spl
   in_shared<uint4>(vector) = std::bit_cast<uint4>(total);
 }
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

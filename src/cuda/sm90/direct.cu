@@ -2,12 +2,12 @@
 
 #include "cuda/gemm/align.hpp"
 #include "cuda/gemm/strip.cuh"
-#include "cuda/kernels.hpp"
 #include "cuda/sm90/cluster_sum.cuh"
 #include "cuda/sm90/pipeline.cuh"
 #include "cuda/sm90/tma_epilogue.cuh"
+#include "gpu/kernels.hpp"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 namespace {
 
 template <class T, class Out, int Rows>
@@ -108,4 +108,4 @@ void launch_direct(const Matmul& call, const Plan& plan, const Target& target) {
   });
 }
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

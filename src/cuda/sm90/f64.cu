@@ -4,7 +4,7 @@
 #include "cuda/gemm/strip.cuh"
 #include "cuda/sm90/pipeline.cuh"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 namespace {
 
 // A box that is not k-major has this many lines in a row.
@@ -130,4 +130,4 @@ void launch_wide_f64(const Matmul& call, const Plan& plan, const Target& target)
   });
 }
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

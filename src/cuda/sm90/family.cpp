@@ -1,12 +1,11 @@
 // Hopper's kernel family: its product kernels, and the tile shapes that each is built for.
 
-#include "cuda/family.hpp"
-
 #include <array>
 
+#include "cuda/families.hpp"
 #include "cuda/sm90/launchers.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 namespace sm90 {
 namespace {
 
@@ -133,4 +132,4 @@ constexpr KernelFamily hopper_family{
     .whole_call_kernel = sm90::mma.name,
 };
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

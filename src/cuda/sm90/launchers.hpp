@@ -2,10 +2,10 @@
 #pragma once
 
 #include "cuda/gemm/configs.hpp"
-#include "cuda/gemm/refusals.hpp"
 #include "cuda/gemm/tile_scheduler.hpp"
+#include "gpu/refusals.hpp"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 
 std::span<const KernelConfig> kernel_configs();
 
@@ -30,4 +30,4 @@ bool try_rank2k(const Matmul& first, const Matmul& mirror, const Target& target)
 /// See Repair.
 void repair_tiles(const Matmul& call, const Refusals& refusals, const Target& target);
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

@@ -3,7 +3,7 @@
 #include "cuda/emulation/modular_epilogue.cuh"
 #include "cuda/sm90/pipeline.cuh"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 namespace {
 
 // The base of the guard's consumer and the residues' consumer.
@@ -97,4 +97,4 @@ void launch_modular(const Matmul& call, const Plan& plan, const Target& target) 
   run_modular(call, plan, target, multiply_planes, repair_tiles);
 }
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

@@ -12,13 +12,13 @@
 
 #include <bit>
 
-#include "cuda/launch.cuh"
 #include "cuda/sm90/launchers.hpp"
 #include "cuda/sm90/stage_ring.cuh"
 #include "cuda/sm90/wgmma.cuh"
+#include "gpu/launch.cuh"
 #include "kernels/epilogue.hpp"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 
 inline constexpr int pipeline_threads = consumer_threads + warpgroup_threads;
 
@@ -218,4 +218,4 @@ void launch_pipeline(const Matmul& call, const Plan& plan, Index steps, const Tm
                        static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(call.k(), steps))))});
 }
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

@@ -5,7 +5,7 @@
 #include "cuda/gemm/strip.cuh"
 #include "cuda/sm90/pipeline.cuh"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 namespace {
 
 constexpr int planes = sizeof(i32);
@@ -85,4 +85,4 @@ void launch_planes(const Matmul& call, const Plan& plan, const Target& target) {
   });
 }
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

@@ -5,9 +5,9 @@
 
 #include <cstdint>
 
-#include "cuda/launch.cuh"
+#include "gpu/launch.cuh"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 
 /// One lane arrives for its warp, after __syncwarp has ordered the others' reads before it. racecheck does not follow
 /// that order, so a build for it has every lane arrive.
@@ -175,4 +175,4 @@ __device__ inline void release_next_grid() { asm volatile("griddepcontrol.launch
 
 __device__ inline void prefetch_map(const CUtensorMap& map) { asm volatile("prefetch.tensormap [%0];" ::"l"(&map)); }
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

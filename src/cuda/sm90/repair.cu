@@ -4,7 +4,7 @@
 #include "cuda/sm90/launchers.hpp"
 #include "cuda/sm90/tiled/tile.cuh"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 namespace {
 
 template <class Core>
@@ -54,4 +54,4 @@ void repair_tiles(const Matmul& call, const Refusals& refusals, const Target& ta
   }
 }
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

@@ -3,7 +3,7 @@
 #include "cuda/emulation/split_epilogue.cuh"
 #include "cuda/sm90/pipeline.cuh"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 namespace {
 
 // Its tiles take `Lines` packed lines of A.
@@ -91,4 +91,4 @@ void launch_split(const Matmul& call, const Plan& plan, const Target& target) {
   run_split(call, plan, target, multiply_halves, repair_tiles);
 }
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

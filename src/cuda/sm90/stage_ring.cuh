@@ -3,11 +3,11 @@
 
 #include "cuda/emulation/byte_planes.hpp"
 #include "cuda/gemm/tile_scheduler.hpp"
-#include "cuda/launch.cuh"
 #include "cuda/sm90/ptx.cuh"
 #include "cuda/sm90/tensor_map.hpp"
+#include "gpu/launch.cuh"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 
 inline constexpr int consumer_threads = 2 * warpgroup_threads;
 inline constexpr int consumer_warps = consumer_threads / warp_threads;
@@ -147,4 +147,4 @@ class StageRing {
   PipelineState<Stages> state_;
 };
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

@@ -4,9 +4,9 @@
 #include <cstdint>
 
 #include "cuda/driver.hpp"
-#include "cuda/kernels.hpp"
+#include "gpu/kernels.hpp"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 
 CUtensorMap tensor_map(const Operand& x, Index layers, int box_cols, bool rounds) {
   const Index size = size_of(x.type);
@@ -31,4 +31,4 @@ CUtensorMap tensor_map(const Operand& x, Index layers, int box_cols, bool rounds
   return map;
 }
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

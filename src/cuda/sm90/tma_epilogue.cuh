@@ -11,7 +11,7 @@
 #include "cuda/ptx.cuh"
 #include "cuda/sm90/stage_ring.cuh"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 
 /// Says whether C can be accessed by TMA, or by 32-bit words. Otherwise, as for a triangle, it goes by elements.
 struct BoxMap {
@@ -245,4 +245,4 @@ class TmaEpilogue {
   TensorCoord held_at_{-1, 0, 0};
 };
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

@@ -8,7 +8,7 @@
 #include "cuda/sm90/ptx.cuh"
 #include "cuda/sm90/tensor_map.hpp"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 
 /// One instruction takes this many bytes of each line.
 inline constexpr int wgmma_bytes = 32;
@@ -153,4 +153,4 @@ __device__ __forceinline__ void wgmma_tf32(float (&d)[Count], const float (&left
 #undef HEDDLE_SIGNS
 #undef HEDDLE_NOTHING
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

@@ -10,7 +10,10 @@ using detail::translate_bad_alloc;
 Device::Device() : backend_(&translate_bad_alloc(detail::default_backend)) {}
 Device Device::cpu() { return Device(detail::cpu_backend()); }
 Device Device::cuda(int index) {
-  return Device(*translate_bad_alloc([&] { return &detail::cuda_backend(index); }));
+  return Device(*translate_bad_alloc([&] { return &detail::gpu_backend(DeviceKind::cuda, index); }));
+}
+Device Device::hip(int index) {
+  return Device(*translate_bad_alloc([&] { return &detail::gpu_backend(DeviceKind::hip, index); }));
 }
 Device Device::check(int index) {
   return Device(*translate_bad_alloc([&] { return &detail::check_backend(index); }));
@@ -37,18 +40,24 @@ void Device::set_memory_limit(std::size_t bytes) const {
   detail::set_memory_limit(*backend_, static_cast<Index>(std::min<std::size_t>(bytes, PTRDIFF_MAX)));
 }
 
-std::vector<Device> devices() {
-  std::vector<Device> all;
-  for (detail::Backend* backend : detail::usable_backends()) all.push_back(detail::Access::device(*backend));
+namespace {
+
+std::vector<Device> with_usable(DeviceKind kind, std::vector<Device> all) {
+  for (detail::Backend* backend : detail::usable_gpus(kind)) all.push_back(detail::Access::device(*backend));
   return all;
 }
+
+}  // namespace
+
+std::vector<Device> devices() { return with_usable(DeviceKind::cuda, {Device::cpu()}); }
+AmdGpus amd_gpus() { return {with_usable(DeviceKind::hip, {}), detail::gpu_problems(DeviceKind::hip)}; }
 
 bool follow_owner_of(const void* data) {
   detail::GpuBackend* gpu = detail::gpu_behind(detail::backend_holding(data));
   return gpu != nullptr && gpu->follow_owner_of(data);
 }
 
-std::vector<std::string> gpu_problems() { return detail::gpu_problems(); }
+std::vector<std::string> gpu_problems() { return detail::gpu_problems(DeviceKind::cuda); }
 HostBlasInfo host_blas() { return detail::host_blas_info(); }
 std::string_view version() { return HEDDLE_VERSION; }
 

@@ -109,6 +109,12 @@ hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode) 
   });
 }
 
+// No call of heddle's breaks another thread's capture, so every mode acts as the relaxed one.
+hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) {
+  thread_local hipStreamCaptureMode own = hipStreamCaptureModeGlobal;
+  return attempt([&] { std::swap(own, given(mode)); });
+}
+
 hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) {
   return attempt([&] {
     given(graph) = nullptr;

@@ -70,15 +70,6 @@ hipError_t hipMallocPitch(void** data, size_t* pitch, size_t width, size_t heigh
   return error != hipSuccess ? error : allocate_as(data, height, padded, Memory::device);
 }
 
-hipError_t hipMallocAsync(void** data, size_t bytes, hipStream_t stream) {
-  return attempt([&] {
-    given(data) = nullptr;
-    refuse_in_capture(stream, "an allocation");
-    *data = allocate_async(stream_of(stream), bytes, 1);
-    for_hip::watch(stream_of(stream).device(), *data);
-  });
-}
-
 hipError_t hipHostGetDevicePointer(void** on_device, void* on_host, unsigned /*flags*/) {
   return attempt([&] { given(on_device) = &given(static_cast<char*>(on_host)); });
 }
@@ -120,15 +111,9 @@ hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void
 }
 
 hipError_t hipFree(void* data) {
-  return attempt([&] { deallocate(data); });
+  return attempt([&] { leave_pool(data), deallocate(data); });
 }
 hipError_t hipHostFree(void* data) { return hipFree(data); }
-hipError_t hipFreeAsync(void* data, hipStream_t stream) {
-  return attempt([&] {
-    refuse_in_capture(stream, "the freeing of memory");
-    deallocate_async(stream_of(stream), data);
-  });
-}
 
 hipError_t hipMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   return attempt([&] {

@@ -68,6 +68,9 @@ int cpu_warp_size();
 HEDDLE_API hipError_t launch_cpu_kernel(hipStream_t stream, const char* name, std::span<const std::byte> arguments,
                                         const std::function<void()>& kernel);
 
+/// It comes before any memory is freed.
+void leave_pool(void* data);
+
 /// Null is the current device's null stream. On a GPU, a stream that HIP did not make is taken to be CUDA's.
 Stream stream_of(hipStream_t stream);
 

@@ -113,6 +113,10 @@ hipError_t hipStreamGetPriority(hipStream_t stream, int* priority) {
   return attempt([&] { given(priority) = description_of(stream).priority; });
 }
 
+hipError_t hipStreamGetDevice(hipStream_t stream, hipDevice_t* device) {
+  return attempt([&] { given(device) = number_of(stream_of(stream).device()); });
+}
+
 hipError_t hipStreamDestroy(hipStream_t stream) {
   return attempt([&] {
     refuse_in_capture(stream, "the end of its own stream");

@@ -40,7 +40,7 @@ DeviceKind wanted_kind() {
   static const DeviceKind kind = [] {
     const std::string device = environment("HEDDLE_DEVICE");
     if (device.starts_with("check")) return DeviceKind::check;
-    return device == "cpu" ? DeviceKind::cpu : DeviceKind::cuda;
+    return device == "cpu" || device.starts_with("hip") ? DeviceKind::cpu : DeviceKind::cuda;
   }();
   return kind;
 }

@@ -78,8 +78,8 @@ bool MergingQueue::synchronize(bool blocks) {
     if (blocks) queue.wait();
     if (!blocks && !queue.done()) return false;
   } catch (const Error& error) {
-    // CUDA does not say which kernel failed, so the message names the recent small calls.
-    const bool unnamed = error.status() == Status::device_failure && owner_.properties().kind == DeviceKind::cuda;
+    // A real GPU does not say which kernel failed, so the message names the recent small calls.
+    const bool unnamed = error.status() == Status::device_failure && owner_.properties().kind != DeviceKind::check;
     fail(error.status(), error.what(), pending_->finish_burst(unnamed));
   }
   pending_->finish_burst(false);

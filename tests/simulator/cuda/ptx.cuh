@@ -2,10 +2,10 @@
 #pragma once
 
 #include "builtins.hpp"
-#include "cuda/kernels.hpp"
+#include "gpu/kernels.hpp"
 #include "tensor_core.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 namespace simt = test::simt;
 
@@ -100,4 +100,4 @@ void mma(Sum* d, const std::uint32_t* a, const std::uint32_t* b) {
 
 inline void add_f64_product(double (&d)[4], const double (&a)[4], const double (&b)[2]) { simt::multiply(d, a, b); }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

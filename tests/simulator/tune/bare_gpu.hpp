@@ -5,10 +5,10 @@
 #include <cstring>
 #include <memory>
 
-#include "cuda/plan.hpp"
-#include "cuda/workspace.hpp"
+#include "gpu/plan.hpp"
+#include "gpu/workspace.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 class BareGpu {
  public:
@@ -52,4 +52,4 @@ class BareGpu {
   Target target_;
 };
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -124,7 +124,8 @@ Implementation own_code(const Spec& spec, Device device, Math math) {
                                                                    DeviceOperands& operands_on_device) -> Call {
             // On the CPU a stream of its own will do, since calls finish at once. So it will on a check device, where a
             // wait on the null stream covers it.
-            const bool is_gpu = stream.device().properties().kind == DeviceKind::cuda;
+            const DeviceKind kind = stream.device().properties().kind;
+            const bool is_gpu = kind == DeviceKind::cuda || kind == DeviceKind::hip;
             const CCaller caller(stream.device(), is_gpu ? stream.native() : nullptr);
             require(heddle_handle_set_math(caller.handle(), static_cast<heddle_math>(math)));
             return [function, caller, words = operands_on_device.words(caller.handle())] {

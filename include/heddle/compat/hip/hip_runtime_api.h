@@ -78,6 +78,17 @@ typedef enum hipStreamCaptureMode HEDDLE_ANY_INT {
 typedef enum hipStreamCaptureStatus {
   hipStreamCaptureStatusNone, hipStreamCaptureStatusActive, hipStreamCaptureStatusInvalidated
 } hipStreamCaptureStatus;
+
+typedef enum hipMemPoolAttr HEDDLE_ANY_INT {
+  hipMemPoolAttrReleaseThreshold = 4, hipMemPoolAttrReservedMemCurrent, hipMemPoolAttrUsedMemCurrent = 7
+} hipMemPoolAttr;
+typedef enum hipMemAllocationType { hipMemAllocationTypeInvalid, hipMemAllocationTypePinned } hipMemAllocationType;
+typedef enum hipMemAllocationHandleType HEDDLE_ANY_INT { hipMemHandleTypeNone } hipMemAllocationHandleType;
+typedef enum hipMemLocationType { hipMemLocationTypeInvalid, hipMemLocationTypeDevice } hipMemLocationType;
+typedef struct hipMemLocation { hipMemLocationType type; int id; } hipMemLocation;
+typedef struct hipMemPoolProps {
+  hipMemAllocationType allocType; hipMemAllocationHandleType handleTypes; hipMemLocation location;
+} hipMemPoolProps;
 /* clang-format on */
 
 #define hipStreamDefault 0x0
@@ -111,6 +122,8 @@ typedef struct ihipEvent_t* hipEvent_t;
 typedef struct ihipGraph* hipGraph_t;
 typedef struct hipGraphExec* hipGraphExec_t;
 typedef struct hipGraphNode* hipGraphNode_t;
+typedef struct ihipMemPoolHandle_t* hipMemPool_t;
+typedef int hipDevice_t;
 typedef void* hipDeviceptr_t;
 typedef void (*hipHostFn_t)(void* data);
 typedef void (*hipStreamCallback_t)(hipStream_t stream, hipError_t status, void* data);
@@ -179,6 +192,14 @@ HEDDLE_C_API hipError_t hipMemPrefetchAsync(const void* data, size_t bytes, int 
                                             hipStream_t stream HEDDLE_OR(0));
 HEDDLE_C_API hipError_t hipMemAdvise(const void* data, size_t bytes, hipMemoryAdvise advice, int device);
 
+HEDDLE_C_API hipError_t hipDeviceGetDefaultMemPool(hipMemPool_t* pool, int device);
+HEDDLE_C_API hipError_t hipMemPoolCreate(hipMemPool_t* pool, const hipMemPoolProps* properties);
+HEDDLE_C_API hipError_t hipMemPoolDestroy(hipMemPool_t pool);
+HEDDLE_C_API hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t kept_bytes);
+HEDDLE_C_API hipError_t hipMemPoolSetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void* value);
+HEDDLE_C_API hipError_t hipMemPoolGetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void* value);
+HEDDLE_C_API hipError_t hipMallocFromPoolAsync(void** data, size_t bytes, hipMemPool_t pool, hipStream_t stream);
+
 HEDDLE_C_API hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind kind);
 HEDDLE_C_API hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind kind,
                                        hipStream_t stream HEDDLE_OR(0));
@@ -217,6 +238,7 @@ HEDDLE_C_API hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned f
 HEDDLE_C_API hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags, int priority);
 HEDDLE_C_API hipError_t hipStreamGetFlags(hipStream_t stream, unsigned* flags);
 HEDDLE_C_API hipError_t hipStreamGetPriority(hipStream_t stream, int* priority);
+HEDDLE_C_API hipError_t hipStreamGetDevice(hipStream_t stream, hipDevice_t* device);
 HEDDLE_C_API hipError_t hipStreamDestroy(hipStream_t stream);
 HEDDLE_C_API hipError_t hipStreamSynchronize(hipStream_t stream);
 HEDDLE_C_API hipError_t hipStreamQuery(hipStream_t stream);
@@ -234,6 +256,7 @@ HEDDLE_C_API hipError_t hipEventQuery(hipEvent_t event);
 HEDDLE_C_API hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop);
 
 HEDDLE_C_API hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode);
+HEDDLE_C_API hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode);
 HEDDLE_C_API hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph);
 HEDDLE_C_API hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status);
 HEDDLE_C_API hipError_t hipGraphInstantiate(hipGraphExec_t* ready, hipGraph_t graph, hipGraphNode_t* bad_node,
@@ -268,6 +291,10 @@ hipError_t hipMallocManaged(T** data, size_t bytes, unsigned flags = hipMemAttac
 template <class T>
 hipError_t hipMallocAsync(T** data, size_t bytes, hipStream_t stream) {
   return hipMallocAsync((void**)data, bytes, stream);
+}
+template <class T>
+hipError_t hipMallocFromPoolAsync(T** data, size_t bytes, hipMemPool_t pool, hipStream_t stream) {
+  return hipMallocFromPoolAsync((void**)data, bytes, pool, stream);
 }
 #endif
 

@@ -12,7 +12,7 @@
 
 #include "cuda/gemm/tiled/panel.cuh"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// Split-k divides k at multiples of this, for every core.
 inline constexpr int tiled_step = 32;
@@ -32,4 +32,4 @@ struct CoreDefaults {
   __device__ void finish() const {}
 };
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

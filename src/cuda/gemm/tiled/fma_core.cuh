@@ -6,7 +6,7 @@
 #include "cuda/gemm/tiled/core.cuh"
 #include "kernels/number.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 template <class T, int Rows, int Cols, int Threads = warpgroup_threads>
 class FmaCore : public CoreDefaults {
@@ -111,4 +111,4 @@ class FmaCore : public CoreDefaults {
   W sums_[own_cols][own_rows] = {};
 };
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

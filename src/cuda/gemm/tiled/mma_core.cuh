@@ -10,7 +10,7 @@
 #include "cuda/gemm/tiled/core.cuh"
 #include "kernels/number.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// A stage has `StageBytes` of each line.
 template <class T, int Rows, int Cols, int StageBytes = 128>
@@ -117,4 +117,4 @@ class MmaCore : public CoreDefaults {
 template <class T, int Edge>
 using SquareMmaCore = MmaCore<T, Edge, Edge, Edge == 32 ? 256 : 128>;
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -1,10 +1,10 @@
 /// Asynchronous copies of an operand's panels to shared memory, for any alignment and either layout.
 #pragma once
 
-#include "cuda/launch.cuh"
 #include "cuda/ptx.cuh"
+#include "gpu/launch.cuh"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// Of an operand with a row for each line.
 constexpr bool is_k_major(const Operand& x) { return x.row_stride != 1 || x.col_stride == 1; }
@@ -133,4 +133,4 @@ class TiledPanel {
   }
 };
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

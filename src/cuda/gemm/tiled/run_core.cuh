@@ -5,7 +5,7 @@
 #include "cuda/gemm/tiled/fma_core.cuh"
 #include "cuda/gemm/tiled/mma_core.cuh"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 template <class Core>
 class InRuns : public Core {
@@ -34,4 +34,4 @@ template <class T>
 using RunCore = InRuns<std::conditional_t<alignof(T) == 4, FmaCore<T, 64, complex_number<T> ? 32 : 64>,
                                           MmaCore<T, 64, complex_number<T> ? 32 : 64>>>;
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -1,12 +1,12 @@
 /// The end of a tiled kernel: a Core's sums go through shared memory, so that stores to C are wide and coalesced.
 #pragma once
 
-#include "cuda/gemm/refusals.hpp"
 #include "cuda/gemm/tile_scheduler.hpp"
 #include "cuda/gemm/tiled/core.cuh"
+#include "gpu/refusals.hpp"
 #include "kernels/epilogue.hpp"
 
-namespace heddle::detail::cuda {
+namespace heddle::detail::gpu {
 
 /// The block's first Core::threads threads call each member together.
 template <class Core>
@@ -149,4 +149,4 @@ __device__ bool sees_refusal(const Matmul& call, const Refusals& refusals, const
   return refused != 0;
 }
 
-}  // namespace heddle::detail::cuda
+}  // namespace heddle::detail::gpu

@@ -3,7 +3,7 @@
 #include "cuda/gemm/tiled/fma_core.cuh"
 #include "cuda/sm90/tiled/kernel.cuh"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 namespace {
 
 template <class T, int Rows, int Cols>
@@ -23,4 +23,4 @@ void launch_fma(const Matmul& call, const Plan& plan, const Target& target) {
   }
 }
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

@@ -1,13 +1,13 @@
 /// The kernel that launches one block for each work tile.
 #pragma once
 
-#include "cuda/gemm/split_k.hpp"
-#include "cuda/launch.cuh"
 #include "cuda/sm90/launchers.hpp"
 #include "cuda/sm90/tiled/tile.cuh"
-#include "cuda/workspace.hpp"
+#include "gpu/launch.cuh"
+#include "gpu/split_k.hpp"
+#include "gpu/workspace.hpp"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 
 __device__ __forceinline__ WorkTile work_of(int block, const Matmul& call, const TileScheduler& scheduler,
                                             int cluster) {
@@ -93,4 +93,4 @@ inline void launch_tiled(std::initializer_list<TiledKernel> kernels, const Matmu
               [&](const Matmul& product) { kernel.launch(product, plan.split_k, plan.cluster_split_k(), target); });
 }
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

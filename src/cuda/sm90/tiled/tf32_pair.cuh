@@ -6,7 +6,7 @@
 #include "kernels/number.hpp"
 #include "kernels/witness.hpp"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 
 struct Tf32Pair {
   float high;
@@ -54,4 +54,4 @@ class LineTraits {
   std::uint32_t bits_[parts] = {};
 };
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

@@ -6,7 +6,7 @@
 #include "cuda/gemm/tiled/tile_epilogue.cuh"
 #include "cuda/sm90/cluster_sum.cuh"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 
 template <class Core>
 inline constexpr int tiled_threads = Core::threads + warpgroup_threads;
@@ -139,4 +139,4 @@ class Tiled : public TileEpilogue<Core> {
   PipelineState<stages> state_;
 };
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

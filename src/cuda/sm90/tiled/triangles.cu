@@ -4,7 +4,7 @@
 #include "cuda/sm90/tiled/kernel.cuh"
 #include "kernels/number.hpp"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 namespace {
 
 // One tile of a product by a triangle. In the square that the diagonal crosses, the tensor cores get zeros for the
@@ -211,4 +211,4 @@ bool try_rank2k(const Matmul& first, const Matmul& mirror, const Target& target)
   return true;
 }
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

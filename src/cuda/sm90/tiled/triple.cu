@@ -5,7 +5,7 @@
 #include "cuda/sm90/tiled/kernel.cuh"
 #include "cuda/sm90/tiled/wgmma_core.cuh"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 namespace {
 
 template <class T, int Rows, int Cols>
@@ -20,4 +20,4 @@ void launch_triple(const Matmul& call, const Plan& plan, const Target& target) {
   launch_tiled({by<f32, 128, 128>, by<f32, 64, 128>, by<f32, 64, 64>}, call, plan, target);
 }
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

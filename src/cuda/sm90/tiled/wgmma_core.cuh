@@ -13,7 +13,7 @@
 #include "cuda/sm90/tiled/witnesses.cuh"
 #include "cuda/sm90/wgmma.cuh"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 
 template <class T, int Rows, int Cols>
 class WgmmaCore : public CoreDefaults {
@@ -230,4 +230,4 @@ class WgmmaCore : public CoreDefaults {
   float sums_[count] = {};
 };
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

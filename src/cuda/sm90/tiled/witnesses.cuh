@@ -2,12 +2,12 @@
 #pragma once
 
 #include "cuda/gemm/tiled/core.cuh"
-#include "cuda/kernels.hpp"
 #include "cuda/sm90/ptx.cuh"
+#include "gpu/kernels.hpp"
 #include "kernels/number.hpp"
 #include "kernels/witness.hpp"
 
-namespace heddle::detail::cuda::sm90 {
+namespace heddle::detail::gpu::sm90 {
 
 /// One consumer's view. The lines of A come first, and then those of B; the consumer with a line's number samples it.
 template <class T, int Rows, int Cols>
@@ -122,4 +122,4 @@ class TileWitnesses {
   int groups_ = 0;  // How many have been sampled, or `dense`.
 };
 
-}  // namespace heddle::detail::cuda::sm90
+}  // namespace heddle::detail::gpu::sm90

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include <initializer_list>
+
+#include "core/fork_guard.hpp"
+
+namespace heddle::detail::gpu::vendor {
+
+/// One of AMD's libraries, and whether it has every function that has been asked of it.
+class AmdLibrary {
+ public:
+  /// The first of these files that is found, beside HIP's runtime or on the loader's path.
+  explicit AmdLibrary(std::initializer_list<const char*> names) {
+    const ForkGuard hold;
+    // libheddle-rocblas has rocBLAS's names, and would get the calls that AMD's libraries make of each other. Deep
+    // binding prevents that, but it also hides a program's own malloc, so it is used only then.
+    const bool has_namesakes = dlsym(RTLD_DEFAULT, "heddle_rocblas_last_error") != nullptr;
+    for (const char* name : names) {
+      if (opened_ == nullptr) opened_ = dlopen(name, RTLD_LAZY | (has_namesakes ? RTLD_DEEPBIND : 0));
+    }
+    dlerror();  // NOLINT(concurrency-mt-unsafe): this clears the thread's own.
+  }
+
+  template <class Function>
+  Function* find(const char* name) {
+    void* address = opened_ != nullptr ? dlsym(opened_, name) : nullptr;
+    has_all_ = has_all_ && address != nullptr;
+    return reinterpret_cast<Function*>(address);
+  }
+
+  [[nodiscard]] bool has_all() const { return has_all_; }
+
+ private:
+  void* opened_ = nullptr;
+  bool has_all_ = true;
+};
+
+/// A member of a class that has an AmdLibrary named `library`. Its type is the one in AMD's header.
+#define HEDDLE_FUNCTION(name) decltype(&::name) name = library.find<decltype(::name)>(#name)
+
+/// Passes an address as whichever pointer the function takes.
+struct Untyped {
+  const void* address;
+
+  template <class T>
+  operator T*() const {  // NOLINT(google-explicit-constructor)
+    return static_cast<T*>(const_cast<void*>(address));
+  }
+};
+
+/// Calls f with the one of four functions that is for this place in "sdcz".
+template <class F, class S, class D, class C, class Z>
+auto for_letter(int letter, F f, S s, D d, C c, Z z) {
+  if (letter < 2) return letter == 0 ? f(s) : f(d);
+  return letter == 2 ? f(c) : f(z);
+}
+
+}  // namespace heddle::detail::gpu::vendor
