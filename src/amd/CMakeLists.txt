@@ -74,6 +74,8 @@ heddle_amd_plug_in(heddle_hip FOLDER ${PROJECT_BINARY_DIR}/lib/heddle ARCHITECTU
                    KERNEL_COMPILER ${HEDDLE_HIP_COMPILER} ${flags})
 target_include_directories(heddle_hip SYSTEM PRIVATE ${HEDDLE_HIP_HEADERS})
 target_link_libraries(heddle_hip PRIVATE ${HEDDLE_HIP_RUNTIME})
+# rocBLAS 4 deprecates the call that turns its atomics off, though they are still on by default.
+target_compile_options(heddle_hip PRIVATE -Wno-deprecated-declarations)
 # rocBLAS and rocSOLVER are looked for there too.
 set_target_properties(heddle_hip PROPERTIES INSTALL_RPATH ${libraries})
 install(TARGETS heddle_hip DESTINATION ${CMAKE_INSTALL_LIBDIR}/heddle)

@@ -1,21 +1,8 @@
 #include "platform/context.hpp"
 
-#include <atomic>
-#include <cstdlib>
 #include <cstring>
 
 namespace heddle::detail::gpu {
-namespace {
-
-constinit std::atomic<bool> is_exiting{false};
-
-}  // namespace
-
-bool has_shut_down() { return is_exiting; }
-
-void watch_for_exit() {
-  std::atexit([] { is_exiting = true; });
-}
 
 void Context::refuse_if_forked() const {
   if (!is_forked()) return;
@@ -25,7 +12,7 @@ void Context::refuse_if_forked() const {
 
 Context::Scope::Scope(Context& context) : own_(context.index_) {
   context.refuse_if_forked();
-  if (has_shut_down()) fail(Status::no_device, "hip:", own_, " cannot be used, since the process is exiting");
+  if (has_shut_down) fail(Status::no_device, "hip:", own_, " cannot be used, since the process is exiting");
   std::call_once(context.opened_,
                  [&] { context.opening_error_ = create_pool(&context.pool_, own_, context.memory_bytes_); });
   check(context.opening_error_, "creating the workspace pool");

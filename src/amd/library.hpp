@@ -2,7 +2,8 @@
 
 #include <dlfcn.h>
 
-#include <initializer_list>
+#include <heddle/types.hpp>
+#include <tuple>
 
 #include "core/fork_guard.hpp"
 
@@ -37,8 +38,29 @@ class AmdLibrary {
   bool has_all_ = true;
 };
 
-/// A member of a class that has an AmdLibrary named `library`. Its type is the one in AMD's header.
-#define HEDDLE_FUNCTION(name) decltype(&::name) name = library.find<decltype(::name)>(#name)
+/// One routine in the four types.
+template <class S, class D, class C, class Z>
+struct Typed {
+  std::tuple<S*, D*, C*, Z*> functions;
+
+  auto operator()(Type type, auto... given) const {
+    const auto [s, d, c, z] = functions;
+    if (is_complex(type)) return type == Type::c32 ? c(given...) : z(given...);
+    return type == Type::f32 ? s(given...) : d(given...);
+  }
+};
+
+// Members of a class that has an AmdLibrary named `library`. Their types are those in AMD's headers.
+// NOLINTBEGIN(bugprone-macro-parentheses): they declare names.
+#define HEDDLE_FIND(name) library.find<decltype(::name)>(#name)
+#define HEDDLE_FUNCTION(name) decltype(&::name) name = HEDDLE_FIND(name)
+#define HEDDLE_TYPED(name, s, d, c, z)                               \
+  Typed<decltype(s), decltype(d), decltype(c), decltype(z)> name {   \
+    {                                                                \
+      HEDDLE_FIND(s), HEDDLE_FIND(d), HEDDLE_FIND(c), HEDDLE_FIND(z) \
+    }                                                                \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Passes an address as whichever pointer the function takes.
 struct Untyped {
@@ -49,12 +71,5 @@ struct Untyped {
     return static_cast<T*>(const_cast<void*>(address));
   }
 };
-
-/// Calls f with the one of four functions that is for this place in "sdcz".
-template <class F, class S, class D, class C, class Z>
-auto for_letter(int letter, F f, S s, D d, C c, Z z) {
-  if (letter < 2) return letter == 0 ? f(s) : f(d);
-  return letter == 2 ? f(c) : f(z);
-}
 
 }  // namespace heddle::detail::gpu::vendor

@@ -56,7 +56,8 @@ Discovery discover(bool (*has_other_clients)()) {
             text("the plug-in was built with the headers of HIP ", HIP_VERSION_MAJOR, ", but the runtime is HIP ",
                  version / per_major)};
   }
-  watch_for_exit();
+  // HIP is open by now, so this runs before its destructors.
+  std::atexit([] { has_shut_down = true; });
   Discovery found;
   for (int index = 0; index < count; ++index) found.gpus.push_back(inspect(index, has_other_clients));
   return found;
@@ -65,6 +66,6 @@ Discovery discover(bool (*has_other_clients)()) {
 }  // namespace
 
 extern "C" HEDDLE_API const PlugIn heddle_plug_in{
-    HEDDLE_VERSION, discover, [](const void* data) { return has_shut_down() ? -1 : origin_of(data).gpu; }};
+    HEDDLE_VERSION, discover, [](const void* data) { return has_shut_down ? -1 : origin_of(data).gpu; }};
 
 }  // namespace heddle::detail::gpu

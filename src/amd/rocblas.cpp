@@ -26,18 +26,10 @@ struct Rocblas {
   HEDDLE_FUNCTION(rocblas_status_to_string);
   HEDDLE_FUNCTION(rocblas_gemm_ex);
   HEDDLE_FUNCTION(rocblas_gemm_strided_batched_ex);
-  HEDDLE_FUNCTION(rocblas_ssyrk);
-  HEDDLE_FUNCTION(rocblas_dsyrk);
-  HEDDLE_FUNCTION(rocblas_csyrk);
-  HEDDLE_FUNCTION(rocblas_zsyrk);
-  HEDDLE_FUNCTION(rocblas_cherk);
-  HEDDLE_FUNCTION(rocblas_zherk);
-  HEDDLE_FUNCTION(rocblas_ssyr2k);
-  HEDDLE_FUNCTION(rocblas_dsyr2k);
-  HEDDLE_FUNCTION(rocblas_csyr2k);
-  HEDDLE_FUNCTION(rocblas_zsyr2k);
-  HEDDLE_FUNCTION(rocblas_cher2k);
-  HEDDLE_FUNCTION(rocblas_zher2k);
+  HEDDLE_TYPED(syrks, rocblas_ssyrk, rocblas_dsyrk, rocblas_csyrk, rocblas_zsyrk);
+  HEDDLE_TYPED(herks, rocblas_ssyrk, rocblas_dsyrk, rocblas_cherk, rocblas_zherk);
+  HEDDLE_TYPED(syr2ks, rocblas_ssyr2k, rocblas_dsyr2k, rocblas_csyr2k, rocblas_zsyr2k);
+  HEDDLE_TYPED(her2ks, rocblas_ssyr2k, rocblas_dsyr2k, rocblas_cher2k, rocblas_zher2k);
 };
 
 constinit std::atomic<bool> missing{false};
@@ -90,6 +82,17 @@ rocblas_operation op_of(const Stored& x) {
   return x.op(rocblas_operation_none, rocblas_operation_transpose, rocblas_operation_conjugate_transpose);
 }
 
+// `second` is B and its leading dimension, if the update has them.
+void update(const auto& symmetric, const auto& hermitian, void* handle, const Arguments& given, auto... second) {
+  const Operand& c = given.c.matrix;
+  const auto run = [&](const auto& routines) {
+    return routines(c.type, own(handle), fill_of(given.c), op_of(given.a), given.n, given.k, Untyped{given.alpha},
+                    Untyped{given.a.matrix.data}, given.a.ld(), second..., Untyped{given.beta}, Untyped{c.data},
+                    given.c.ld());
+  };
+  check_status(is_hermitian(c) ? run(hermitian) : run(symmetric));
+}
+
 }  // namespace
 
 bool open_library() { return rocblas(), !missing; }
@@ -134,32 +137,9 @@ void gemm(void* handle, const Arguments& given) {
       c.ld(), c.matrix.batch_stride, batch, sums, rocblas_gemm_algo_standard, 0, 0));
 }
 
-void syrk(void* handle, const Arguments& given) {
-  const auto run = [&](auto* routine) {
-    return routine(own(handle), fill_of(given.c), op_of(given.a), given.n, given.k, Untyped{given.alpha},
-                   Untyped{given.a.matrix.data}, given.a.ld(), Untyped{given.beta}, Untyped{given.c.matrix.data},
-                   given.c.ld());
-  };
-  const Rocblas& all = rocblas();
-  const Type type = given.c.matrix.type;
-  if (is_hermitian(given.c.matrix))
-    return check_status(type == Type::c32 ? run(all.rocblas_cherk) : run(all.rocblas_zherk));
-  check_status(
-      for_letter(letter_of(type), run, all.rocblas_ssyrk, all.rocblas_dsyrk, all.rocblas_csyrk, all.rocblas_zsyrk));
-}
-
+void syrk(void* handle, const Arguments& given) { update(rocblas().syrks, rocblas().herks, handle, given); }
 void syr2k(void* handle, const Arguments& given) {
-  const auto run = [&](auto* routine) {
-    return routine(own(handle), fill_of(given.c), op_of(given.a), given.n, given.k, Untyped{given.alpha},
-                   Untyped{given.a.matrix.data}, given.a.ld(), Untyped{given.b.matrix.data}, given.b.ld(),
-                   Untyped{given.beta}, Untyped{given.c.matrix.data}, given.c.ld());
-  };
-  const Rocblas& all = rocblas();
-  const Type type = given.c.matrix.type;
-  if (is_hermitian(given.c.matrix))
-    return check_status(type == Type::c32 ? run(all.rocblas_cher2k) : run(all.rocblas_zher2k));
-  check_status(
-      for_letter(letter_of(type), run, all.rocblas_ssyr2k, all.rocblas_dsyr2k, all.rocblas_csyr2k, all.rocblas_zsyr2k));
+  update(rocblas().syr2ks, rocblas().her2ks, handle, given, Untyped{given.b.matrix.data}, given.b.ld());
 }
 
 }  // namespace heddle::detail::gpu::vendor

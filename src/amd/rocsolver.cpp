@@ -18,10 +18,7 @@ struct Rocsolver {
   HEDDLE_FUNCTION(rocblas_destroy_handle);
   HEDDLE_FUNCTION(rocblas_set_atomics_mode);
   HEDDLE_FUNCTION(rocblas_set_stream);
-  HEDDLE_FUNCTION(rocsolver_ssyevd);
-  HEDDLE_FUNCTION(rocsolver_dsyevd);
-  HEDDLE_FUNCTION(rocsolver_cheevd);
-  HEDDLE_FUNCTION(rocsolver_zheevd);
+  HEDDLE_TYPED(eigen, rocsolver_ssyevd, rocsolver_dsyevd, rocsolver_cheevd, rocsolver_zheevd);
 };
 
 // `info` comes first in the workspace, and then the tridiagonal matrix's other diagonal.
@@ -57,14 +54,10 @@ void decompose(const Decomposition& step, const Target& target) {
       handle, all.rocblas_destroy_handle);
   check_status(all.rocblas_set_atomics_mode(handle, rocblas_atomics_not_allowed));
   check_status(all.rocblas_set_stream(handle, target.stream));
-  const auto run = [&](auto* routine) {
-    const Stored a(step.a);
-    return routine(handle, rocblas_evect_original, a.fill(rocblas_fill_lower, rocblas_fill_upper),
-                   static_cast<int>(step.a.rows), Untyped{step.a.data}, a.ld(), Untyped{step.values.data},
-                   Untyped{step.workspace + info_bytes}, Untyped{step.workspace});
-  };
-  check_status(for_letter(letter_of(step.a.type), run, all.rocsolver_ssyevd, all.rocsolver_dsyevd, all.rocsolver_cheevd,
-                          all.rocsolver_zheevd));
+  const Stored a(step.a);
+  check_status(all.eigen(step.a.type, handle, rocblas_evect_original, a.fill(rocblas_fill_lower, rocblas_fill_upper),
+                         static_cast<int>(step.a.rows), Untyped{step.a.data}, a.ld(), Untyped{step.values.data},
+                         Untyped{step.workspace + info_bytes}, Untyped{step.workspace}));
   check(hipStreamSynchronize(target.stream), "running rocSOLVER");
 }
 

@@ -32,7 +32,7 @@ struct History {
 
   // The host's uses must have their time before any other is given out.
   std::uint64_t tick() {
-    if (std::vector<Use> uses = take_host_uses(); !uses.empty()) records.push_back({"the host", {}, ++now, uses});
+    if (const std::vector<Use> uses = take_host_uses(); !uses.empty()) records.push_back({"the host", {}, ++now, uses});
     return ++now;
   }
 };

@@ -104,8 +104,8 @@ bool is_client(const dl_phdr_info& object) {
     const bool is_searched =
         is_loaded(segment) && (segment.p_flags & PF_R) != 0 && (!has_constants_apart || (segment.p_flags & PF_X) == 0);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
-    return is_searched &&
-           has_mark(Of, reinterpret_cast<const char*>(object.dlpi_addr + segment.p_vaddr), segment.p_filesz);
+    const auto* start = reinterpret_cast<const char*>(object.dlpi_addr + segment.p_vaddr);
+    return is_searched && has_mark(Of, start, segment.p_filesz);
   });
 }
 

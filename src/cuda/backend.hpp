@@ -25,14 +25,15 @@ class CudaBackend final : public RuntimeBackend {
   [[nodiscard]] bool has_other_clients() const override;
   void admit_work(const Context::Scope& scope, cudaStream_t stream, Ordering ordering) override;
 
+ protected:
+  [[nodiscard]] GraphMemory* graph_memory() override { return &graph_memory_; }
+  cudaError_t free_when_idle(void* data) override;
+
  private:
   struct Origin {
     MemorySpace space;
     CUcontext owner = nullptr;  ///< The context that allocated or pinned it, unless it is from a pool.
   };
-
-  [[nodiscard]] GraphMemory* graph_memory() override { return &graph_memory_; }
-  cudaError_t free_when_idle(void* data) override;
 
   [[nodiscard]] Origin origin_of(const void* data);
   [[nodiscard]] CUcontext followed();

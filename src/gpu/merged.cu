@@ -97,8 +97,23 @@ void launch_body(const Merged& call, const Target& target) {
   launch_list<Body, most_calls>(call, target);
 }
 
+void launch_calls(const Merged& call, const Target& target) {
+  const SmallCall& first = *call.calls;
+  if (call.count == 1 && first.op >= SmallOp::copy && first.op <= SmallOp::axpy) {
+    // The vector kernel has the same arithmetic, and ends sooner since it has a quarter of the threads.
+    const Map map = as_map(first);
+    if (choose(map).launch == launch_vector_map) return launch_vector_map(map, target);
+  }
+  if (!first.is_product()) return with_type(first.type, [&]<class T>(T) { launch_body<Vectors<T>>(call, target); });
+  with_product_types(first.type, first.output_type,
+                     [&]<class T, class Out>(T, Out) { launch_body<Products<T, Out>>(call, target); });
+}
+
+}  // namespace
+
 // A run that is cut goes on in the next launch, which follows this one in the stream.
-void run_in_parts(const Merged& call, const Target& target) {
+void run(const Merged& call, const Target& target) {
+  if (call.count <= most_calls) return launch_calls(call, target);
   std::array<SmallCall, most_calls> part;
   int left_of_run = 0;
   for (int first = 0; first < call.count; first += most_calls) {
@@ -109,23 +124,8 @@ void run_in_parts(const Merged& call, const Target& target) {
       part.at(at).run = static_cast<std::uint16_t>(std::min(length, count - at));
       left_of_run = length - part.at(at).run;
     }
-    run(Merged{part.data(), count}, target);
+    launch_calls({part.data(), count}, target);
   }
-}
-
-}  // namespace
-
-void run(const Merged& call, const Target& target) {
-  if (call.count > most_calls) return run_in_parts(call, target);
-  const SmallCall& first = *call.calls;
-  if (call.count == 1 && first.op >= SmallOp::copy && first.op <= SmallOp::axpy) {
-    // The vector kernel has the same arithmetic, and ends sooner since it has a quarter of the threads.
-    const Map map = as_map(first);
-    if (choose(map).launch == launch_vector_map) return launch_vector_map(map, target);
-  }
-  if (!first.is_product()) return with_type(first.type, [&]<class T>(T) { launch_body<Vectors<T>>(call, target); });
-  with_product_types(first.type, first.output_type,
-                     [&]<class T, class Out>(T, Out) { launch_body<Products<T, Out>>(call, target); });
 }
 
 }  // namespace heddle::detail::gpu

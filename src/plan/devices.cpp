@@ -149,6 +149,8 @@ std::vector<GpuBackend*> helpers_of(const DeviceProperties& home, std::uint64_t 
 
 Backend& backend_holding(const void* data) {
   if (const Allocation* own = allocation_at(data)) return own->on_host ? cpu_backend() : *own->backend;
+  static const bool names_amd = environment("HEDDLE_DEVICE").starts_with("hip");
+  if (names_amd) gpus_of(DeviceKind::hip);
   const int amd_index = amd_gpu_holding(data);
   const Gpus& all = gpus_of(amd_index >= 0 ? DeviceKind::hip : DeviceKind::cuda);
   Backend* gpu = all.at(amd_index >= 0 || all.gpus.empty() ? amd_index : cuda::gpu_holding(data));

@@ -57,6 +57,11 @@ heddle_amd_test(WithNoVendor heddle_tests Gemm.*/hip:Values.*/hip:SameBits.*/hip
 heddle_amd_test(AsHipsOwnDevice heddle_tests Hip.*:Rocblas.*:*Rocblas*/hip:-Amd.* HEDDLE_DEVICE=hip)
 # There the work runs only at a wait, so one that the plug-in lacks would show.
 heddle_amd_test(OnACheckDevice heddle_tests Runtime.*/hip:Amd.Takes*/hip:Merge.Whatever*/hip:${asynchronous} HEDDLE_STAND_IN_DEVICE=check)
+if(HEDDLE_COMMAND)
+  add_test(NAME AmdOnTheCpu.TheOwnersScript COMMAND ${PROJECT_SOURCE_DIR}/scripts/try-amd ${PROJECT_BINARY_DIR})
+  set_tests_properties(AmdOnTheCpu.TheOwnersScript PROPERTIES ENVIRONMENT "HEDDLE_HIP_PLUG_IN=${folder}/cpu/libheddle-hip.so;SIZE=32;TESTS=Runtime.*"
+                                                              PASS_REGULAR_EXPRESSION "Runtime. with HEDDLE_VENDOR=off.*== 0 steps failed")
+endif()
 
 if(HEDDLE_HIP_ON_NVIDIA)
   heddle_stand_in_plug_in(gpu --offload-arch=sm_90)

@@ -45,7 +45,9 @@ TEST(Hip, FillsLeaveWhatIsBesideThem) {
 }
 
 TEST(Hip, StreamsKeepTheirFlagsAndPriority) {
-  int least = 0, greatest = 0, priority = 0;
+  int least = 0;
+  int greatest = 0;
+  int priority = 0;
   unsigned flags = 0;
   hipStream_t stream = nullptr;
   EXPECT_DONE(hipDeviceGetStreamPriorityRange(&least, &greatest));
@@ -61,8 +63,11 @@ TEST(Hip, StreamsKeepTheirFlagsAndPriority) {
 
 TEST(Hip, AGraphRepeatsItsCallsWithTheScalarsThatTheyHad) {
   const RocblasHandle handle;
-  const HipArray<double> x{1, 2}, y{0, 0}, z{0, 0};
-  hipStream_t main = nullptr, side = nullptr;
+  const HipArray<double> x{1, 2};
+  const HipArray<double> y{0, 0};
+  const HipArray<double> z{0, 0};
+  hipStream_t main = nullptr;
+  hipStream_t side = nullptr;
   hipEvent_t event = nullptr;
   hipGraph_t graph = nullptr;
   hipGraphExec_t ready = nullptr;

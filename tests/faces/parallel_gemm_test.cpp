@@ -53,7 +53,11 @@ void multiply(Gemm gemm, Shape s, unsigned seed, std::barrier<>& start) {
   const std::vector<T> c = draw(ldc * s.n);
   const T alpha = narrowed<T>({2, -1});
   const T beta = narrowed<T>({-3, 1});
-  const HipArray<T> on_a(a), on_b(b), by_host(c), by_device(c), scalars{alpha, beta};
+  const HipArray<T> on_a(a);
+  const HipArray<T> on_b(b);
+  const HipArray<T> by_host(c);
+  const HipArray<T> by_device(c);
+  const HipArray<T> scalars{alpha, beta};
   const RocblasHandle handle;
   const auto call = [&](int m, int n, int k, const T* times, const T* plus, T* to, int short_a, int short_b,
                         int short_c) {

@@ -36,14 +36,20 @@ std::vector<float> floats(const HipArray<Half>& halves) {
 
 TEST(RocblasExtras, AComplexSineIsConjugatedForY) {
   const RocblasHandle handle;
-  const Zs x = whole_numbers(40, 1), y = whole_numbers(40, 2);
+  const Zs x = whole_numbers(40, 1);
+  const Zs y = whole_numbers(40, 2);
   const double c = 2;
-  const Z s(3, -5), complex_c(2, 7);
-  const HipArray<Z> a(x), b(y), a_ex(x), b_ex(y);
+  const Z s(3, -5);
+  const Z complex_c(2, 7);
+  const HipArray<Z> a(x);
+  const HipArray<Z> b(y);
+  const HipArray<Z> a_ex(x);
+  const HipArray<Z> b_ex(y);
   constexpr auto z = rocblas_datatype_f64_c;
   EXPECT_DONE(rocblas_zrot(handle, 40, a, 1, b, 1, &c, &s));
   EXPECT_DONE(rocblas_rot_strided_batched_ex(handle, 20, a_ex, z, 1, 20, b_ex, z, 1, 20, &complex_c, &s, z, 2, z));
-  Zs new_x, new_y;
+  Zs new_x;
+  Zs new_y;
   for (int i = 0; i < 40; ++i) new_x.push_back(c * x[i] + s * y[i]), new_y.push_back(c * y[i] - std::conj(s) * x[i]);
   EXPECT_EQ(a.values(), new_x);
   EXPECT_EQ(b.values(), new_y);
@@ -51,34 +57,48 @@ TEST(RocblasExtras, AComplexSineIsConjugatedForY) {
   EXPECT_EQ(b_ex.values(), new_y);
 }
 
-TEST(RocblasExtras, ComplexSymmetricLevel2ConjugatesNothing) {
+void expect_symmetric_level2(int n, rocblas_fill uplo) {
   const RocblasHandle handle;
-  for (const int n : {5, 150}) {
-    for (const rocblas_fill uplo : {lower, upper}) {
-      const Zs a = whole_numbers(n * n, 1), x = whole_numbers(n, 2), y = whole_numbers(n, 3);
-      const Z alpha(2, -3), beta(-1, 2);
-      Zs product = y, once = a, twice = a, packed, packed_once;
-      for (Z& each : product) each *= beta;
-      for (int j = 0; j < n; ++j) {
-        for (int i = 0; i < n; ++i) {
-          const bool is_stored = uplo == lower ? i >= j : i <= j;
-          product[i] += alpha * (is_stored ? a[i + j * n] : a[j + i * n]) * x[j];
-          if (!is_stored) continue;
-          once[i + j * n] += alpha * x[i] * x[j];
-          twice[i + j * n] += alpha * (x[i] * y[j] + y[i] * x[j]);
-          packed.push_back(a[i + j * n]), packed_once.push_back(once[i + j * n]);
-        }
-      }
-      const HipArray<Z> on_x(x), on_y(y), a1(a), a2(a), ap(packed), out(y);
-      EXPECT_DONE(rocblas_zsymv(handle, uplo, n, &alpha, a1, n, on_x, 1, &beta, out, 1));
-      EXPECT_DONE(rocblas_zsyr(handle, uplo, n, &alpha, on_x, 1, a1, n));
-      EXPECT_DONE(rocblas_zsyr2(handle, uplo, n, &alpha, on_x, 1, on_y, 1, a2, n));
-      EXPECT_DONE(rocblas_zspr(handle, uplo, n, &alpha, on_x, 1, ap));
-      EXPECT_EQ(out.values(), product);
-      EXPECT_EQ(a1.values(), once);
-      EXPECT_EQ(a2.values(), twice);
-      EXPECT_EQ(ap.values(), packed_once);
+  const Zs a = whole_numbers(n * n, 1);
+  const Zs x = whole_numbers(n, 2);
+  const Zs y = whole_numbers(n, 3);
+  const Z alpha(2, -3);
+  const Z beta(-1, 2);
+  Zs product = y;
+  Zs once = a;
+  Zs twice = a;
+  Zs packed;
+  Zs packed_once;
+  for (Z& each : product) each *= beta;
+  for (int j = 0; j < n; ++j) {
+    for (int i = 0; i < n; ++i) {
+      const bool is_stored = uplo == lower ? i >= j : i <= j;
+      product[i] += alpha * (is_stored ? a[i + j * n] : a[j + i * n]) * x[j];
+      if (!is_stored) continue;
+      once[i + j * n] += alpha * x[i] * x[j];
+      twice[i + j * n] += alpha * (x[i] * y[j] + y[i] * x[j]);
+      packed.push_back(a[i + j * n]), packed_once.push_back(once[i + j * n]);
     }
+  }
+  const HipArray<Z> on_x(x);
+  const HipArray<Z> on_y(y);
+  const HipArray<Z> a1(a);
+  const HipArray<Z> a2(a);
+  const HipArray<Z> ap(packed);
+  const HipArray<Z> out(y);
+  EXPECT_DONE(rocblas_zsymv(handle, uplo, n, &alpha, a1, n, on_x, 1, &beta, out, 1));
+  EXPECT_DONE(rocblas_zsyr(handle, uplo, n, &alpha, on_x, 1, a1, n));
+  EXPECT_DONE(rocblas_zsyr2(handle, uplo, n, &alpha, on_x, 1, on_y, 1, a2, n));
+  EXPECT_DONE(rocblas_zspr(handle, uplo, n, &alpha, on_x, 1, ap));
+  EXPECT_EQ(out.values(), product);
+  EXPECT_EQ(a1.values(), once);
+  EXPECT_EQ(a2.values(), twice);
+  EXPECT_EQ(ap.values(), packed_once);
+}
+
+TEST(RocblasExtras, ComplexSymmetricLevel2ConjugatesNothing) {
+  for (const int n : {5, 150}) {
+    for (const rocblas_fill uplo : {lower, upper}) expect_symmetric_level2(n, uplo);
   }
 }
 
@@ -86,10 +106,14 @@ TEST(RocblasExtras, SyrkxAndHerkxWriteOneTriangleOfAProduct) {
   const RocblasHandle handle;
   constexpr int k = 7;
   for (const int n : {6, 140}) {
-    const Zs a = whole_numbers(n * k, 1), b = whole_numbers(n * k, 2), c = whole_numbers(n * n, 3);
-    const Z alpha(2, 1), beta(3, 0);
+    const Zs a = whole_numbers(n * k, 1);
+    const Zs b = whole_numbers(n * k, 2);
+    const Zs c = whole_numbers(n * n, 3);
+    const Z alpha(2, 1);
+    const Z beta(3, 0);
     const double real_beta = 3;
-    Zs symmetric = c, hermitian = c;
+    Zs symmetric = c;
+    Zs hermitian = c;
     for (int j = 0; j < n; ++j) {
       for (int i = j; i < n; ++i) {
         Z& s = symmetric[i + j * n] *= beta;
@@ -99,7 +123,10 @@ TEST(RocblasExtras, SyrkxAndHerkxWriteOneTriangleOfAProduct) {
         if (i == j) h = h.real();
       }
     }
-    const HipArray<Z> on_a(a), on_b(b), s(c), h(c);
+    const HipArray<Z> on_a(a);
+    const HipArray<Z> on_b(b);
+    const HipArray<Z> s(c);
+    const HipArray<Z> h(c);
     EXPECT_DONE(rocblas_zsyrkx(handle, lower, plain, n, k, &alpha, on_a, n, on_b, n, &beta, s, n));
     EXPECT_DONE(rocblas_zherkx(handle, lower, rocblas_operation_conjugate_transpose, n, k, &alpha, on_a, k, on_b, k,
                                &real_beta, h, n));
@@ -126,7 +153,8 @@ template <class Half>
 void check_level1_in(rocblas_datatype type) {
   const RocblasHandle handle;
   constexpr auto f32 = rocblas_datatype_f32_r;
-  const HipArray<Half> x{Half(3), Half(4), Half(5), Half(12)}, y{Half(1), Half(2), Half(-1), Half(1)};
+  const HipArray<Half> x{Half(3), Half(4), Half(5), Half(12)};
+  const HipArray<Half> y{Half(1), Half(2), Half(-1), Half(1)};
   std::vector<Half> on_host(2);
   EXPECT_DONE(rocblas_dot_ex(handle, 4, x, type, 1, y, type, -1, on_host.data(), type, f32));
   EXPECT_EQ(static_cast<float>(on_host[0]), 21);
@@ -148,7 +176,8 @@ void check_level1_in(rocblas_datatype type) {
   EXPECT_EQ(floats(y), (std::vector<float>{39, 16, 49, 38}));
   x.set({Half(1), Half(2), Half(3), Half(4)});
   const HipArray<Half*> pointers{x + 2, x};
-  EXPECT_DONE(rocblas_dot_batched_ex(handle, 2, pointers, type, 1, pointers, type, 1, 2, two_values, type, f32));
+  const auto* items = static_cast<const void*>(static_cast<Half**>(pointers));
+  EXPECT_DONE(rocblas_dot_batched_ex(handle, 2, items, type, 1, items, type, 1, 2, two_values, type, f32));
   EXPECT_EQ(floats(two_values), (std::vector<float>{25, 5}));
 }
 
@@ -166,8 +195,11 @@ TEST(RocblasExtras, Level1TakesSixteenBits) {
 
 TEST(RocblasExtras, ExFunctionsKnowTheirTypes) {
   const RocblasHandle handle;
-  constexpr auto z = rocblas_datatype_f64_c, d = rocblas_datatype_f64_r, none = rocblas_datatype_u8_r;
-  const HipArray<Z> x{Z(3, 4)}, a{Z(0, 2)};
+  constexpr auto z = rocblas_datatype_f64_c;
+  constexpr auto d = rocblas_datatype_f64_r;
+  constexpr auto none = rocblas_datatype_u8_r;
+  const HipArray<Z> x{Z(3, 4)};
+  const HipArray<Z> a{Z(0, 2)};
   Z sum;
   double norm = 0;
   EXPECT_DONE(rocblas_dotc_ex(handle, 1, x, z, 1, x, z, 1, &sum, z, z));
@@ -191,9 +223,11 @@ TEST(RocblasExtras, ExFunctionsKnowTheirTypes) {
 
 TEST(RocblasExtras, RocsolversBatchesStrideTheirPivots) {
   const RocblasHandle handle;
-  const HipArray<double> a{1, 2, 3, 4, 4, 2, 2, 1}, b{7, 10};
+  const HipArray<double> a{1, 2, 3, 4, 4, 2, 2, 1};
+  const HipArray<double> b{7, 10};
   const HipArray<double*> pointers{a, a + 4};
-  const HipArray<int> pivots(std::vector(6, -1)), info{-1, -1};
+  const HipArray<int> pivots(std::vector(6, -1));
+  const HipArray<int> info{-1, -1};
   EXPECT_DONE(rocsolver_dgetf2_batched(handle, 2, 2, pointers, 2, pivots, 3, info, 2));
   EXPECT_EQ(a.values(), (Doubles{2, 0.5, 4, 1, 4, 0.5, 2, 0}));
   EXPECT_EQ(pivots.values(), (std::vector{2, 2, -1, 1, 2, -1}));
@@ -207,7 +241,8 @@ TEST(RocblasExtras, RocsolversBatchesStrideTheirPivots) {
   EXPECT_EQ(rocsolver_dgetrf(handle, 2, 2, a, 2, nullptr, info), rocblas_status_invalid_pointer);
   EXPECT_EQ(rocsolver_dpotrf(handle, lower, 2, a, 1, info), rocblas_status_invalid_size);
 
-  const HipArray<double> columns{3, 4, 0, 2}, tau{9, 9, 9};
+  const HipArray<double> columns{3, 4, 0, 2};
+  const HipArray<double> tau{9, 9, 9};
   EXPECT_DONE(rocsolver_dgeqrf_strided_batched(handle, 2, 1, columns, 2, 2, tau, 2, 2));
   EXPECT_DONE(rocsolver_dorgqr(handle, 2, 1, 1, columns + 2, 2, tau + 2));
   EXPECT_NEAR(columns.values()[0], -5, 20 * epsilon);
@@ -217,11 +252,16 @@ TEST(RocblasExtras, RocsolversBatchesStrideTheirPivots) {
 
 TEST(RocblasExtras, RocsolverFindsEigenpairs) {
   const RocblasHandle handle;
-  constexpr int n = 12, ld = 13, stride = 14;
+  constexpr int n = 12;
+  constexpr int ld = 13;
+  constexpr int stride = 14;
   const Zs a = whole_numbers(2 * ld * n, 5);
-  const HipArray<Z> vectors(a), spoilt(a);
+  const HipArray<Z> vectors(a);
+  const HipArray<Z> spoilt(a);
   const HipArray<Z*> pointers{vectors, vectors + ld * n};
-  const HipArray<double> values(Doubles(2 * stride, 99)), alone(Doubles(n, 99)), work(Doubles(2 * n));
+  const HipArray<double> values(Doubles(2 * stride, 99));
+  const HipArray<double> alone(Doubles(n, 99));
+  const HipArray<double> work(Doubles(2 * n));
   const HipArray<int> info{-1, -1};
   const rocblas_status status =
       rocsolver_zheev_batched(handle, rocblas_evect_original, lower, n, pointers, ld, values, stride, work, n, info, 2);
@@ -257,15 +297,19 @@ TEST(RocblasExtras, RocsolverFindsEigenpairs) {
 TEST(RocblasExtras, HipblasCallsRocblas) {
   hipblasHandle_t handle = nullptr;
   EXPECT_DONE(hipblasCreate(&handle));
-  const HipArray<hipblasDoubleComplex> x{{1, 2}}, c{{1, 0}};
+  const HipArray<hipblasDoubleComplex> x{{1, 2}};
+  const HipArray<hipblasDoubleComplex> c{{1, 0}};
   const hipblasDoubleComplex i(0, 1);
   EXPECT_DONE(hipblasGemmEx_v2(handle, HIPBLAS_OP_C, HIPBLAS_OP_N, 1, 1, 1, &i, x, HIP_C_64F, 1, x, HIP_C_64F, 1, &i, c,
                                HIP_C_64F, 1, HIPBLAS_COMPUTE_64F, HIPBLAS_GEMM_DEFAULT));
   EXPECT_TRUE(c.values()[0] == hipblasDoubleComplex(0, 6));
 
-  const HipArray<double> a{1, 2, 3, 4}, inverse(Doubles(4, NAN));
-  const HipArray<double*> from{a}, to{inverse};
-  const HipArray<int> pivots{0, 0}, info{-1};
+  const HipArray<double> a{1, 2, 3, 4};
+  const HipArray<double> inverse(Doubles(4, NAN));
+  const HipArray<double*> from{a};
+  const HipArray<double*> to{inverse};
+  const HipArray<int> pivots{0, 0};
+  const HipArray<int> info{-1};
   int position = 0;
   EXPECT_DONE(hipblasIdamax(handle, 4, a, 1, &position));
   EXPECT_EQ(position, 4);

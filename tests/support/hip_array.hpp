@@ -21,18 +21,19 @@ class HipArray {
   HipArray& operator=(const HipArray&) = delete;
   ~HipArray() { EXPECT_EQ(hipFree(data_), hipSuccess); }
 
-  operator T*() const { return data_; }
+  operator T*() const { return static_cast<T*>(data_); }
   void set(const std::vector<T>& values) const {
-    EXPECT_EQ(hipMemcpy(data_, values.data(), size_ * sizeof(T), hipMemcpyHostToDevice), hipSuccess);
+    EXPECT_EQ(hipMemcpy(data_, static_cast<const void*>(values.data()), size_ * sizeof(T), hipMemcpyHostToDevice),
+              hipSuccess);
   }
   [[nodiscard]] std::vector<T> values() const {
     std::vector<T> all(size_);
-    EXPECT_EQ(hipMemcpy(all.data(), data_, size_ * sizeof(T), hipMemcpyDeviceToHost), hipSuccess);
+    EXPECT_EQ(hipMemcpy(static_cast<void*>(all.data()), data_, size_ * sizeof(T), hipMemcpyDeviceToHost), hipSuccess);
     return all;
   }
 
  private:
-  T* data_ = nullptr;
+  void* data_ = nullptr;
   std::size_t size_;
 };
 

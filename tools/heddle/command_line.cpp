@@ -97,7 +97,7 @@ void add_bench_options(CLI::App& command, Options& o) {
                      "A log, rocblas-bench lines or a CSV of shapes; the other options fill its gaps");
   add_call_options(command, o);
   add_loop_options(command, o);
-  command.add_option("--device", o.device, "auto, cpu, cuda, cuda:N or check; by default HEDDLE_DEVICE");
+  command.add_option("--device", o.device, "auto, cpu, cuda[:N], hip[:N] or check; by default HEDDLE_DEVICE");
   command.add_option("--math", o.math, "auto, ieee or tf32; by default HEDDLE_MATH");
   command.add_option("--threads", o.threads, "Threads that call at once, each with a handle, a stream and an output")
       ->delimiter(',')
@@ -120,7 +120,8 @@ void add_bench_options(CLI::App& command, Options& o) {
 
 const CLI::App* add_run(CLI::App& app, RunOptions& o) {
   CLI::App* run = app.add_subcommand("run", "Run a program with its BLAS, LAPACK, cuBLAS and cuSOLVER calls on heddle");
-  run->add_option("--device", o.device, "auto, cpu, or one that takes even the smallest calls: cuda, cuda:N or check");
+  run->add_option("--device", o.device,
+                  "auto, cpu, or one that takes even the smallest calls: cuda[:N], hip[:N] or check");
   run->add_option("--math", o.math, "auto, ieee or tf32; by default HEDDLE_MATH");
   run->add_option("--panel", o.panel, "The width of ScaLAPACK's panels; a GPU needs 1024 or more")
       ->check(CLI::Range(1, heddle::preload::widest_panel));
@@ -131,7 +132,7 @@ const CLI::App* add_run(CLI::App& app, RunOptions& o) {
 
 const CLI::App* add_soak(CLI::App& bench, SoakOptions& o) {
   CLI::App* soak = bench.add_subcommand("soak", "Make random calls from many threads, check each, and watch memory");
-  soak->add_option("--device", o.device, "auto, cpu, cuda, cuda:N or check; by default HEDDLE_DEVICE");
+  soak->add_option("--device", o.device, "auto, cpu, cuda[:N], hip[:N] or check; by default HEDDLE_DEVICE");
   soak->add_option("--threads", o.threads, "By default 8")->transform(decimal())->check(CLI::Range(1, most_threads));
   soak->add_option("--seconds", o.seconds, "By default 30")->check(within(0, 1e7));
   soak->add_option("--size", o.size, "The longest edge of a matrix; by default 4096 on a GPU, and 256 elsewhere")

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 #: The flags whose value may be the next word.
-TAKE_VALUE = (
+TAKE_VALUE = shlex.split(
     "-o -x -I -D -U -L -l -u -z -T -MF -MT -MQ -include -imacros -isystem -iquote -idirafter -isysroot -Xlinker "
     "-Xassembler -Xpreprocessor -mllvm -Xclang -Xoffload-linker -Xarch_device --param --offload-arch --rocm-path"
-).split()
+)
 #: These only steer AMD's code generator or its runtime's choice of libraries.
 IGNORED = re.compile(
     r"-(mllvm|Xclang|Xoffload-linker|Xarch_|Xopenmp-target|march=gfx|fopenmp-targets=amdgcn|fopenmp-version|Rpass)"

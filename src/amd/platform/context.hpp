@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 
@@ -9,9 +10,7 @@
 namespace heddle::detail::gpu {
 
 /// Whether exit has come so far that HIP's own destructors may have run.
-bool has_shut_down();
-/// It is called once HIP is open, so that its handler runs before HIP's.
-void watch_for_exit();
+inline constinit std::atomic<bool> has_shut_down{false};
 
 /// One GPU, and its pool of workspace. The members are as in cuda/platform/context.hpp. heddle does not outlast
 /// hipDeviceReset, so each GPU has one epoch.
@@ -35,7 +34,7 @@ class Context {
 
   template <class F>
   bool await(F f) {
-    if (has_shut_down()) return true;
+    if (has_shut_down) return true;
     const Scope scope(*this);
     const hipError_t answer = f();
     if (answer == hipErrorNotReady) return tolerate(answer);

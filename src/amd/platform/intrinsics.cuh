@@ -16,6 +16,7 @@
 // The second bound is tuned as CUDA reads it, in blocks. HIP would read it in wavefronts.
 #ifdef __AMDGCN__
 #undef __launch_bounds__
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
 #define __launch_bounds__(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))
 #endif
 
@@ -44,7 +45,9 @@ __device__ inline void converge() {
 #endif
 }
 
-__device__ inline int word_of_lane(int word, int lane) { return converge(), __shfl(word, lane, warp_threads); }
+__device__ inline int word_of_lane(int word, int lane) {
+  return converge(), __shfl(word, lane % warp_threads, warp_threads);
+}
 __device__ inline bool in_any_lane(bool yes) {
   return converge(), static_cast<std::uint32_t>(__ballot(int{yes}) >> first_lane()) != 0;
 }

@@ -15,7 +15,7 @@ struct hip::Capture {
   bool by_cuda;
   bool is_open = true;
   bool is_spoilt = false;
-  std::vector<Work> calls{};
+  std::vector<Work> calls;
 };
 
 // NOLINTBEGIN(readability-identifier-naming): HIP's names.

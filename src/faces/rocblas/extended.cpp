@@ -54,7 +54,7 @@ rocblas_status forward_ex(rocblas_handle handle, const Routine& routine, Type ex
   // Of a complex cosine, only the real part counts.
   if (&routine == &routines::any_rot)
     arguments.alpha = {arguments.alpha.address(), detail::real_type(arguments.alpha.type())};
-  return forward(handle, "", routine, std::move(arguments));
+  return forward(handle, "", routine, flat::Arguments(arguments));
 }
 
 rocblas_status gemm_ex(rocblas_handle handle, Arguments&& p, Array c, Index ldc) {
