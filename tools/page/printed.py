@@ -65,15 +65,32 @@ def timed_programs(run: Run, label: str) -> dict[str, dict[str, str]]:
 
 
 def whole_calls(run: Run, label: str, smaller: str = "") -> str:
-    def cells(row: dict[str, str]) -> list[str]:
-        before, after = (duration(float(row[f"{side}_seconds"])) for side in ("plain", "heddle"))
-        ratios = [times(float(each[row["program"]]["ratio"])) for each in sets]
-        return [row["program"], row["size"], before, after, *ratios]
+    rows = timed_programs(run, label)
+    enabled = {name: row for name, row in rows.items() if row["enable_seconds"]}
+    ratios = {
+        "ratio": {name: float(row["ratio"]) for name, row in rows.items()},
+        "by `heddle.enable()`": {
+            name: float(row["plain_seconds"]) / float(row["enable_seconds"]) for name, row in enabled.items()
+        },
+    }
+    if smaller:
+        ratios["at an eighth of the size"] = {
+            name: float(row["ratio"]) for name, row in timed_programs(run, smaller).items()
+        }
 
-    sets = [timed_programs(run, each) for each in (label, smaller) if each]
-    means = [times(geometric_mean(float(each[name]["ratio"]) for name in sets[0])) for each in sets]
-    header = ["program", "size", "without heddle", "under `heddle run`", "ratio", "at an eighth of the size"]
-    return table(header[: 4 + len(sets)], [*map(cells, sets[0].values()), ["geometric mean", "", "", "", *means]])
+    def cells(name: str) -> list[str]:
+        before, after = (duration(float(rows[name][f"{side}_seconds"])) for side in ("plain", "heddle"))
+        return [
+            name,
+            rows[name]["size"],
+            before,
+            after,
+            *(times(each[name]) if name in each else "" for each in ratios.values()),
+        ]
+
+    means = [times(geometric_mean(each.values())) for each in ratios.values()]
+    header = ["program", "size", "without heddle", "under `heddle run`", *ratios]
+    return table(header, [*map(cells, rows), ["geometric mean", "", "", "", *means]])
 
 
 def host_programs(run: Run) -> str:
