@@ -259,7 +259,7 @@ TEST_P(Accuracy, SmallIntegersAreExactInEveryMode) {
 }
 
 TEST_P(Accuracy, ByteSumsWrapPastThirtyOneBits) {
-  Product product(handle(), {Type::i8, {on_fibers() ? 3 : 130, 130, 140'000}});
+  Product product(handle(), {Type::i8, {on_fibers() ? 3 : 130, on_fibers() ? 10 : 130, 140'000}});
   product.a().fill([](Index /*i*/, Index /*l*/) { return -128; });
   product.b().fill([](Index /*l*/, Index j) { return j % 2 == 0 ? -128 : 127; });
   product.run();

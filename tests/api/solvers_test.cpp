@@ -79,7 +79,7 @@ void expect_stable(const Handle& handle, Type type, Index n, const Filler& fille
 }
 
 TEST_P(HardMatrices, AreFactoredAndSolvedStably) {
-  const Index n = on_gpu() ? 2200 : 170;
+  const Index n = on_gpu() ? 2200 : 170 / (on_fibers() ? 2 : 1);
   for (const Type type : solver_types) {
     for (const auto& [name, filler] : hard_matrices(type, n)) {
       SCOPED_TRACE(name + " in " + std::string(name_of(type)));

@@ -71,7 +71,8 @@ TEST_P(Threads, OneHandleMovesAcrossStreamsWithNoWait) {
 }
 
 TEST_P(Threads, OneHandleLeavesADotProductOnEachOfFourStreams) {
-  constexpr Index n = Index{1} << 24;
+  // On a GPU, the four must last long enough to overlap.
+  const Index n = Index{1} << (on_gpu() ? 24 : 21);
   Buffer<double> vectors(device(), 5 * n);
   Buffer<double> results(device(), 4, Memory::shared);
   for (int s = 0; s <= 4; ++s) {

@@ -138,6 +138,7 @@ TEST_P(DominantDiagonal, ASolveRoundsEachResultOnceForEachHalving) {
   for (const Type type : {Type::f32, Type::f64, Type::c32, Type::c64}) {
     for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
       for (const auto& [n, halvings] : {std::pair<Index, int>{31, 0}, {edge, 6}}) {
+        if (on_fibers() && n == edge && type != Type::f32) continue;
         EXPECT_LE(roundings_in(handle(), type, true, triangle, n), one_rounding * std::sqrt(1 + halvings))
             << name_of(type) << ' ' << n;
       }

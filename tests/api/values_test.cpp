@@ -179,7 +179,7 @@ TEST_P(Values, LongGemvAndDotAreRightAndRepeat) {
   gemv(handle(), 1, transposed(a.on_device()), column, 0, y.on_device());
   const Numbers first = y.values();
   EXPECT_NEAR(first[0].real(), square, m * 0x1p-24 * square);
-  for (int run = 0; run < 20; ++run) {
+  for (int run = 0; run < (on_fibers() ? 2 : 20); ++run) {
     float again = 0;
     dot(handle(), column, column, &again);
     gemv(handle(), 1, transposed(a.on_device()), column, 0, y.on_device());

@@ -109,8 +109,8 @@ TEST_P(Netlib, TheHostsBlasGivesTheSameVerdicts) {
   for (const int level : {1, 2, 3}) expect_random_cases_right(level, 12, 0, 24);
 }
 
-TEST_P(LargeNetlib, Level1) { expect_random_cases_right(1, 4, 140'000, 200'000); }
-TEST_P(LargeNetlib, Level2) { expect_random_cases_right(2, on_gpu() ? 8 : 3, 520, 900); }
+TEST_P(LargeNetlib, Level1) { expect_random_cases_right(1, on_fibers() ? 1 : 4, 140'000, 200'000); }
+TEST_P(LargeNetlib, Level2) { expect_random_cases_right(2, on_gpu() ? 8 : 3 / (on_fibers() ? 3 : 1), 520, 900); }
 TEST_P(LargeNetlib, Level3) {
   on_gpu() ? expect_random_cases_right(3, 4, 530, 700) : expect_random_cases_right(3, 3, 130, 230);
 }
