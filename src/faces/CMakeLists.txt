@@ -26,12 +26,12 @@ add_library(heddle_counters OBJECT preload/counters.cpp)
 add_library(heddle_preload OBJECT preload/attach.cpp preload/binding.cpp preload/loader.cpp preload/lookups.cpp
                                   preload/new_objects.cpp preload/objects.cpp preload/settings.cpp preload/trampolines.cpp)
 add_library(heddle_loads MODULE preload/loads.cpp)
-add_library(heddle_blas SHARED preload/blas.cpp preload/dispatch.cpp preload/panel.cpp ${heddle_generated}/blas_symbols.cpp)
+add_library(heddle_blas SHARED preload/blas.cpp preload/dispatch.cpp preload/pblas.cpp ${heddle_generated}/blas_symbols.cpp)
 add_library(heddle_cublas SHARED preload/cublas_lt.cpp ${heddle_generated}/cublas_symbols.cpp)
 add_library(heddle::blas ALIAS heddle_blas)
 add_library(heddle_interposer OBJECT interposer/blas.cpp interposer/blas_request.cpp interposer/conventions.cpp interposer/cublas.cpp
                                  interposer/drop_in_call.cpp interposer/eigen_driver.cpp interposer/named_arguments.cpp
-                                 interposer/condition.cpp interposer/singular_driver.cpp interposer/spectral.cpp
+                                 interposer/condition.cpp interposer/gathering.cpp interposer/singular_driver.cpp interposer/spectral.cpp
                                  interposer/cublas_request.cpp interposer/gpu.cpp interposer/lapack_extras.cpp interposer/routine_request.cpp
                                  interposer/table_call.cpp interposer/transposition.cpp interposer/event_timing.cpp)
 target_link_libraries(heddle_interposer PRIVATE OpenMP::OpenMP_CXX)

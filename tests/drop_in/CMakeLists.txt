@@ -129,3 +129,26 @@ if(EXISTS ${system}/blas/xblat3d AND EXISTS ${system}/lapack/xlintstd AND EXISTS
 else()
   message(STATUS "heddle: leaving out Netlib's testers, which need libblas-test, liblapack-test and liblapack-dev")
 endif()
+
+if(TARGET pdgemm)
+  set(run $<TARGET_FILE:heddle_command> run --report --device check --)
+  add_library(heddle_pblas_calls OBJECT pblas_client.cpp)
+  heddle_fixture(heddle_pblas_calls)
+  add_executable(heddle_pblas_client)
+  target_link_libraries(heddle_pblas_client PRIVATE heddle_pblas_calls ${HEDDLE_SCALAPACK})
+  # Half the ranks are not under heddle.
+  set(client $<TARGET_FILE:heddle_pblas_client>)
+  heddle_mpi_test(pblas "heddle.3.: zgemm +check:1 " -n 2 ${client} : -n 2 ${run} ${client})
+  heddle_mpi_test(pblas_in_little_memory "heddle.3.: zgemm +check:1 " -n 4 env HEDDLE_MEMORY_LIMIT=200K ${run} ${client})
+
+  set(HEDDLE_COSMA "" CACHE PATH "A conda environment with cosma-scalapack, to test with")
+  if(HEDDLE_COSMA)
+    add_executable(heddle_cosma_client)
+    target_link_libraries(heddle_cosma_client PRIVATE heddle_pblas_calls ${HEDDLE_COSMA}/lib/libscalapack.so
+                                                      ${HEDDLE_COSMA}/lib/libstdc++.so.6)
+    set(MPIEXEC_EXECUTABLE ${HEDDLE_COSMA}/bin/mpiexec)
+    # Only COSMA calls by CBLAS's names. Left to itself, it would do products this small on one rank.
+    heddle_mpi_test(cosma "check:1 cblas_zgemm" -n 4 env HEDDLE_LOG=1 COSMA_MIN_LOCAL_DIMENSION=16
+                    LD_PRELOAD=${HEDDLE_COSMA}/lib/libcosma_pxgemm.so ${run} $<TARGET_FILE:heddle_cosma_client>)
+  endif()
+endif()

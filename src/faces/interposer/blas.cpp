@@ -9,6 +9,7 @@
 #include "faces/interposer/condition.hpp"
 #include "faces/interposer/diagnostics.hpp"
 #include "faces/interposer/drop_in_call.hpp"
+#include "faces/interposer/gathering.hpp"
 #include "faces/interposer/handle.hpp"
 #include "faces/interposer/spectral.hpp"
 #include "plan/offload/offloader.hpp"
@@ -87,6 +88,10 @@ void interpose(const preload::BlasCall& call, preload::Outcome& outcome, int& an
     answer = preload::handled;
     return;
   }
+  if (call.sweep != nullptr && gather(call, outcome)) {
+    answer = preload::handled;
+    return;
+  }
   // A LAPACK that is given a call makes BLAS calls of its own, which may still be worth a GPU.
   std::optional<ReentryGuard<preload::BlasCall>> guard;
   if (!call.symbol.is_solver() && guard.emplace().is_nested() && call.binding.target != nullptr) return;
@@ -105,11 +110,14 @@ void interpose(const preload::BlasCall& call, preload::Outcome& outcome, int& an
 }
 
 }  // namespace
+
+bool would_move(const preload::BlasCall& call, const BlasRequest& request) { return TableCall(call, request).moves(); }
+
 }  // namespace heddle::interposer
 
 // Any exception that gets this far, such as the log's lack of memory, comes before the first write or after the last.
 // So `answer` is still right.
-int heddle_interpose_blas_2(const heddle::preload::BlasCall& call, heddle::preload::Outcome& outcome) {
+int heddle_interpose_blas_3(const heddle::preload::BlasCall& call, heddle::preload::Outcome& outcome) {
   int answer = heddle::preload::declined;
   try {
     heddle::interposer::interpose(call, outcome, answer);

@@ -25,6 +25,7 @@ class BlasRequest {
   [[nodiscard]] const LapackExtras* lapack() const { return lapack_ ? &*lapack_ : nullptr; }
 
   [[nodiscard]] const Conventions& conventions() const;
+  [[nodiscard]] const flat::Arguments& arguments() const { return arguments_; }
   [[nodiscard]] int level() const { return entry_.level; }
   /// In a program with no BLAS of its own: the host BLAS's function, if it has one.
   [[nodiscard]] void* in_host_blas() const;

@@ -21,13 +21,17 @@ std::string_view cause_of(const Error& error) {
 
 }  // namespace
 
+DropInCall::Choice DropInCall::choose() const {
+  const Route at_best = route_on(best_case_machine());
+  if (at_best.site == Site::cpu) return {at_best};
+  const std::shared_ptr<OffloadTarget> gpu = acquire_gpu();
+  return {gpu ? route_on(machine_with(gpu->properties())) : Route{Site::cpu, "no GPU is in use"}, gpu};
+}
+
 preload::Outcome DropInCall::run() {
   const Range range(call_.symbol.routine);
   const bool explains = call_.symbol.level >= 3 && is_logged();
-  Route route = route_on(best_case_machine());
-  const std::shared_ptr<OffloadTarget> gpu = route.site != Site::cpu ? acquire_gpu() : nullptr;
-  if (route.site != Site::cpu)
-    route = gpu ? route_on(machine_with(gpu->properties())) : Route{Site::cpu, "no GPU is in use"};
+  const auto [route, gpu] = choose();
   const std::string place = route.site != Site::cpu ? gpu->properties().name : on_cpu;
   if (explains) explain(place, route.explanation());
   preload::Outcome outcome{{"cpu"}, route.reason, work()};

@@ -15,6 +15,8 @@ class DropInCall : detail::NonCopyable {
  public:
   /// If it throws, the call is not done.
   preload::Outcome run();
+  /// Whether `run` would try a GPU.
+  [[nodiscard]] bool moves() const { return choose().route.site != detail::Site::cpu; }
 
  protected:
   DropInCall(const preload::BlasCall& call, const Conventions& library) : call_(call), library_(library) {}
@@ -31,6 +33,12 @@ class DropInCall : detail::NonCopyable {
   virtual bool run_on(detail::OffloadTarget& gpu) = 0;
   virtual void run_on_cpu() = 0;
 
+  struct Choice {
+    detail::Route route;
+    std::shared_ptr<detail::OffloadTarget> gpu;
+  };
+  // It opens the GPU only for a call that the quickest would take.
+  [[nodiscard]] Choice choose() const;
   [[nodiscard]] detail::Route route_on(const detail::Machine& machine) const;
   void explain(std::string_view where, const std::string& why) const;
 

@@ -20,11 +20,6 @@ inline const Binding& bind(Symbol& symbol, const void* caller) {
   return add_binding(symbol, caller);
 }
 
-template <class F>
-Forward forward_by(F& f) {
-  return {[](void* state, void* target) { (*static_cast<F*>(state))(target); }, &f};
-}
-
 /// Ends the process as the dynamic linker would, since nothing can do the call.
 [[noreturn]] void fail_to_find(const Symbol& symbol);
 

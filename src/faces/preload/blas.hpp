@@ -47,6 +47,9 @@ class Sizes {
   std::array<Word, 3> values_{};
 };
 
+/// Null outside a sweep, and inside each of its calls.
+extern thread_local constinit Sweep* current_sweep;
+
 /// Whether heddle might do the call sooner than the program's library.
 inline bool may_move(const BlasSymbol& symbol, void* const* arguments) {
   const auto integer = [&](int position) { return integer_at(arguments[position], symbol.is_wide); };
@@ -57,7 +60,11 @@ inline bool may_move(const BlasSymbol& symbol, void* const* arguments) {
   constexpr Word least_side = 256;
   static_assert(most_flops * least_side * least_side * least_side <= detail::least_drop_in_flops);
   if ((integer(symbol.sizes[0]) | integer(symbol.sizes[1]) | integer(symbol.sizes[2])) < least_side) return false;
-  return Sizes(symbol, arguments).volume(symbol) * (symbol.is_solver() ? most_flops : 8) >= detail::least_drop_in_flops;
+  double volume = Sizes(symbol, arguments).volume(symbol);
+  if (const Sweep* sweep = current_sweep)
+    volume *= std::max(
+        1.0, static_cast<double>(sweep->terms) / static_cast<double>(std::max<Word>(integer(symbol.sizes[2]), 1)));
+  return volume * (symbol.is_solver() ? most_flops : 8) >= detail::least_drop_in_flops;
 }
 
 /// Counts a tiny call that need not be timed, and is false for any other. It saves such calls the cost of `dispatch`.

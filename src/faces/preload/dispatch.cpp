@@ -72,7 +72,7 @@ void forward_counted(const BlasCall& call, const Sizes& sizes, CallCounters& cou
 
 int ask_libheddle(const BlasCall& call, const Sizes& sizes, CallCounters* counters) {
   Outcome outcome;
-  const auto ask = [&] { return call_libheddle("heddle_interpose_blas_2", call, outcome); };
+  const auto ask = [&] { return call_libheddle("heddle_interpose_blas_3", call, outcome); };
   if (counters == nullptr) return ask();
   const Stopwatch watch;
   const int answer = ask();
@@ -86,11 +86,15 @@ int ask_libheddle(const BlasCall& call, const Sizes& sizes, CallCounters* counte
   return answer;
 }
 
-[[gnu::noinline]] void intercept(const BlasCall& call, const Sizes& sizes, CallCounters* counters) {
+[[gnu::noinline]] void intercept(BlasCall call, const Sizes& sizes, CallCounters* counters) {
+  call.sweep = std::exchange(current_sweep, nullptr);
   const int answer = ask_libheddle(call, sizes, counters);
-  if (answer == handled) return;
-  if (call.binding.target != nullptr) return call.forward(call.binding.target);
-  answer == declined ? fail_to_find(call.symbol.symbol) : report_bad_argument(call.symbol, answer);
+  if (answer != handled && call.binding.target != nullptr) {
+    call.forward(call.binding.target);
+  } else if (answer != handled) {
+    answer == declined ? fail_to_find(call.symbol.symbol) : report_bad_argument(call.symbol, answer);
+  }
+  current_sweep = call.sweep;
 }
 
 }  // namespace

@@ -43,6 +43,11 @@ struct Forward {
   void operator()(void* target) const { call(state, target); }
 };
 
+template <class F>
+Forward forward_by(F& f) {
+  return {[](void* state, void* target) { (*static_cast<F*>(state))(target); }, &f};
+}
+
 struct BlasSymbol {
   Symbol symbol;
   const char* routine;  ///< Such as "dgemm".
@@ -58,12 +63,20 @@ struct BlasSymbol {
   [[nodiscard]] bool is_solver() const { return level > 3; }
 };
 
+/// One of ScaLAPACK's products, which this thread is doing as a run of thin ones. See interposer/gathering.hpp.
+struct Sweep {
+  std::int64_t terms;  ///< The whole product's k.
+  std::int64_t terms_left = terms;
+  void* gathered = nullptr;  ///< libheddle's own. Once it is set, heddle_end_sweep_1 must follow.
+};
+
 struct BlasCall {
   const BlasSymbol& symbol;
   const Binding& binding;
   void* const* arguments;  ///< The address of each, as Fortran would pass it.
   void* result;            ///< Where a returned value goes.
   Forward forward;
+  Sweep* sweep = nullptr;
 };
 
 /// What libheddle did with a call, for the report.
@@ -143,8 +156,9 @@ struct CublasCall {
 
 // The suffix is the protocol's version. Each of these may forward the call itself.
 extern "C" {
-[[gnu::visibility("default")]] int heddle_interpose_blas_2(const heddle::preload::BlasCall& call,
+[[gnu::visibility("default")]] int heddle_interpose_blas_3(const heddle::preload::BlasCall& call,
                                                            heddle::preload::Outcome& outcome);
+[[gnu::visibility("default")]] int heddle_end_sweep_1(heddle::preload::Sweep& sweep);
 [[gnu::visibility("default")]] int heddle_interpose_cublas_2(
     const heddle::preload::CublasCall<heddle::preload::CublasGemm>& call);
 [[gnu::visibility("default")]] int heddle_interpose_cublas_lt_2(
