@@ -201,6 +201,7 @@ add_library(
   routines/level1.cpp
   routines/level2.cpp
   routines/level3.cpp
+  routines/prepared.cpp
   routines/gemm_fast_path.cpp
   routines/reductions.cpp
   routines/rotations.cpp

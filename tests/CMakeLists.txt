@@ -34,6 +34,7 @@ if(NOT HEDDLE_SANITIZE STREQUAL thread)
             api/invisibility_test.cpp
             api/level1_test.cpp
             api/misuse_test.cpp
+            api/prepared_test.cpp
             api/sizes_test.cpp
             api/solver_values_test.cpp
             api/solvers_test.cpp
@@ -179,7 +180,7 @@ if(HEDDLE_CUDA)
   heddle_gpu_test(WithPortableEmulationPreferred "${portable};HEDDLE_KERNEL=sm80.split,sm80.modular" heddle_tests ${emulations})
   heddle_gpu_test(WithTriplePreferred HEDDLE_KERNEL=sm90.triple heddle_tests ${emulations})
   heddle_gpu_test(WithPackedEmulationPreferred HEDDLE_KERNEL=sm90.split,sm90.modular,sm90.planes heddle_tests
-                  ${emulations}:Graph.*/cuda:LargeGemm.*/cuda:LargeNetlib.Level3/cuda:Repeatability.*/cuda)
+                  ${emulations}:Graph.*/cuda:LargeGemm.*/cuda:PreparedGemm.*/cuda:LargeNetlib.Level3/cuda:Repeatability.*/cuda)
 endif()
 
 add_test(NAME Hip.OnACheckDevice COMMAND heddle_tests --gtest_filter=Hip.*:Rocblas*.*:Merge.Hip*/check:HostMemory.TheRocblas*/check)

@@ -27,6 +27,7 @@ typedef struct {
 typedef struct HeddleStream* heddle_stream;
 typedef struct HeddleHandle* heddle_handle;
 typedef struct HeddleEvent* heddle_event;
+typedef struct HeddlePrepared* heddle_prepared;
 
 /* clang-format off */
 HEDDLE_C_ENUM(heddle_status) {
@@ -119,5 +120,17 @@ typedef struct {
 /* As heddle_gemm_mixed for each of an array of items in host memory, in turn. All are checked before any runs. */
 HEDDLE_C_API heddle_status heddle_gemm_grouped(heddle_handle handle, heddle_type type_ab, heddle_type type_c,
                                                const heddle_gemm_item* items, int64_t count);
+
+/* As heddle::Prepared, for op(X), which is `rows` by `cols`. */
+HEDDLE_C_API heddle_status heddle_prepare(heddle_prepared* prepared, heddle_handle handle, heddle_side side,
+                                          heddle_transpose trans, int64_t rows, int64_t cols, heddle_type type,
+                                          const void* x, int64_t ldx);
+/* C = alpha P op(X) + beta C, where C has `count` columns; or from the right, alpha op(X) P + beta C, where it has
+   `count` rows. X has P's type, and the scalars are as in heddle_gemm_mixed. */
+HEDDLE_C_API heddle_status heddle_gemm_prepared(heddle_handle handle, heddle_prepared prepared, heddle_transpose trans,
+                                                int64_t count, heddle_type type_c, const void* alpha, const void* x,
+                                                int64_t ldx, const void* beta, void* c, int64_t ldc);
+/* It waits for the calls that use it. */
+HEDDLE_C_API void heddle_prepared_destroy(heddle_prepared prepared);
 
 #include <heddle/routines.h>

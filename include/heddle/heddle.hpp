@@ -8,6 +8,7 @@
 #include <heddle/handle.hpp>
 #include <heddle/lapack.hpp>
 #include <heddle/memory.hpp>
+#include <heddle/prepared.hpp>
 #include <heddle/scalar.hpp>
 #include <heddle/stream.hpp>
 #include <heddle/types.hpp>

@@ -2,6 +2,7 @@
 
 #include <heddle/device.hpp>
 #include <heddle/handle.hpp>
+#include <heddle/prepared.hpp>
 #include <heddle/stream.hpp>
 
 #include "core/settings.hpp"
@@ -18,6 +19,7 @@ struct Access {
   static const std::shared_ptr<Queue>& queue(const Stream& stream) { return stream.queue_; }
   static const Marker* marker(const Event& event) { return event.marker_.get(); }
   static Handle::State& state(const Handle& handle) { return *handle.state_; }
+  static const Prepared::State& state(const Prepared& prepared) { return *prepared.state_; }
   static inline Settings settings(const Handle& handle);
 };
 

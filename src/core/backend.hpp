@@ -13,6 +13,7 @@
 #include "core/call.hpp"
 #include "core/decomposition.hpp"
 #include "core/non_copyable.hpp"
+#include "core/packed_operand.hpp"
 
 namespace heddle::detail {
 
@@ -67,6 +68,15 @@ class Executor : public NonCopyable {
   virtual void decompose(const Decomposition& step) { static_cast<void>(workspace_for(step)); }
   /// Whether each step has finished when it returns, with its results in host memory.
   [[nodiscard]] virtual bool is_synchronous() const { return false; }
+
+  /// The format in which large products would pack these lines.
+  [[nodiscard]] virtual PackedOperand::Format packed_format(const Operand& /*lines*/, Math /*math*/) {
+    return PackedOperand::none;
+  }
+  /// Returns the bytes that x needs in such a format. If it has memory, its lines are packed there.
+  virtual Index pack(const PackedOperand& /*x*/) { return 0; }
+  /// Declares, before any step, that the call's products may take an operand from here.
+  virtual void use_packed(const PackedOperand& /*x*/) {}
 
   /// Device memory that lasts until the call's steps have run. A call may ask once, before it writes anything.
   [[nodiscard]] virtual void* scratch(Index bytes) = 0;

@@ -104,6 +104,14 @@ std::string_view StreamExecutor::try_factor(const Factor& step) {
 Index StreamExecutor::workspace_for(const Decomposition& step) { return vendor::workspace_for(step, target_); }
 void StreamExecutor::decompose(const Decomposition& step) { vendor::decompose(step, target_); }
 
+PackedOperand::Format StreamExecutor::packed_format(const Operand& lines, Math math) {
+  if (own_family().pack == nullptr) return PackedOperand::none;
+  const auto format = [&] { return choose_for_lines(lines, math, target_.chip).packed_format; };
+  // The plans change once the vendor's library is known to be missing.
+  if (format() == PackedOperand::signed_residues) vendor::open_library();
+  return format();
+}
+
 Index StreamExecutor::triangle_edge(Type type, bool solves) const { return gpu::triangle_edge(type, solves); }
 
 bool StreamExecutor::supports_block_triangular(const Matmul& call) const {

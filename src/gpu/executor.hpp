@@ -19,6 +19,9 @@ class StreamExecutor final : public Executor {
   [[nodiscard]] bool factors_trapezoids() const override { return true; }
   [[nodiscard]] Index workspace_for(const Decomposition& step) override;
   void decompose(const Decomposition& step) override;
+  [[nodiscard]] PackedOperand::Format packed_format(const Operand& lines, Math math) override;
+  Index pack(const PackedOperand& x) override { return own_family().pack(x, target_); }
+  void use_packed(const PackedOperand& x) override { target_.packed = &x; }
   [[nodiscard]] void* scratch(Index bytes) override { return scratch_.require(bytes); }
   void reserve_for_products(Type type, Index k) override;
   [[nodiscard]] Index triangle_edge(Type type, bool solves) const override;

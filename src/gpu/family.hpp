@@ -22,6 +22,8 @@ struct KernelFamily {
   bool (*try_trmm)(const Matmul& call, const Target& target) = nullptr;
   bool (*try_rank2k)(const Matmul& first, const Matmul& mirror, const Target& target) = nullptr;
   std::string_view whole_call_kernel = "none";
+  /// Executor::pack, if any of its plans has a packed format.
+  Index (*pack)(const PackedOperand& x, const Target& target) = nullptr;
 };
 
 extern const KernelFamily general_family;

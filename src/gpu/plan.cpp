@@ -91,6 +91,18 @@ Plan choose_for_host_tile(const Matmul& call, const Chip& chip) {
   return fastest({call, chip, fastest(MatmulProblem(call, chip).typical_host_tile()).name});
 }
 
+Plan choose_for_lines(const Operand& lines, Math math, const Chip& chip) {
+  constexpr Index many = 16384;
+  const Type result = lines.type == Type::i8 ? Type::i32 : lines.type;
+  return choose({math,
+                 constant(1),
+                 lines,
+                 dense(nullptr, lines.type, lines.cols, many),
+                 {},
+                 dense(nullptr, result, lines.rows, many)},
+                chip);
+}
+
 void run(const Matmul& call, const Plan& plan, const Target& target) {
   if (plan.is_partial()) {
     // The remainder goes first, so that nothing has been written if it finds no workspace.

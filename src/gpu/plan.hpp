@@ -29,6 +29,7 @@ struct Plan {
   bool reduces_in_cluster = false;  ///< Otherwise a second kernel adds the slices' partial sums, from workspace.
   double seconds = 0;               ///< An estimate.
   bool is_emulation = false;
+  PackedOperand::Format packed_format = PackedOperand::none;
   /// If one is set, the plan covers only that many of C's first rows or columns, which fill whole waves of tiles. It
   /// then needs no workspace. Smaller tiles of the same kernel compute the rest, with the same bits.
   Index rows = 0;
@@ -68,6 +69,9 @@ Plan choose(const Matmul& call, const Chip& chip);
 /// The plan for one tile of a product on host operands. Its kernel depends only on the types and k, and has no split-k,
 /// so that equal rows and columns get equal bits in every tile.
 Plan choose_for_host_tile(const Matmul& call, const Chip& chip);
+
+/// The plan for a product of these lines by very many others.
+Plan choose_for_lines(const Operand& lines, Math math, const Chip& chip);
 
 void run(const Matmul& call, const Plan& plan, const Target& target);
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/chips.hpp"
+#include "core/packed_operand.hpp"
 #include "gpu/runtime.hpp"
 
 namespace heddle::detail::gpu {
@@ -43,11 +44,12 @@ struct Target {
   api::Pool pool = nullptr;
   GraphMemory* graph_memory = nullptr;  ///< It replaces the pool during a graph capture.
   PoolTrimmer* trimmer = nullptr;
-  std::uint64_t epoch = 0;        ///< The context's epoch, which also identifies the GPU.
-  std::byte* fallback = nullptr;  ///< If set, min_workspace bytes that a product can fall back on.
-  Arena* arena = nullptr;         ///< If it has memory, that replaces the pool.
-  bool is_in_solver = false;      ///< See Executor::begin_solver.
-  Completion completion{};        ///< Only for one small call.
+  std::uint64_t epoch = 0;                ///< The context's epoch, which also identifies the GPU.
+  std::byte* fallback = nullptr;          ///< If set, min_workspace bytes that a product can fall back on.
+  Arena* arena = nullptr;                 ///< If it has memory, that replaces the pool.
+  bool is_in_solver = false;              ///< See Executor::begin_solver.
+  const PackedOperand* packed = nullptr;  ///< See Executor::use_packed.
+  Completion completion{};                ///< Only for one small call.
 };
 
 }  // namespace heddle::detail::gpu

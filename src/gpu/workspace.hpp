@@ -14,7 +14,7 @@
 namespace heddle::detail::gpu {
 
 /// Each array in a workspace starts at a multiple of this.
-inline constexpr Index workspace_alignment = 1024;
+inline constexpr Index workspace_alignment = PackedOperand::alignment;
 
 /// Blocks of C that start on multiples of this start on a tile of every kernel, and keep their operands' alignment.
 inline constexpr Index block_grain = 256;

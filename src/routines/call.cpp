@@ -188,7 +188,7 @@ void Call::route_host_operands(const Step& step) const {
   });
 }
 
-void Call::run_level3(const Level3& step) const {
+void Call::run_level3(const Level3& step, const PackedOperand* packed) const {
   if (settings_.offloader != nullptr)
     return run_named(routine_, [&] { return settings_.offloader->run(step, spaces_); });
   if (spaces_.has(MemorySpace::pageable) || spaces_.has(MemorySpace::pinned)) {
@@ -196,7 +196,10 @@ void Call::run_level3(const Level3& step) const {
       return run_named(routine_, [&] { return run_on_host_operands(routine_, settings_, spaces_, step, route); });
   }
   if (step.kind == Level3::product && step.source.data == step.c.data && ran_as_small(step.normalized())) return;
-  run_steps([&](Executor& device) { return run_whole(device, step); });
+  run_steps([&](Executor& device) {
+    if (packed != nullptr) device.use_packed(*packed);
+    return run_whole(device, step);
+  });
 }
 
 void Call::run_solver(const Solver& step) const {

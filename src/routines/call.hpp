@@ -105,7 +105,7 @@ class Call {
     if (settings_.offloader != nullptr || needs_host_routing(settings_, spaces_)) return route_host_operands(step);
     if (!ran_as_small(step)) run_steps([&](Executor& device) { return device.run(step); });
   }
-  void run_level3(const Level3& step) const;
+  void run_level3(const Level3& step, const PackedOperand* packed = nullptr) const;
   void run_solver(const Solver& step) const;
 
   template <class... Parts>

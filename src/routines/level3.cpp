@@ -3,6 +3,7 @@
 #include "plan/compose.hpp"
 #include "routines/call.hpp"
 #include "routines/gemm_fast_path.hpp"
+#include "routines/prepared.hpp"
 
 namespace heddle {
 
@@ -96,7 +97,23 @@ std::optional<Matmul> checked_gemm(Call& call, const Scalar& alpha, const ConstM
 
 void run_gemm(const Call& call, const Matmul& step) { call.run_level3({step, Level3::product, step.c}); }
 
+void prepared_gemm(const Handle& handle, const Prepared& prepared, Side side, const GemmItem& x) {
+  Call call("gemm", handle);
+  call.require(prepared.side() == side, Status::invalid_value,
+               side == Side::left ? "A was prepared for the right side" : "B was prepared for the left side");
+  if (const auto step = checked_gemm(call, x.alpha, x.a, x.b, x.beta, x.c))
+    call.run_level3({*step, Level3::product, step->c}, &Access::state(prepared).packed);
+}
+
 }  // namespace
+
+void gemm(const Handle& handle, Scalar alpha, const Prepared& a, ConstMatrix b, Scalar beta, Matrix c) {
+  prepared_gemm(handle, a, Side::left, {alpha, a.matrix(), b, beta, c});
+}
+
+void gemm(const Handle& handle, Scalar alpha, ConstMatrix a, const Prepared& b, Scalar beta, Matrix c) {
+  prepared_gemm(handle, b, Side::right, {alpha, a, b.matrix(), beta, c});
+}
 
 void gemm(const Handle& handle, Scalar alpha, ConstMatrix a, ConstMatrix b, Scalar beta, Matrix c) {
   if (!is_traced() && gemm_fast_path(handle, alpha, a, b, beta, c)) return;

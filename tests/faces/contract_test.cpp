@@ -33,6 +33,36 @@ TEST(CApi, WhatIsDestroyedGivesAStatus) {
   EXPECT_TRUE(mentions(heddle_last_error(), "the handle has been destroyed"));
 }
 
+TEST(CApi, APreparedMatrixMultipliesFromItsSide) {
+  heddle_stream stream = nullptr;
+  heddle_handle handle = nullptr;
+  ASSERT_EQ(heddle_stream_create(&stream, "cpu"), HEDDLE_OK);
+  ASSERT_EQ(heddle_handle_create(&handle, stream), HEDDLE_OK);
+  const std::array<double, 6> p{1, 2, 3, 4, 5, 6};
+  const std::array<double, 3> x{1, 10, 100};
+  const double one = 1;
+  heddle_prepared prepared = nullptr;
+  std::array<double, 3> c{};
+  const auto multiply = [&] {
+    return heddle_gemm_prepared(handle, prepared, HEDDLE_NO_TRANS, 1, HEDDLE_F64, &one, x.data(), 3, &one, c.data(), 2);
+  };
+  ASSERT_EQ(heddle_prepare(&prepared, handle, HEDDLE_LEFT, HEDDLE_TRANS, 2, 3, HEDDLE_F64, p.data(), 3), HEDDLE_OK);
+  EXPECT_EQ(multiply(), HEDDLE_OK);
+  EXPECT_EQ(c, (std::array{321.0, 654.0, 0.0}));
+  heddle_prepared_destroy(prepared);
+  EXPECT_EQ(multiply(), HEDDLE_INVALID_VALUE);
+  EXPECT_TRUE(mentions(heddle_last_error(), "the prepared matrix has been destroyed"));
+
+  ASSERT_EQ(heddle_prepare(&prepared, handle, HEDDLE_RIGHT, HEDDLE_NO_TRANS, 1, 2, HEDDLE_F64, p.data(), 3), HEDDLE_OK);
+  EXPECT_EQ(multiply(), HEDDLE_OK);
+  EXPECT_EQ(c, (std::array{322.0, 654.0, 4.0}));
+  heddle_prepared_destroy(prepared);
+  EXPECT_EQ(heddle_prepare(&prepared, handle, HEDDLE_LEFT, HEDDLE_TRANS, 2, 3, HEDDLE_F64, p.data(), 2),
+            HEDDLE_INVALID_SIZE);
+  heddle_handle_destroy(handle);
+  heddle_stream_destroy(stream);
+}
+
 TEST(Hip, WhatIsDestroyedGivesAStatus) {
   hipStream_t stream = nullptr;
   hipEvent_t event = nullptr;

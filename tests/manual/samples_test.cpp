@@ -36,6 +36,21 @@ TEST_P(Manual, DataStaysOnTheDevice) {
   EXPECT_EQ(host, filled(n));
 }
 
+TEST_P(Manual, APreparedMatrixServesManyProducts) {
+  const Handle& handle = this->handle();
+  Buffer<double> ones = shared_square(device());
+  Buffer<double> sums = shared_square(device());
+  const Matrix w = matrix(ones.data(), n, n);
+  const Matrix y = matrix(sums.data(), n, n);
+  const std::array inputs{w, transposed(w)};
+
+  const Prepared weights(handle, Side::right, w);
+  for (const Matrix& x : inputs) gemm(handle, 1, x, weights, 1, y);
+
+  stream().wait();
+  EXPECT_EQ(std::count(sums.data(), sums.data() + n * n, 1 + 2 * n), n * n);
+}
+
 TEST_P(Manual, AnEventOrdersTwoStreams) {
   Buffer<double> memory = shared_square(device());
   const Vector x = vector(memory.data(), n);

@@ -29,6 +29,14 @@ TEST_P(Bench, ReportsAVerifiedThreadedProduct) {
   EXPECT_TRUE(record["ratio"].is_null());
 }
 
+TEST_P(Bench, SaysWhenBIsPrepared) {
+  const auto records = records_of("gemm --size 90 --transb T --prepared --device " + GetParam());
+  ASSERT_EQ(records.size(), 1U);
+  EXPECT_EQ(records[0]["verified"], true);
+  EXPECT_TRUE(records[0]["kernel"].get<std::string>().ends_with("+prepared"));
+  EXPECT_EQ(shell("heddle bench scal --prepared").status, 2);
+}
+
 TEST_P(Bench, ACallShorterThanAMicrosecondHasATimeAndARate) {
   const Outcome outcome =
       shell("heddle bench level1 --type f32,f64 --size 1,2,3 --rounds 1 --round-seconds 0 --format json --device " +
@@ -62,8 +70,8 @@ TEST_P(Bench, TimesLoopsOfSmallCalls) {
 }
 
 TEST_P(Bench, TimesAProductOnHostMemory) {
-  const std::string product =
-      "gemm --type f64 --size 300 --beta 2 --memory pageable,pinned --placement auto,gpu --device " + GetParam();
+  const std::string product = "gemm --type f64 --beta 2 --memory pageable,pinned --placement auto,gpu --device " +
+                              GetParam() + (on_fibers() ? " --size 90" : " --size 300");
   for (const char* peer : {" --vs alone", " --vs cublas", " --vs resident"}) {
     const auto records = records_of(product + peer);
     EXPECT_EQ(records.size(), 4U);

@@ -21,7 +21,7 @@ set_target_properties(heddle_fake_eigensolver PROPERTIES OUTPUT_NAME cusolver SO
                                                          LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(heddle_simulator_tests ${kernels} simt.cpp tensor_core.cpp cusolver_test.cpp kernels_test.cpp planner_test.cpp
-                                      simt_test.cpp solvers_test.cpp streaming_test.cpp vendor_test.cpp ../support/structures.cpp)
+                                      prepack_test.cpp simt_test.cpp solvers_test.cpp streaming_test.cpp vendor_test.cpp ../support/structures.cpp)
 heddle_target_defaults(heddle_simulator_tests)
 heddle_precompile(heddle_simulator_tests cuda_runtime.h)
 target_include_directories(heddle_simulator_tests BEFORE PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ..)

@@ -71,6 +71,7 @@ void add_call_options(CLI::App& command, Options& o) {
   list("--data", o.data,
        "Random operands of both signs, or positive; or for gemm and the factorisations, hostile or structured ones")
       ->check(CLI::IsMember(data_names()));
+  command.add_flag("--prepared", o.prepared, "heddle's gemm takes a B that was prepared before the timing");
 }
 
 void add_loop_options(CLI::App& command, Options& o) {

@@ -5,22 +5,40 @@
 #include <utility>
 
 #include "cuda/emulation/modular_steps.hpp"
+#include "cuda/emulation/prepack.hpp"
 
 namespace heddle::detail::gpu {
 namespace {
+
+PackedOperand::Format format_of(ByteLayout layout) {
+  return layout == ByteLayout::layers ? PackedOperand::residues : PackedOperand::signed_residues;
+}
+
+ModularOperand room_for(const Operand& source, int planes, ByteLayout layout, BumpAllocator& allocator) {
+  BytePlanes packed{source, planes + 1, nullptr, layout};
+  packed.memory = allocator.allocate<std::byte>(packed.bytes());
+  return {packed, allocator.allocate<modular::Line>(source.rows),
+          allocator.allocate<modular::LineStats>(source.rows * line_threads)};
+}
 
 // The workspace's layout. B comes first, so that its packed copy can be reused by the blocks of C that share it.
 template <class T>
 class Layout {
  public:
-  Layout(const Matmul& call, const modular::System<T>& system, ByteLayout bytes, std::byte* workspace)
-      : planes_(system.planes()), bytes_(bytes), allocator_(workspace) {
-    b = operand(call.b.transposed());
-    a = call.a.lies_as(b.planes.source) ? b : operand(call.a);
+  Layout(const Matmul& call, const modular::System<T>& system, ByteLayout bytes, const Target& target,
+         std::byte* workspace)
+      : allocator_(workspace) {
+    const auto operand = [&](const Operand& source, bool& needs_packing) {
+      needs_packing = !is_prepacked(source, format_of(bytes), call, target);
+      BumpAllocator kept(needs_packing ? nullptr : target.packed->memory);
+      return room_for(source, system.planes(), bytes, needs_packing ? allocator_ : kept);
+    };
+    b = operand(call.b.transposed(), packs_b);
+    a = call.a.lies_as(b.planes.source) ? b : operand(call.a, packs_a);
     const auto down = static_cast<int>(ceil_div(call.m(), SquareFlags::edge));
     refusals = Refusals(call, allocator_);
     const auto tiles = static_cast<int>(down * refusals.cols / Residues::tile_cols);
-    residues = {allocator_.allocate<uint4>(Index{tiles} * planes_ * Residues::tile_vectors), down, tiles};
+    residues = {allocator_.allocate<uint4>(Index{tiles} * system.planes() * Residues::tile_vectors), down, tiles};
     if (bytes == ByteLayout::layers) return;
     sums = dense(allocator_.allocate<i32>(a.planes.lines() * b.planes.lines()), Type::i32, a.planes.lines(),
                  b.planes.lines());
@@ -30,20 +48,13 @@ class Layout {
 
   ModularOperand a{};
   ModularOperand b{};
+  bool packs_a = false;
+  bool packs_b = false;
   Refusals refusals;
   Residues residues{};
   Operand sums;
 
  private:
-  ModularOperand operand(const Operand& source) {
-    BytePlanes packed{source, planes_ + 1, nullptr, bytes_};
-    packed.memory = allocator_.allocate<std::byte>(packed.bytes());
-    return {packed, allocator_.allocate<modular::Line>(source.rows),
-            allocator_.allocate<modular::LineStats>(source.rows * line_threads)};
-  }
-
-  int planes_;
-  ByteLayout bytes_;
   BumpAllocator allocator_;
 };
 
@@ -64,12 +75,13 @@ template <class T>
 void run_typed(const Matmul& call, const Plan& plan, const Target& target, const ModularProducts& multiply,
                Repair repair, ByteLayout bytes) {
   const auto& system = modular::system_for<T>(target.is_in_solver);
-  const auto bytes_for = [&](const Matmul& block) { return Layout<T>(block, system, bytes, nullptr).bytes(); };
+  const auto bytes_for = [&](const Matmul& block) { return Layout<T>(block, system, bytes, target, nullptr).bytes(); };
   Operand packed_b;
   run_in_blocks(call, target, bytes_for, [&](const Matmul& block, std::byte* workspace) {
-    const Layout<T> layout(block, system, bytes, workspace);
-    if (!std::exchange(packed_b, block.b).lies_as(block.b)) pack_residues(system, layout.b, call.alpha, target);
-    if (layout.a.lines != layout.b.lines) pack_residues(system, layout.a, call.alpha, target);
+    const Layout<T> layout(block, system, bytes, target, workspace);
+    if (layout.packs_b && !std::exchange(packed_b, block.b).lies_as(block.b))
+      pack_residues(system, layout.b, call.alpha, target);
+    if (layout.packs_a) pack_residues(system, layout.a, call.alpha, target);
     clear_flags(layout.refusals, target);
     const ModularJob job = job_for(block, system, layout);
     multiply(job, plan, target);
@@ -78,7 +90,21 @@ void run_typed(const Matmul& call, const Plan& plan, const Target& target, const
   });
 }
 
+template <class T>
+Index prepack_typed(const PackedOperand& x, const Target& target) {
+  const auto& system = modular::system_for<T>(false);
+  const ByteLayout bytes = x.format == PackedOperand::residues ? ByteLayout::layers : ByteLayout::signed_lines;
+  BumpAllocator allocator(x.memory);
+  const ModularOperand packed = room_for(x.lines, system.planes(), bytes, allocator);
+  if (x.memory != nullptr) pack_residues(system, packed, constant(1), target);
+  return allocator.bytes();
+}
+
 }  // namespace
+
+Index prepack_residues(const PackedOperand& x, const Target& target) {
+  return (x.lines.type == Type::f64 ? prepack_typed<f64> : prepack_typed<Complex<double>>)(x, target);
+}
 
 void run_modular(const Matmul& call, const Plan& plan, const Target& target, const ModularProducts& multiply,
                  Repair repair, ByteLayout layout) {

@@ -67,8 +67,8 @@ Plan plan_with(const MatmulProblem& p, const KernelConfig& config, int split_k =
                                     config.resident_blocks / config.costs.rate);
   // The tiler's workspace holds the residues of only part of a host tile, so its operands are packed several times.
   if (p.is_host_tile && kernel.is_modular) seconds *= 4;
-  return {kernel.name,        kernel.launch, kernel.takes_batches(), config.tile, config.cluster, split_k,
-          reduces_in_cluster, seconds,       kernel.is_emulation};
+  return {kernel.name,        kernel.launch, kernel.takes_batches(), config.tile,         config.cluster, split_k,
+          reduces_in_cluster, seconds,       kernel.is_emulation,    kernel.packed_format};
 }
 
 // Adds the plans that cover only whole waves of tiles, and leave the last rows or columns to smaller tiles.

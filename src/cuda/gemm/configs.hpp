@@ -24,6 +24,7 @@ struct Kernel {
   bool is_emulation = false;
   bool is_modular = false;    ///< It makes one byte product for each plane of residues.
   bool sums_in_runs = false;  ///< It is only for the problems that ask for that.
+  PackedOperand::Format packed_format = PackedOperand::none;
 
   /// A kernel that always packs is launched for each item.
   [[nodiscard]] constexpr bool takes_batches() const { return packing != Packing::always; }

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "cuda/emulation/prepack.hpp"
 #include "cuda/families.hpp"
 #include "cuda/gemm/configs.hpp"
 #include "cuda/sm80/launchers.hpp"
@@ -22,14 +23,16 @@ constexpr Kernel halves{.name = "sm80.split",
                         .launch = launch_split,
                         .accepts = allows_split,
                         .packing = Packing::always,
-                        .is_emulation = true};
+                        .is_emulation = true,
+                        .packed_format = PackedOperand::halves};
 constexpr Kernel residues{.name = "sm80.modular",
                           .launch = launch_modular,
                           .accepts = allows_modular,
                           .packing = Packing::always,
                           .can_split_k = false,
                           .is_emulation = true,
-                          .is_modular = true};
+                          .is_modular = true,
+                          .packed_format = PackedOperand::residues};
 
 struct Shape {
   const Kernel& kernel;
@@ -118,6 +121,7 @@ constexpr KernelFamily portable_family{
     .add_plans = sm80::add_own_plans,
     .has_kernel = sm80::has_own_kernel,
     .min_workspace = min_block_workspace,
+    .pack = prepack,
 };
 
 }  // namespace heddle::detail::gpu

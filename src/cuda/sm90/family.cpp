@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "cuda/emulation/prepack.hpp"
 #include "cuda/families.hpp"
 #include "cuda/sm90/launchers.hpp"
 
@@ -31,7 +32,8 @@ constexpr Kernel halves{.name = "sm90.split",
                         .accepts = allows_split,
                         .packing = Packing::always,
                         .takes_block_triangular = true,
-                        .is_emulation = true};
+                        .is_emulation = true,
+                        .packed_format = PackedOperand::halves};
 constexpr Kernel planes{"sm90.planes", launch_planes, always, Packing::always, false};
 constexpr Kernel residues{.name = "sm90.modular",
                           .launch = launch_modular,
@@ -39,7 +41,8 @@ constexpr Kernel residues{.name = "sm90.modular",
                           .packing = Packing::always,
                           .can_split_k = false,
                           .is_emulation = true,
-                          .is_modular = true};
+                          .is_modular = true,
+                          .packed_format = PackedOperand::residues};
 
 // The costs are fitted to an H100's times on random shapes. tools/tune/fit.py rewrites them.
 // clang-format off
@@ -130,6 +133,7 @@ constexpr KernelFamily hopper_family{
     .try_trmm = sm90::try_trmm,
     .try_rank2k = sm90::try_rank2k,
     .whole_call_kernel = sm90::mma.name,
+    .pack = prepack,
 };
 
 }  // namespace heddle::detail::gpu

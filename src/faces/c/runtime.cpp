@@ -9,6 +9,7 @@
 
 struct HeddleStream : heddle::Stream {};
 struct HeddleEvent : heddle::Event {};
+struct HeddlePrepared : heddle::Prepared {};
 
 using namespace heddle;
 using flat::attempt;
@@ -241,3 +242,36 @@ heddle_status heddle_gemm_grouped(heddle_handle handle, heddle_type type_ab, hed
     gemm_grouped(native, views);
   });
 }
+
+heddle_status heddle_prepare(heddle_prepared* prepared, heddle_handle handle, heddle_side side, heddle_transpose trans,
+                             int64_t rows, int64_t cols, heddle_type type, const void* x, int64_t ldx) {
+  return enrol(__func__, prepared, [&] {
+    using namespace flat;
+    check_option(Option::side, "side", side);
+    check_option(Option::transpose, "trans", trans);
+    return HeddlePrepared{Prepared(live(handle, "handle"), side == HEDDLE_LEFT ? Side::left : Side::right,
+                                   general_op(trans, array(x, in_range(type, Type::i32, "type")), rows, cols, ldx))};
+  });
+}
+
+heddle_status heddle_gemm_prepared(heddle_handle handle, heddle_prepared prepared, heddle_transpose trans,
+                                   int64_t count, heddle_type type_c, const void* alpha, const void* x, int64_t ldx,
+                                   const void* beta, void* c, int64_t ldc) {
+  return flat::with_native(handle, __func__, [&](const Handle& native) {
+    using namespace flat;
+    const Prepared& ready = live(prepared, "prepared matrix");
+    check_option(Option::transpose, "trans", trans);
+    const Type out = in_range(type_c, Type::i32, "type");
+    const Type scalars = scalar_type(out);
+    const ConstMatrix p = ready.matrix();
+    if (ready.side() == Side::left) {
+      gemm(native, {alpha, scalars}, ready, general_op(trans, array(x, p.type), p.cols, count, ldx), {beta, scalars},
+           full(array(c, out), p.rows, count, ldc));
+    } else {
+      gemm(native, {alpha, scalars}, general_op(trans, array(x, p.type), count, p.rows, ldx), ready, {beta, scalars},
+           full(array(c, out), count, p.cols, ldc));
+    }
+  });
+}
+
+void heddle_prepared_destroy(heddle_prepared prepared) { ObjectPool<HeddlePrepared>::destroy(prepared); }

@@ -82,7 +82,10 @@ class Timer {
 };
 
 // Checks the case now, and sets it up when asked.
-std::function<Trials()> prepare(const Case& c, const Handle& handle, const std::string& peer) {
+std::function<Trials()> prepare(const Case& c, const Handle& handle, const Options& options) {
+  const std::string& peer = options.peer;
+  if (options.prepared && (!c.is_product() || c.loop || c.spec || c.memory != "device"))
+    throw std::invalid_argument("--prepared is for a lone gemm on device memory");
   if (peer == "cublas-emulated" &&
       (!c.is_product() || c.loop || c.spec || (c.type != Type::f64 && c.type != Type::c64))) {
     throw std::invalid_argument("--vs cublas-emulated is for a lone gemm in f64 or c64");
@@ -97,7 +100,8 @@ std::function<Trials()> prepare(const Case& c, const Handle& handle, const std::
   if (c.spec) return prepare_from_table(*c.spec, handle, peer, c.threads);
   validate(handle, c);
   const Device device = handle.stream().device();
-  std::vector<Candidate> candidates{heddle_candidate(c, device, handle.math())};
+  std::vector<Candidate> candidates{
+      (options.prepared ? prepared_candidate : heddle_candidate)(c, device, handle.math())};
   if (peer.starts_with("cublas")) candidates.push_back(cublas_candidate(c, device, peer == "cublas-emulated"));
   if (peer == "host") candidates.push_back(host_candidate(c));
   if (peer == "memcpy") candidates.push_back(memcpy_candidate(c, device));
@@ -142,7 +146,7 @@ std::vector<Contest> contests_of(const Options& options, Device device) {
       if (!c.math.empty()) handle.set_math(c.math_mode());
       c.math = name_of(handle.math());
       if (c.spec) c.spec->math = handle.math();
-      contests.emplace_back(c, prepare(c, handle, options.peer));
+      contests.emplace_back(c, prepare(c, handle, options));
     } catch (const std::exception& error) {
       if (c.line == 0) throw;
       throw BadLine(c.line, error.what());

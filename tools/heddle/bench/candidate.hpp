@@ -19,6 +19,8 @@ struct Candidate {
 };
 
 Candidate heddle_candidate(const Case& c, Device device, Math math);
+/// Each caller prepares B at its first call.
+Candidate prepared_candidate(const Case& c, Device device, Math math);
 
 /// The peers throw if they cannot run the case.
 Candidate cublas_candidate(const Case& c, Device device, bool emulated = false);

@@ -38,6 +38,7 @@ struct Options {
   std::optional<double> alpha;
   double beta = 0;
   std::vector<std::string> data{"signed"};
+  bool prepared = false;
 
   std::optional<int> calls, batch;
   std::optional<Index> min_edge;

@@ -61,7 +61,8 @@ constexpr std::array<Routine, 4> routines{{
               static_cast<double>(c.k);
      },
      [](const Handle& h, const Case& c, const Arrays& p) {
-       gemm(h, c.alpha, a_of(c, p.first), b_of(c, p.second), c.beta, c_of(c, p.output));
+       const GemmItem x = product_of(c, p);
+       gemm(h, x.alpha, x.a, x.b, x.beta, x.c);
      },
      [](const Case& c, const Arrays& p, const void* before) {
        return oracle::check_gemm(rounded(c, c.alpha), a_of(c, p.first), b_of(c, p.second), rounded(c, c.beta),
@@ -85,6 +86,10 @@ constexpr std::array<Routine, 4> routines{{
 }};
 
 }  // namespace
+
+GemmItem product_of(const Case& c, const Arrays& arrays) {
+  return {c.alpha, a_of(c, arrays.first), b_of(c, arrays.second), c.beta, c_of(c, arrays.output)};
+}
 
 std::vector<std::string> routine_names() {
   std::vector<std::string> names(routines.size());

@@ -1,7 +1,7 @@
 /// What the benchmark knows about each routine.
 #pragma once
 
-#include <heddle/handle.hpp>
+#include <heddle/blas.hpp>
 #include <string>
 #include <vector>
 
@@ -26,6 +26,8 @@ struct Routine {
   /// `before` is the output array as it was. All are in host memory.
   oracle::Verdict (*check)(const Case&, const Arrays&, const void* before);
 };
+
+GemmItem product_of(const Case& c, const Arrays& arrays);
 
 std::vector<std::string> routine_names();
 const Routine& routine_of(const Case& c);
