@@ -178,12 +178,11 @@ void start_watching(std::byte* data, std::size_t bytes, bool on_host) {
   state().has_any = true;
 }
 
-bool stop_watching(std::byte* data) {
-  if (!watches_any()) return false;
+void stop_watching(std::byte* data) {
+  if (!watches_any()) return;
   const std::lock_guard lock(state().mutex);
   const auto node = state().allocations.extract(data);
   if (!node.empty() && node.mapped().on_host) protect(node.mapped().bytes, PROT_READ | PROT_WRITE);
-  return !node.empty();
 }
 
 bool watches_any() { return state().has_any; }

@@ -23,8 +23,7 @@ struct Use {
 
 /// `data` starts a page, and the allocation owns all of its last one.
 void start_watching(std::byte* data, std::size_t bytes, bool on_host);
-/// Returns whether it was watched.
-bool stop_watching(std::byte* data);
+void stop_watching(std::byte* data);
 [[nodiscard]] bool watches_any();
 
 /// While it lives, the host's uses of some pinned or shared memory are recorded, since queued work will use that.

@@ -17,7 +17,7 @@ struct PackedOperand {
 
   /// Whether it can stand for `x`, which has a row for each line.
   [[nodiscard]] bool serves(const Operand& x, Format wanted) const {
-    return format == wanted && x.lies_as(lines) && x.conjugated == lines.conjugated && !x.is_triangular();
+    return format == wanted && x.lies_as(lines) && x.conjugated == lines.conjugated;
   }
 };
 

@@ -20,14 +20,11 @@ using Stream = HEDDLE_RUNTIME(Stream_t);
 using Event = HEDDLE_RUNTIME(Event_t);
 using Pool = HEDDLE_RUNTIME(MemPool_t);
 using PoolProperties = HEDDLE_RUNTIME(MemPoolProps);
-using CaptureMode = HEDDLE_RUNTIME(StreamCaptureMode);
 using CaptureStatus = HEDDLE_RUNTIME(StreamCaptureStatus);
 
 inline constexpr Error success = HEDDLE_RUNTIME(Success);
-inline constexpr Error not_ready = HEDDLE_RUNTIME(ErrorNotReady);
 inline constexpr Error out_of_memory = HEDDLE_RUNTIME(ErrorMemoryAllocation);
 inline constexpr auto any_direction = HEDDLE_RUNTIME(MemcpyDefault);
-inline constexpr auto relaxed_capture = HEDDLE_RUNTIME(StreamCaptureModeRelaxed);
 inline constexpr auto not_capturing = HEDDLE_RUNTIME(StreamCaptureStatusNone);
 inline constexpr auto pinned_allocation = HEDDLE_RUNTIME(MemAllocationTypePinned);
 inline constexpr auto on_device = HEDDLE_RUNTIME(MemLocationTypeDevice);

@@ -48,13 +48,13 @@ template <class T>
 T __reduce_max_sync(unsigned /*mask*/, T value) {
   return std::ranges::max(heddle::test::simt::exchange(value));
 }
-inline unsigned __ballot_sync(unsigned /*mask*/, bool yes) {
+inline unsigned __ballot_sync(unsigned /*mask*/, int yes) {
   unsigned all = 0;
-  for (const unsigned bit : heddle::test::simt::exchange(yes ? 1U << heddle::test::simt::lane() : 0U)) all |= bit;
+  for (const unsigned bit : heddle::test::simt::exchange(yes != 0 ? 1U << heddle::test::simt::lane() : 0U)) all |= bit;
   return all;
 }
 
-inline int __all_sync(unsigned mask, int yes) { return __ballot_sync(mask, yes != 0) == mask ? 1 : 0; }
+inline int __all_sync(unsigned mask, int yes) { return __ballot_sync(mask, yes) == mask ? 1 : 0; }
 inline void __nanosleep(unsigned /*nanoseconds*/) { heddle::test::simt::await_store(); }
 
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned choices) {

@@ -66,7 +66,7 @@ Plan plan_with(const MatmulProblem& p, const KernelConfig& config, int split_k =
     seconds = std::max(seconds, 1e-9 * config.tile.rows * config.tile.cols * static_cast<double>(p.k) *
                                     config.resident_blocks / config.costs.rate);
   // The tiler's workspace holds the residues of only part of a host tile, so its operands are packed several times.
-  if (p.is_host_tile && kernel.is_modular) seconds *= 4;
+  if (p.is_host_tile && kernel.is_modular()) seconds *= 4;
   return {kernel.name,        kernel.launch, kernel.takes_batches(), config.tile,         config.cluster, split_k,
           reduces_in_cluster, seconds,       kernel.is_emulation,    kernel.packed_format};
 }
@@ -171,7 +171,7 @@ Index min_block_workspace(Type type, Index k) {
 CostInputs cost_inputs(const MatmulProblem& p, const KernelConfig& config, int split_k, bool reduces_in_cluster) {
   const Occupancy grid(p, config);
   // The modular kernel's rate is that of all its products together.
-  const double products = config.kernel.is_modular ? modular_products(p.type) : 1;
+  const double products = config.kernel.is_modular() ? modular_products(p.type) : 1;
   const double output_bytes = bytes_of(p.m, p.n, size_of(p.output_type));
   const double sum_bytes = bytes_of(p.m, p.n, std::max<Index>(4, size_of(p.output_type)));
   return {

@@ -22,10 +22,11 @@ struct Kernel {
   bool can_split_k = true;
   bool takes_block_triangular = false;
   bool is_emulation = false;
-  bool is_modular = false;    ///< It makes one byte product for each plane of residues.
   bool sums_in_runs = false;  ///< It is only for the problems that ask for that.
   PackedOperand::Format packed_format = PackedOperand::none;
 
+  /// It makes one byte product for each plane of residues.
+  [[nodiscard]] constexpr bool is_modular() const { return packed_format == PackedOperand::residues; }
   /// A kernel that always packs is launched for each item.
   [[nodiscard]] constexpr bool takes_batches() const { return packing != Packing::always; }
 };

@@ -10,8 +10,7 @@ inline constexpr unsigned full_mask = 0xffffffffU;
 /// All of a warp's lanes call each of these together.
 __device__ __forceinline__ int word_of_lane(int word, int lane) { return __shfl_sync(full_mask, word, lane); }
 __device__ __forceinline__ bool in_all_lanes(bool yes) { return __all_sync(full_mask, int{yes}) != 0; }
-// NOLINTNEXTLINE(readability-implicit-bool-conversion): CUDA takes a vote as an int.
-__device__ __forceinline__ bool in_any_lane(bool yes) { return __ballot_sync(full_mask, yes) != 0; }
+__device__ __forceinline__ bool in_any_lane(bool yes) { return __ballot_sync(full_mask, int{yes}) != 0; }
 __device__ __forceinline__ void sync_warp() { __syncwarp(); }
 template <class Integer>
 __device__ __forceinline__ Integer least_in_warp(Integer own) {

@@ -31,7 +31,6 @@ constexpr Kernel residues{.name = "sm80.modular",
                           .packing = Packing::always,
                           .can_split_k = false,
                           .is_emulation = true,
-                          .is_modular = true,
                           .packed_format = PackedOperand::residues};
 
 struct Shape {
@@ -65,7 +64,7 @@ int plain_products(Type type) { return is_complex(type) ? 4 : 1; }
 
 // The multiply-adds of its units that a kernel spends on each of its own type.
 int products_of(const Shape& shape) {
-  if (shape.kernel.is_modular) return modular_products(shape.type);
+  if (shape.kernel.is_modular()) return modular_products(shape.type);
   return plain_products(shape.type) * (&shape.kernel == &halves ? 3 : 1);
 }
 
@@ -74,7 +73,7 @@ bool suits(const Shape& shape, const ChipModel& chip) {
   if (shape.kernel.packing != Packing::none && ring_bytes(shape.tile) > chip.shared_bytes) return false;
   if (!shape.kernel.is_emulation) return true;
   const double emulated_rate = chip.peak.*shape.units;
-  const double plain_rate = shape.kernel.is_modular ? chip.peak.f64_tensor : chip.peak.f32;
+  const double plain_rate = shape.kernel.is_modular() ? chip.peak.f64_tensor : chip.peak.f32;
   return chip.may_emulate && emulated_rate / products_of(shape) > plain_rate / plain_products(shape.type);
 }
 
@@ -89,7 +88,7 @@ Costs costs_of(const Shape& shape, const ChipModel& chip, int multiprocessors) {
               .pack_cost = (shape.kernel.is_emulation ? 3 : 2) * byte_picoseconds,
               .memory_cost = byte_picoseconds,
               .split_k_cost = 2 * byte_picoseconds};
-  if (!shape.kernel.is_modular) return costs;
+  if (!shape.kernel.is_modular()) return costs;
   const double f64_rate = chip.peak.f64 * cycles;
   const double parts = is_complex(shape.type) ? 2 : 1;
   costs.launch_microseconds = 30;

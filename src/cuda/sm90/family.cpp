@@ -41,7 +41,6 @@ constexpr Kernel residues{.name = "sm90.modular",
                           .packing = Packing::always,
                           .can_split_k = false,
                           .is_emulation = true,
-                          .is_modular = true,
                           .packed_format = PackedOperand::residues};
 
 // The costs are fitted to an H100's times on random shapes. tools/tune/fit.py rewrites them.

@@ -93,8 +93,7 @@ hipError_t hipMemsetD32Async(hipDeviceptr_t to, int value, size_t count, hipStre
       const std::size_t bytes = count * sizeof(value);
       if (std::ranges::count(pattern, pattern[0]) == std::ssize(pattern)) return fill_async(on, to, pattern[0], bytes);
       for (std::size_t at = 0; at < pattern.size(); ++at) fill_async(on, first + at, pattern.at(at), 1);
-      for (std::size_t filled = pattern.size(); filled < bytes; filled *= 2)
-        transfer_async(on, first + filled, first, std::min(filled, bytes - filled));
+      spread_first_column(on, bytes_at(to, pattern.size(), pattern.size(), count));
     });
   });
 }

@@ -7,7 +7,6 @@ namespace {
 
 constexpr auto no_type = static_cast<Type>(UINT8_MAX);
 
-bool is_16_bit(Type type) { return type == Type::f16 || type == Type::bf16; }
 bool is_blas_type(Type type) {
   return type == Type::f32 || type == Type::f64 || type == Type::c32 || type == Type::c64;
 }

@@ -59,8 +59,6 @@ class One {
   Scratch cell_;
 };
 
-bool is_16_bit(Type type) { return size_of(type) == 2; }
-
 template <class Void>
 BasicMatrix<Void> as_row(BasicVector<Void> x) {
   return {x.data, x.type, 1, x.size, x.inc, false, false, {}, x.batch};

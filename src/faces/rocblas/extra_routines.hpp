@@ -6,6 +6,8 @@
 
 namespace heddle {
 
+constexpr bool is_16_bit(Type type) { return type == Type::f16 || type == Type::bf16; }
+
 // These take the 16-bit types too.
 void dot_in_any_type(const Handle& handle, ConstVector x, ConstVector y, Vector result);
 void dotc_in_any_type(const Handle& handle, ConstVector x, ConstVector y, Vector result);
