@@ -68,13 +68,17 @@ TEST_P(SimulatedPrepack, IsNotUsedForAnAlphaThatMayBeZero) {
   const Matrices a(GetParam(), 35, k, 1, {.oddity = NAN}, 1);
   const Matrices b(GetParam(), k, 21, 1, {}, 2);
   Matrices c(GetParam(), 35, 21, 1, {}, 3);
-  const double zero = 0;
-  const Matmul call{Math::automatic, {.address = &zero}, a.on_gpu(), b.on_gpu(), constant(1), c.on_gpu()};
+  double alpha = 0;
+  const Matmul call{Math::automatic, {.address = &alpha}, a.on_gpu(), b.on_gpu(), constant(1), c.on_gpu()};
   const std::vector<Plan> plans = plans_for(call, gpu.target().chip);
   const Plan plan = std::ranges::max(plans, {}, &Plan::packed_format);
   PackedOperand packed{call.a, plan.packed_format};
   const BareGpu::Memory memory = pack(packed);
   EXPECT_EQ(std::memcmp(result_of(call, plan, &packed, c).data(), c.host().data(), c.host().bytes()), 0);
+  alpha = 1;
+  std::memset(packed.memory, 0, prepack(packed, gpu.target()));
+  const oracle::Array plain = result_of(call, plan, nullptr, c);
+  EXPECT_EQ(std::memcmp(result_of(call, plan, &packed, c).data(), plain.data(), plain.bytes()), 0);
 }
 
 TEST(PackedFormat, IsThatOfLargeProducts) {
