@@ -86,9 +86,10 @@ class Executor : public NonCopyable {
   [[nodiscard]] virtual Index triangle_edge(Type /*type*/, bool /*solves*/) const { return TriangleBlock::common_edge; }
   /// Whether this block-triangular product is quicker whole than as general products. See Matmul.
   [[nodiscard]] virtual bool supports_block_triangular(const Matmul& /*call*/) const { return false; }
-  /// Declares, before any step, that the call is one tile of a product on host operands. The kernel is then chosen
-  /// without regard to the tile's size, so that all tiles round alike.
-  virtual void begin_host_tile() {}
+  /// Declares, before any step, that the call is one tile of a product on host operands, whose C has `edge` as its
+  /// shorter side. The kernel is then chosen without regard to the tile's size, so that all tiles round alike. It is as
+  /// accurate as in a solver, since it stands in for a host BLAS, and the bus hides most of the cost.
+  virtual void begin_host_tile(Index /*edge*/) {}
   /// Declares, before any step, that the call is a solver. An emulation's usual error, which is well within a product's
   /// bound, would make its backward error several times that of plain arithmetic.
   virtual void begin_solver() {}

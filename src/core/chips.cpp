@@ -25,8 +25,8 @@ constexpr ChipModel with_estimates(ChipModel chip) {
   const PeakRates& peak = chip.peak;
   const double split = chip.may_emulate ? emulated_share * peak.half / split_products : 0;
   const double modular = chip.may_emulate ? emulated_share * peak.i8 / modular_products : 0;
-  // The tiler has workspace for only a part of the modular method's rate.
-  chip.f64_flops = 2 * chip.hertz * std::max(plain_share * peak.f64_tensor, modular / 8);
+  // The tiler's short panels reach only a part of the modular method's rate.
+  chip.f64_flops = 2 * chip.hertz * std::max(plain_share * peak.f64_tensor, modular / 4);
   // The smaller the gain over plain arithmetic, the larger a product must be to repay its packing.
   const auto lead = [](double gain, double least_gain, Index least_size) -> Index {
     if (gain < least_gain) return 0;

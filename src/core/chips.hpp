@@ -10,6 +10,9 @@
 
 namespace heddle::detail {
 
+/// A GPU's pool keeps one part in this many of its memory between calls, so a call may take that much.
+inline constexpr std::size_t pool_share = 8;
+
 /// Kernels that need the same instructions. gpu/family.hpp says what each family provides.
 enum class Family : std::uint8_t {
   hopper,    ///< wgmma, TMA and clusters.

@@ -16,7 +16,9 @@ RuntimeBackend::RuntimeBackend(int index, std::string model, std::string archite
                   .processors = chip.multiprocessors,
                   .memory_bytes = memory_bytes}),
       chip_(chip),
-      context_(index, memory_bytes) {}
+      context_(index, memory_bytes) {
+  chip_.memory_bytes = memory_bytes;
+}
 
 void RuntimeBackend::reclaim_from_graphs() {
   if (GraphMemory* memory = graph_memory()) memory->reclaim(context_.epoch());

@@ -115,7 +115,7 @@ PackedOperand::Format StreamExecutor::packed_format(const Operand& lines, Math m
 Index StreamExecutor::triangle_edge(Type type, bool solves) const { return gpu::triangle_edge(type, solves); }
 
 bool StreamExecutor::supports_block_triangular(const Matmul& call) const {
-  if (is_host_tile_ || choose(call, target_.chip).launch == nullptr) return false;
+  if (host_edge_ > 0 || choose(call, target_.chip).launch == nullptr) return false;
   if (choose(call, target_.chip).is_emulation) return true;
   // Otherwise halving the triangle may leave a general product that is large enough to emulate.
   Matmul half =
@@ -134,7 +134,7 @@ std::string_view StreamExecutor::try_trmm(const Matmul& call) {
 }
 
 std::string_view StreamExecutor::multiply(const Matmul& call) {
-  const Plan plan = is_host_tile_ ? choose_for_host_tile(call, target_.chip) : choose(call, target_.chip);
+  const Plan plan = host_edge_ > 0 ? choose_for_host_tile(call, host_edge_, target_.chip) : choose(call, target_.chip);
   if (!plan.takes_batches && call.batch > 1) reserve_for_products(call.a.type, call.k());
   gpu::run(call, plan, target_);
   has_used_vendor_ = has_used_vendor_ || plan.name.starts_with(vendor::kernel_name);
@@ -183,7 +183,7 @@ std::string_view StreamExecutor::run_in_runs(const Matmul& call) {
 
 std::string_view StreamExecutor::run_rank2k(const Matmul& first, const Matmul& mirror) {
   return with_fallback([&] {
-    if (is_host_tile_) return Executor::run_rank2k(first, mirror);
+    if (host_edge_ > 0) return Executor::run_rank2k(first, mirror);
     if (vendor::takes_rank2k(first, target_.chip)) return vendor::launch_rank2k(first, target_), vendor::kernel_name;
     const KernelFamily& family = own_family();
     const bool is_done = family.try_rank2k != nullptr && choose(first, target_.chip).name == family.whole_call_kernel &&

@@ -30,8 +30,11 @@ class StreamExecutor final : public Executor {
   /// The name of a call's main kernel, with the likes of "+cublas" if the vendor's library ran only other steps.
   [[nodiscard]] std::string_view described(std::string_view kernel) const;
 
-  void begin_host_tile() override { is_host_tile_ = true; }
-  void begin_solver() override { target_.is_in_solver = true; }
+  void begin_host_tile(Index edge) override {
+    host_edge_ = edge;
+    target_.wants_fine_moduli = true;
+  }
+  void begin_solver() override { target_.wants_fine_moduli = true; }
   void use_workspace(std::byte* memory, Index bytes) override { arena_ = {memory, bytes}; }
 
  private:
@@ -45,7 +48,7 @@ class StreamExecutor final : public Executor {
   std::string_view with_fallback(F f);
 
   Arena arena_;
-  bool is_host_tile_ = false;
+  Index host_edge_ = 0;  // Positive in a host tile.
   bool has_used_vendor_ = false;
   Target target_;
   Workspace scratch_;

@@ -87,8 +87,8 @@ Plan choose(const Matmul& call, const Chip& chip) {
   return needs_small_kernel(call) ? small_plan : fastest({call, chip});
 }
 
-Plan choose_for_host_tile(const Matmul& call, const Chip& chip) {
-  return fastest({call, chip, fastest(MatmulProblem(call, chip).typical_host_tile()).name});
+Plan choose_for_host_tile(const Matmul& call, Index edge, const Chip& chip) {
+  return fastest({call, chip, fastest(MatmulProblem(call, chip).typical_host_tile(edge)).name});
 }
 
 Plan choose_for_lines(const Operand& lines, Math math, const Chip& chip) {

@@ -66,9 +66,9 @@ std::vector<Plan> plans_for(const Matmul& call, const Chip& chip);
 /// repeat. If there is none, the result has no launch.
 Plan choose(const Matmul& call, const Chip& chip);
 
-/// The plan for one tile of a product on host operands. Its kernel depends only on the types and k, and has no split-k,
-/// so that equal rows and columns get equal bits in every tile.
-Plan choose_for_host_tile(const Matmul& call, const Chip& chip);
+/// The plan for one tile of a product on host operands. Its kernel depends only on the types, k and the shorter side of
+/// the whole C, and has no split-k, so that equal rows and columns get equal bits in every tile.
+Plan choose_for_host_tile(const Matmul& call, Index edge, const Chip& chip);
 
 /// The plan for a product of these lines by very many others.
 Plan choose_for_lines(const Operand& lines, Math math, const Chip& chip);

@@ -44,11 +44,11 @@ MatmulProblem::MatmulProblem(const Matmul& call, const Chip& chip, std::string_v
       suits_vendor(vendor != nullptr && vendor::can_express(call)),
       kernel(only_kernel) {}
 
-MatmulProblem MatmulProblem::typical_host_tile() const {
-  // At this size, the kernel with the best rate wins.
-  constexpr Index edge = 2048;
+MatmulProblem MatmulProblem::typical_host_tile(Index edge) const {
   MatmulProblem typical;
-  typical.m = typical.n = edge;
+  // The modular method pays only in large blocks, and the tiler's workspace holds a quarter of a tile's residues.
+  // Otherwise the kernel with the best rate should win, as it does at 2048.
+  typical.m = typical.n = real_type(type) == Type::f64 ? std::clamp<Index>(edge / 2, 1024, 8192) : 2048;
   typical.k = k;
   typical.type = type;
   typical.output_type = output_type;

@@ -27,7 +27,7 @@ struct MatmulProblem {
   bool operator==(const MatmulProblem&) const = default;
 
   /// A large general product with the same types and k, which stands for every tile of a product on host operands.
-  [[nodiscard]] MatmulProblem typical_host_tile() const;
+  [[nodiscard]] MatmulProblem typical_host_tile(Index edge) const;
   [[nodiscard]] bool is_block_triangular() const { return a_is_triangular || b_is_triangular; }
 
   Index m = 0;

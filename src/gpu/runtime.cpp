@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "core/chips.hpp"
 #include "core/fail.hpp"
 
 namespace heddle::detail::gpu {
@@ -17,8 +18,7 @@ api::Error create_pool(api::Pool* pool, int index, std::size_t memory_bytes) {
   properties.allocType = api::pinned_allocation;
   properties.location = {api::on_device, index};
   const api::Error error = api::pool_create(pool, &properties);
-  // The pool keeps this much through a wait.
-  std::uint64_t kept = memory_bytes / 8;
+  std::uint64_t kept = memory_bytes / pool_share;
   return error != api::success ? error : api::pool_set_attribute(*pool, api::release_threshold, &kept);
 }
 

@@ -17,6 +17,7 @@ struct Chip {
   /// The row whose rates the vendor's BLAS has, which HEDDLE_CHIP does not limit. It is null if that may not be used.
   const ChipModel* vendor = nullptr;
   bool sums_in_runs = false;  ///< See Executor::run_in_runs.
+  std::size_t memory_bytes = 0;
 };
 
 /// A kernel's last block writes `value` to `flag`, if there is one. The blocks count themselves in their `slot`.
@@ -47,7 +48,7 @@ struct Target {
   std::uint64_t epoch = 0;                ///< The context's epoch, which also identifies the GPU.
   std::byte* fallback = nullptr;          ///< If set, min_workspace bytes that a product can fall back on.
   Arena* arena = nullptr;                 ///< If it has memory, that replaces the pool.
-  bool is_in_solver = false;              ///< See Executor::begin_solver.
+  bool wants_fine_moduli = false;         ///< See Executor::begin_solver.
   const PackedOperand* packed = nullptr;  ///< See Executor::use_packed.
   Completion completion{};                ///< Only for one small call.
 };

@@ -72,7 +72,7 @@ std::byte* Workspace::require(Index bytes) {
 void run_in_blocks(const Matmul& call, const Target& target, const std::function<Index(const Matmul&)>& bytes_for,
                    const std::function<void(const Matmul&, std::byte*)>& run) {
   // Past this, more workspace buys little speed and crowds out the caller's own data.
-  constexpr Index ample_bytes = Index{4} << 30;
+  const Index ample_bytes = std::max(Index{4} << 30, static_cast<Index>(target.chip.memory_bytes / pool_share));
   constexpr Index ample_edge = 4096;
 
   Workspace workspace(target);

@@ -177,7 +177,12 @@ struct alignas(8) GuardLimits {
   /// The least product of magnitudes that covers the cost of rounding the other line. It is -Inf for a line of zeros or
   /// with a NaN, and NaN for any other that cannot be scaled.
   float least;
-  float spike;  ///< Its largest part, over the mean of its parts.
+  float signed_spike;  ///< Negative for a flat line.
+
+  /// Its largest part, over the mean of its parts.
+  [[nodiscard]] HEDDLE_HD float spike() const { return fabsf(signed_spike); }
+  /// The norms of two flat lines prove all that the guard asks, with no product of magnitudes.
+  [[nodiscard]] HEDDLE_HD bool is_flat() const { return signed_spike < 0; }
 };
 
 struct alignas(16) Line {
@@ -197,7 +202,8 @@ class Scaling {
       // Every result of a line with a NaN is NaN, which its scale then gives.
       const bool has_nan = stats.sum != stats.sum;  // NOLINT(misc-redundant-expression)
       line_.unscale = has_nan ? stats.sum : 0;
-      line_.limits.least = stats.sum == 0 || has_nan ? -Limits::infinity() : Limits::quiet_NaN();
+      line_.limits =
+          stats.sum == 0 || has_nan ? GuardLimits{-Limits::infinity(), -1} : GuardLimits{Limits::quiet_NaN(), 0};
       return;
     }
     const int shift = ilogb(most_squares / stats.squares) >> 1;
@@ -207,9 +213,13 @@ class Scaling {
     per_unit_ = units_in_mean<T> * length / stats.sum;
     // Rounding costs a real sum at most half of its two scaled lines' sums, and that must stay under terms u |A||B|.
     constexpr double margin = 1.01;
+    const double peak = fmax(stats.peaks[0], stats.peaks[1]);
+    // |a| |b| is at least the root of the product of the two lines' `flatness`, if both are positive.
+    const double flatness = (2 * stats.sum * stats.sum / terms - stats.squares) * scale_ * scale_;
+    const double needed = margin * fmax(2 * peak * scale_, 0x1p52);
     line_ = {scalbn(1.0, -shift),
              {static_cast<float>(margin * 0x1p52 * units_in_mean<T> * length / terms * per_unit_ / scale_),
-              static_cast<float>(margin * fmax(stats.peaks[0], stats.peaks[1]) * terms / stats.sum)}};
+              static_cast<float>((flatness > needed * needed ? -margin : margin) * peak * terms / stats.sum)}};
   }
 
   [[nodiscard]] HEDDLE_HD Line line() const { return line_; }
@@ -238,10 +248,11 @@ class Scaling {
 template <class T>
 HEDDLE_HD bool accepts(std::uint32_t magnitudes, GuardLimits a, GuardLimits b) {
   const auto size = static_cast<float>(magnitudes);
-  const auto top = [](GuardLimits x) { return fminf(x.spike * units_in_mean<T>, largest_magnitude<T>); };
+  const auto top = [](GuardLimits x) { return fminf(x.spike() * units_in_mean<T>, largest_magnitude<T>); };
   const float within_bound = a.least + b.least;
-  return within_bound < 0 ||
-         (size >= within_bound && size > 3 * (top(a) * top(b)) && size > fmaxf(a.spike * b.least, b.spike * a.least));
+  return within_bound < 0 || (a.is_flat() && b.is_flat()) ||
+         (size >= within_bound && size > 3 * (top(a) * top(b)) &&
+          size > fmaxf(a.spike() * b.least, b.spike() * a.least));
 }
 
 }  // namespace heddle::detail::modular

@@ -112,7 +112,7 @@ class RandomProduct {
   std::vector<Plan> expect_plans_right(const BareGpu& gpu, const std::function<bool(const Plan&)>& is_skipped) {
     Target target = gpu.target();
     target.chip.multiprocessors = std::min(target.chip.multiprocessors, multiprocessors_);
-    target.is_in_solver = k_ % 3 == 0;
+    target.wants_fine_moduli = k_ % 3 == 0;
     const Coefficient alpha{.re = static_cast<double>(below(4)),
                             .im = is_complex(type_) ? static_cast<double>(below(2)) : 0};
     const double nonzero_beta = (m_ + n_) / 16 % 2 == 0 ? 1 : -2;

@@ -81,7 +81,7 @@ TEST(EveryChip, LeavesLongPlainProductsToTheVendorAndKeepsShortOnes) {
     for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::f64, Type::c32, Type::c64}) {
       EXPECT_EQ(chosen_with_vendor(chip, product(type, 4096, 4096, 4096, Math::ieee)), "cublas") << chip.architecture;
       EXPECT_NE(chosen_with_vendor(chip, product(type, 128, 128, 16, Math::ieee)), "cublas") << chip.architecture;
-      EXPECT_NE(choose_for_host_tile(product(type, 4096, 4096, 4096), {&chip, 100, 0, &chip}).name, "cublas");
+      EXPECT_NE(choose_for_host_tile(product(type, 4096, 4096, 4096), 4096, {&chip, 100, 0, &chip}).name, "cublas");
     }
     EXPECT_NE(chosen_with_vendor(chip, product(Type::i32, 4096, 4096, 4096)), "cublas");
   }

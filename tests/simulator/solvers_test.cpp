@@ -16,9 +16,9 @@ class SimulatedExecutor final : public Executor {
  public:
   explicit SimulatedExecutor(int multiprocessors) { target_.chip = {&chip_model("sm_86"), multiprocessors}; }
 
-  void begin_solver() override { target_.is_in_solver = true; }
+  void begin_solver() override { target_.wants_fine_moduli = true; }
   std::string_view run(const Step& step) override {
-    EXPECT_TRUE(target_.is_in_solver) << "the solver's products would lack their further modulus";
+    EXPECT_TRUE(target_.wants_fine_moduli) << "the solver's products would lack their further modulus";
     const auto simulate = [&]<class Call>(const Call& call) {
       constexpr bool is_own = std::is_same_v<Call, Factor> || std::is_same_v<Call, RowSwaps> ||
                               std::is_same_v<Call, Assign> || std::is_same_v<Call, Scan> ||

@@ -59,14 +59,18 @@ TEST(CudaChoice, ShapeDecides) {
 TEST(CudaChoice, ThePiecesOfOneProductAgreeOnTheirKernel) {
   for (const Type type : {Type::f16, Type::f32, Type::f64, Type::c32, Type::c64}) {
     for (const Index k : {10, 100, 4096}) {
-      const Plan large = choose_for_host_tile(product(type, 8192, 8192, k), h100);
-      EXPECT_NE(large.name, "sm90.modular");
+      const Plan large = choose_for_host_tile(product(type, 8192, 8192, k), 16384, h100);
+      EXPECT_EQ(large.name == "sm90.modular", real_type(type) == Type::f64 && k == 4096) << large.name;
       for (const Index m : {1, 40, 2464}) {
-        const Plan plan = choose_for_host_tile(product(type, m, 16, k), h100);
+        const Plan plan = choose_for_host_tile(product(type, m, 16, k), 16384, h100);
         EXPECT_TRUE(plan.name == large.name && plan.split_k == 1 && !plan.is_partial()) << plan.name;
       }
     }
   }
+}
+
+TEST(CudaChoice, ASmallProductOnHostOperandsPacksNoResidues) {
+  EXPECT_NE(choose_for_host_tile(product(Type::f64, 64, 64, 4096), 64, h100).name, "sm90.modular");
 }
 
 TEST(CudaChoice, ExtentsBeyondTmaUseTheGeneralKernel) {
@@ -80,7 +84,7 @@ TEST(CudaChoice, SmallProductsHaveAKernelOfTheirOwnOnEveryGpu) {
 
 TEST(CudaChoice, AChipGetsOnlyWhatItsFamiliesHave) {
   const Chip a100{&chip_model("sm_80"), 108};
-  EXPECT_EQ(choose_for_host_tile(product(Type::f32, 8, 8, 8), a100).name, "sm80.fma");
+  EXPECT_EQ(choose_for_host_tile(product(Type::f32, 8, 8, 8), 8, a100).name, "sm80.fma");
 
   Matmul triangular = product(Type::f32, 4096, 4096, 4096);
   triangular.a.structure = Structure::triangular;

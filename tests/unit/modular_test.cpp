@@ -149,6 +149,51 @@ TEST(Modular, WhatTheGuardAcceptsIsWithinTheBound) {
   EXPECT_LT(accepted, trials);
 }
 
+// The worst partner of a line has its large parts where the line has its small ones.
+TEST(Modular, TwoFlatLinesMeetTheGuardsConditionsInTheirWorstOrder) {
+  std::mt19937_64 random(5);
+  int flat = 0;
+  constexpr int trials = 1000;
+  for (int trial = 0; trial < trials; ++trial) {
+    const auto k = static_cast<std::size_t>(min_k + 4 * trial);
+    std::array lines{random_line(random, k, trial % 20 / 10.0), random_line(random, k, trial % 7 / 4.0)};
+    std::fill_n(lines[0].begin(), trial % 5 * k / 10, 0);
+    lines[1][0] *= trial % 3 * 8;
+    const auto magnitude = [](double x) { return std::abs(x); };
+    std::ranges::sort(lines[0], std::less(), magnitude);
+    std::ranges::sort(lines[1], std::greater(), magnitude);
+    const std::array found{scaling_of(lines[0]).line(), scaling_of(lines[1]).line()};
+    if (!found[0].limits.is_flat() || !found[1].limits.is_flat()) continue;
+    ++flat;
+    long double loss = 0;
+    long double size = 0;
+    for (std::size_t l = 0; l < k; ++l) {
+      loss += (found[0].unscale * std::abs(lines[1][l]) + found[1].unscale * std::abs(lines[0][l])) / 2;
+      size += std::abs(lines[0][l] * lines[1][l]);
+    }
+    const std::array peaks{std::abs(lines[0].back()), std::abs(lines[1].front())};
+    ASSERT_LE(loss, 0x1p-53L * k * size) << trial;
+    ASSERT_GT(size, 3 * peaks[0] * peaks[1]) << trial;
+    ASSERT_GT(size, 0x1p52 * std::max(peaks[0] * found[1].unscale, peaks[1] * found[0].unscale)) << trial;
+  }
+  EXPECT_GT(flat, trials / 20);
+  EXPECT_LT(flat, trials / 2);
+}
+
+TEST(Modular, NormalDataAreFlatAndAComplexLineWithOnePartIsNot) {
+  std::mt19937_64 random(6);
+  std::normal_distribution<double> normal;
+  std::vector<double> real(1024);
+  std::vector<C> complex(real.size());
+  for (int trial = 0; trial < 500; ++trial) {
+    for (double& x : real) x = normal(random);
+    for (C& x : complex) x = {normal(random), normal(random)};
+    ASSERT_TRUE(scaling_of(real).line().limits.is_flat() && scaling_of(complex).line().limits.is_flat()) << trial;
+  }
+  std::ranges::fill(complex, C{1, 0x1p-30});
+  EXPECT_FALSE(scaling_of(complex).line().limits.is_flat());
+}
+
 TEST(Modular, TheGuardRefusesASumOfThreeTerms) {
   for (const double other : {0.0, 1.0}) {
     std::vector<double> few(min_k);

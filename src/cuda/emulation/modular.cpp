@@ -1,6 +1,6 @@
-// FP64 and complex FP64 products from byte products. After packing, the guard multiplies the magnitudes to accept or
-// refuse each element of C. Squares with an accepted element get a product for each plane of residues, and refused
-// elements go to the FP64 tensor cores. kernels/modular.hpp has the arithmetic.
+// FP64 and complex FP64 products from byte products. After packing, the guard accepts or refuses each element of C, by
+// its lines' norms or else by a product of magnitudes. Squares with an accepted element get a product for each plane of
+// residues, and refused elements go to the FP64 tensor cores. kernels/modular.hpp has the arithmetic.
 
 #include <utility>
 
@@ -36,8 +36,9 @@ class Layout {
     b = operand(call.b.transposed(), packs_b);
     a = call.a.lies_as(b.planes.source) ? b : operand(call.a, packs_a);
     const auto down = static_cast<int>(ceil_div(call.m(), SquareFlags::edge));
-    refusals = Refusals(call, allocator_);
-    const auto tiles = static_cast<int>(down * refusals.cols / Residues::tile_cols);
+    guard = {a.lines, b.lines, Refusals(call, allocator_)};
+    guard.in_doubt = {allocator_.allocate<std::uint8_t>(down * guard.refusals.cols / SquareFlags::edge), down};
+    const auto tiles = static_cast<int>(down * guard.refusals.cols / Residues::tile_cols);
     residues = {allocator_.allocate<uint4>(Index{tiles} * system.planes() * Residues::tile_vectors), down, tiles};
     if (bytes == ByteLayout::layers) return;
     sums = dense(allocator_.allocate<i32>(a.planes.lines() * b.planes.lines()), Type::i32, a.planes.lines(),
@@ -50,7 +51,7 @@ class Layout {
   ModularOperand b{};
   bool packs_a = false;
   bool packs_b = false;
-  Refusals refusals;
+  GuardArguments guard{};
   Residues residues{};
   Operand sums;
 
@@ -64,7 +65,7 @@ ModularJob job_for(const Matmul& call, const modular::System<T>& system, const L
                  call.items(0, system.planes()),
                  layout.a.planes,
                  layout.b.planes,
-                 {layout.a.lines, layout.b.lines, layout.refusals},
+                 layout.guard,
                  {call.a.conjugated, call.b.conjugated, system.planes_for_each_modulus, layout.residues},
                  layout.sums};
   std::ranges::copy(system.moduli, job.residues.moduli);
@@ -74,7 +75,7 @@ ModularJob job_for(const Matmul& call, const modular::System<T>& system, const L
 template <class T>
 void run_typed(const Matmul& call, const Plan& plan, const Target& target, const ModularProducts& multiply,
                Repair repair, ByteLayout bytes) {
-  const auto& system = modular::system_for<T>(target.is_in_solver);
+  const auto& system = modular::system_for<T>(target.wants_fine_moduli);
   const auto bytes_for = [&](const Matmul& block) { return Layout<T>(block, system, bytes, target, nullptr).bytes(); };
   Operand packed_b;
   run_in_blocks(call, target, bytes_for, [&](const Matmul& block, std::byte* workspace) {
@@ -82,11 +83,11 @@ void run_typed(const Matmul& call, const Plan& plan, const Target& target, const
     if (layout.packs_b && !std::exchange(packed_b, block.b).lies_as(block.b))
       pack_residues(system, layout.b, call.alpha, target);
     if (layout.packs_a) pack_residues(system, layout.a, call.alpha, target);
-    clear_flags(layout.refusals, target);
+    screen_squares(block, layout.guard, target);
     const ModularJob job = job_for(block, system, layout);
     multiply(job, plan, target);
     rebuild(system, block, layout.residues, job.guard, target);
-    repair(block, layout.refusals, target);
+    repair(block, layout.guard.refusals, target);
   });
 }
 

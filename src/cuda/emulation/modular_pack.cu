@@ -75,16 +75,29 @@ __global__ __launch_bounds__(packing_threads) void write_residues(const __grid_c
   }
 }
 
-__global__ void clear_vectors(uint4* vectors, Index count) {
+// A block takes one square, and each thread one of its rows and one of its columns.
+__global__ __launch_bounds__(SquareFlags::edge) void screen_square(GuardArguments guard, Index m, Index n,
+                                                                   Coefficient alpha) {
   wait_for_prior_grid();
-  for (Index index = grid_thread_index(); index < count; index += grid_threads()) vectors[index] = {};
+  const int i0 = static_cast<int>(blockIdx.x) % guard.in_doubt.down * SquareFlags::edge;
+  const int j0 = static_cast<int>(blockIdx.x) / guard.in_doubt.down * SquareFlags::edge;
+  const int i = i0 + thread_index();
+  const int j = j0 + thread_index();
+  const bool is_flat = !resolved(alpha).is(0) && (i >= m || guard.rows[i].limits.is_flat()) &&
+                       (j >= n || guard.cols[j].limits.is_flat());
+  const bool is_in_doubt = __syncthreads_or(!is_flat) != 0;
+  for (int row = 0; row < SquareFlags::edge; row += Refusals::word_rows) guard.refusals.word(i0 + row, j) = 0;
+  if (thread_index() != 0) return;
+  guard.in_doubt.at(i0, j0) = is_in_doubt ? 1 : 0;
+  guard.refusals.accepted.at(i0, j0) = is_in_doubt ? 0 : 1;
+  if (blockIdx.x == 0) *guard.refusals.any = 0;
 }
 
 }  // namespace
 
-void clear_flags(const Refusals& refusals, const Target& target) {
-  const Index count = ceil_div(refusals.flag_words * sizeof(*refusals.any), vector_bytes);
-  launch_dependent(clear_vectors, vector_grid(count, false, 1), target, reinterpret_cast<uint4*>(refusals.any), count);
+void screen_squares(const Matmul& call, const GuardArguments& guard, const Target& target) {
+  launch_dependent(screen_square, {guard.in_doubt.down * ceil_div(call.n(), SquareFlags::edge), SquareFlags::edge},
+                   target, guard, call.m(), call.n(), call.alpha);
 }
 
 template <class T>

@@ -40,6 +40,7 @@ struct GuardArguments {
   const modular::Line* rows;
   const modular::Line* cols;
   Refusals refusals;
+  SquareFlags in_doubt;  ///< The squares that need the product of magnitudes.
 };
 
 /// What the products of residues need.
@@ -57,7 +58,8 @@ struct ResidueArguments {
 };
 
 /// The byte products of one block of C, which are the only part that differs between kernel families. First the last
-/// planes are multiplied for the guard. Then each pair of the others is, in the squares that it has accepted.
+/// planes are multiplied for the guard, in the squares in doubt. Then each pair of the others is, in the squares that
+/// have an accepted element.
 struct ModularJob {
   Matmul call;
   Matmul each_plane;  ///< The same, with an item for each plane of residues.
@@ -79,8 +81,8 @@ template <class T>
 void pack_residues(const modular::System<T>& system, const ModularOperand& x, const Coefficient& alpha,
                    const Target& target);
 
-/// Unlike a memset, it can overlap the kernels around it.
-void clear_flags(const Refusals& refusals, const Target& target);
+/// Sets all the guard's flags. It accepts each square whose lines are all flat, and leaves the others in doubt.
+void screen_squares(const Matmul& call, const GuardArguments& guard, const Target& target);
 
 /// Finishes the elements of C that are not refused.
 template <class T>

@@ -65,8 +65,6 @@ Plan plan_with(const MatmulProblem& p, const KernelConfig& config, int split_k =
   if (p.is_block_triangular())
     seconds = std::max(seconds, 1e-9 * config.tile.rows * config.tile.cols * static_cast<double>(p.k) *
                                     config.resident_blocks / config.costs.rate);
-  // The tiler's workspace holds the residues of only part of a host tile, so its operands are packed several times.
-  if (p.is_host_tile && kernel.is_modular()) seconds *= 4;
   return {kernel.name,        kernel.launch, kernel.takes_batches(), config.tile,         config.cluster, split_k,
           reduces_in_cluster, seconds,       kernel.is_emulation,    kernel.packed_format};
 }
@@ -128,7 +126,7 @@ bool allows_modular(const MatmulProblem& p) {
 }
 
 int modular_products(Type type) {
-  return 1 + (is_complex(type) ? modular::System<Complex<double>>::usual_planes : modular::System<f64>::usual_planes);
+  return is_complex(type) ? modular::System<Complex<double>>::usual_planes : modular::System<f64>::usual_planes;
 }
 
 bool suits(const KernelConfig& config, const MatmulProblem& p) {

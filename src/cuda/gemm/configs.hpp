@@ -52,7 +52,7 @@ bool allows_f32_emulation(const MatmulProblem& p, Index min_terms);
 bool allows_split(const MatmulProblem& p);
 bool allows_modular(const MatmulProblem& p);
 
-/// The byte products that the modular method makes: one for each plane of residues, and one for its guard.
+/// The byte products that the modular method makes where norms settle its guard: one for each plane of residues.
 int modular_products(Type type);
 
 /// For KernelFamily.

@@ -67,7 +67,7 @@ void multiply_planes(const ModularJob& job, const Plan& plan, const Target& targ
   const PanelSource b(job.b);
   auto* guard = job.call.a.type == Type::f64 ? launch_product<GuardProduct<f64, Rows>>
                                              : launch_product<GuardProduct<Complex<double>, Rows>>;
-  guard(job.call, plan, job.a.steps(), a, b, {job.a.planes - 1, job.guard}, target, {});
+  guard(job.call, plan, job.a.steps(), a, b, {job.a.planes - 1, job.guard}, target, job.guard.in_doubt);
   launch_product<ResidueProduct<Rows>>(job.each_plane, plan, job.a.steps(), a, b, job.residues, target,
                                        job.guard.refusals.accepted);
 }

@@ -86,7 +86,7 @@ void multiply_planes(const ModularJob& job, const Plan& plan, const Target& targ
   const int steps = job.a.steps();
   auto* guard = job.call.a.type == Type::f64 ? launch_pipeline<GuardConsumer<f64>>
                                              : launch_pipeline<GuardConsumer<Complex<double>>>;
-  guard(job.call, plan, steps, a, b, {(job.a.planes - 1) * steps, job.guard}, target, {});
+  guard(job.call, plan, steps, a, b, {(job.a.planes - 1) * steps, job.guard}, target, job.guard.in_doubt);
   launch_pipeline<ResidueConsumer>(job.each_plane, plan, steps, a, b, {steps, job.residues}, target,
                                    job.guard.refusals.accepted);
 }

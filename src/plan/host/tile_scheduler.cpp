@@ -187,7 +187,7 @@ std::string_view queue_in_place(const char* routine, const Level3& call, const O
     for (const Term& term : terms) {
       const bool loads = &term == &terms.front() && source.data != sums.data && !term.old_factor().is(0);
       const auto apply = [&](Executor& device) {
-        device.begin_host_tile();
+        device.begin_host_tile(std::min(call.m(), call.n()));
         if (loads) device.run(Combine{.alpha = term.old_factor().gate(1), .a = source, .c = sums}.normalized());
         return run_whole(device, term.on(sums, 0, item.math));
       };

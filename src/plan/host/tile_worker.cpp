@@ -19,6 +19,7 @@ TileWorker::TileWorker(const char* routine, GpuBackend& device, const Level3& ca
                        Index columns, const Marker& start, HostMemory& pageable)
     : routine_(routine),
       spaces_(spaces),
+      edge_(std::min(call.m(), call.n())),
       is_backwards_(goes_backwards(call)),
       copier_(routine, device, spaces.has(MemorySpace::pageable) ? &pageable : nullptr),
       compute_(device.new_queue(Ordering::independent)) {
@@ -89,7 +90,7 @@ void TileWorker::load(const Operand& to, const Operand& from, const Coefficient&
 
 void TileWorker::compute(const Level3& step) {
   compute_->run(routine_, [&](Executor& device) {
-    device.begin_host_tile();
+    device.begin_host_tile(edge_);
     device.use_workspace(reservation_->data() + tiling_.bytes() - tiling_.workspace_bytes, tiling_.workspace_bytes);
     return run_whole(device, step);
   });
@@ -100,7 +101,6 @@ void TileWorker::run_term(Math math, Term term, const Block& block, bool first, 
   std::byte* buffer = reservation_->data() + side * (tiling_.a_bytes + tiling_.b_bytes);
   if (panels_free_[side]) copier_.upload_queue().start_after(*panels_free_[side]);
   term.a = fetch(term.a, buffer);
-  term.b = fetch(term.b, buffer + tiling_.a_bytes);
 
   const bool is_product = term.kind == Level3::product;
   const bool loads = first && !term.old_factor().is(0);
@@ -110,12 +110,17 @@ void TileWorker::run_term(Math math, Term term, const Block& block, bool first, 
   const Index width = block.sums.cols;
   const Index step = (loads || unloads) && !term.b.mirrored() ? strip_width(block.sums, !is_product) : width;
   const auto strip = [&](const Operand& x, Index j) { return x.block(0, j, x.rows, std::min(step, width - j)); };
+  // B arrives by strips too, so that the first results leave while the rest of it comes.
+  const Operand host_b = term.b;
+  const bool streams_b = is_product && step < width && !host_b.empty() && spaces_.of(host_b) != MemorySpace::device;
+  term.b = streams_b ? compact(host_b, buffer + tiling_.a_bytes) : fetch(host_b, buffer + tiling_.a_bytes);
 
   std::vector<MarkerPtr> done;
   for (Index j = 0; j < width; j += step) {
     const Operand sums = strip(block.sums, j);
     if (loads) load(sums, strip(block.source, j), term.old_factor().gate(1));
-    if (loads || j == 0) order_after(*compute_, copier_.upload_queue());
+    if (streams_b) copier_.upload(strip(term.b, j), strip(host_b, j), spaces_.of(host_b));
+    if (loads || streams_b || j == 0) order_after(*compute_, copier_.upload_queue());
     compute(term.on(sums, j, math));
     done.push_back(compute_->record());
   }

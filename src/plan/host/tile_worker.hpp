@@ -45,6 +45,7 @@ class TileWorker : NonCopyable {
 
   const char* routine_;
   const OperandSpaces& spaces_;
+  Index edge_;  // The shorter side of the whole C.
   bool is_backwards_;
   StagedCopier copier_;
   std::shared_ptr<Queue> compute_;

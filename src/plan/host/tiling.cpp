@@ -1,13 +1,16 @@
 #include "plan/host/tiling.hpp"
 
+#include "core/chips.hpp"
 #include "plan/host/reservation.hpp"
 #include "plan/host/staged_copier.hpp"
 
 namespace heddle::detail {
 namespace {
 
-// On an H100, a panel this deep hides the download of an FP64 block behind its product.
-constexpr Index most_depth = 4096;
+// On an H100, the product of a panel this deep takes about as long as the download of an FP64 block.
+constexpr Index most_depth = 6144;
+// The diagonal blocks of a structured operand are whole panels, which no product can overlap.
+constexpr Index most_square_depth = 4096;
 // The first panel is short, so that the GPU starts early. Each after it may be twice as long.
 constexpr Index first_depth = 512;
 constexpr Index least_edge = 16;
@@ -63,7 +66,10 @@ Tiling with_buffers(Tiling t, const Level3& call, const OperandSpaces& spaces, c
   // A source whose layout differs from C's is transposed through the workspace.
   const bool transposes =
       moves(call.source) && (call.source.is_transposed != call.c.is_transposed || call.source.conjugated);
-  const Index for_products = a + b + round_up((a + b) / 8, 1024) + device.min_workspace(call.a.type, t.depth);
+  // Residues take twice the bytes of FP64 values, so this holds those of half of each panel, and a quarter of C.
+  const Index residues = real_type(call.c.type) == Type::f64 && call.math != Math::ieee ? c / 2 : 0;
+  const Index for_products =
+      a + b + round_up((a + b) / 8 + residues, 1024) + device.min_workspace(call.a.type, t.depth);
   t.workspace_bytes = std::max(for_products, transposes ? c : 0);
   return t;
 }
@@ -88,7 +94,8 @@ bool shrink(Tiling& t, const Level3& call, Index columns) {
 Tiling tiling_for(const Level3& call, const OperandSpaces& spaces, const GpuBackend& device, Index columns,
                   Index bytes) {
   columns = std::min(columns, call.n());
-  Tiling t{call.m(), columns, keeps_k_whole(call) ? call.k() : std::min(call.k(), most_depth)};
+  const Index depth = needs_square_tiles(call.a) || needs_square_tiles(call.b) ? most_square_depth : most_depth;
+  Tiling t{call.m(), columns, keeps_k_whole(call) ? call.k() : std::min(call.k(), depth)};
   do {
     t = with_buffers(t, call, spaces, device);
   } while (t.bytes() > bytes && shrink(t, call, columns));
@@ -96,10 +103,8 @@ Tiling tiling_for(const Level3& call, const OperandSpaces& spaces, const GpuBack
 }
 
 Index tiling_budget(GpuBackend& device) {
-  // The pool keeps this share of the GPU between calls, and a larger block would save little traffic.
-  constexpr std::size_t ample_share = 8;
   // The pool takes memory from the GPU in large pieces, so the limit is left some slack.
-  return std::min(static_cast<Index>(device.properties().memory_bytes / ample_share), memory_limit(device) / 32 * 31);
+  return std::min(static_cast<Index>(device.properties().memory_bytes / pool_share), memory_limit(device) / 32 * 31);
 }
 
 bool goes_backwards(const Level3& call) {

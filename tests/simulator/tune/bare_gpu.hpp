@@ -27,7 +27,7 @@ class BareGpu {
 
   [[nodiscard]] const Target& target() const { return target_; }
 
-  void begin_solver() { target_.is_in_solver = true; }
+  void begin_solver() { target_.wants_fine_moduli = true; }
   void sum_in_runs() { target_.chip.sums_in_runs = true; }
 
   static void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
