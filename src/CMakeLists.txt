@@ -125,7 +125,7 @@ if(HEDDLE_CUDA)
   heddle_cuda_target(heddle_small_kernels arch=compute_80,code=sm_80 arch=compute_90,code=[sm_90,compute_90])
 
   # These wait for the kernel before them only on Hopper, so they are translated twice.
-  set(own_steps emulation/modular_pack emulation/modular_rebuild emulation/split_guard emulation/split_pack gemm/align
+  set(own_steps emulation/modular_pack emulation/modular_rebuild emulation/modular_screen emulation/split_guard emulation/split_pack gemm/align
                 factor/resident_lu factor/resident_qr)
   list(TRANSFORM own_steps REPLACE .+ cuda/\\0.cu)
   add_library(heddle_step_kernels OBJECT ${steps} ${own_steps})

@@ -58,6 +58,7 @@ add_dependencies(heddle_tests heddle_scenario)
 # Tests of the library's insides.
 add_executable(
   heddle_unit_tests
+  unit/copy_pool_test.cpp
   unit/kernels_test.cpp
   unit/libraries_test.cpp
   unit/modular_test.cpp
@@ -171,7 +172,7 @@ if(HEDDLE_CUDA)
     add_test(NAME Cuda.${name} COMMAND ${program} --gtest_filter=${filter})
     set_tests_properties(Cuda.${name} PROPERTIES ENVIRONMENT "${settings}" SKIP_REGULAR_EXPRESSION "${all_skipped}" RUN_SERIAL ON)
   endfunction()
-  set(emulations Accuracy.*/cuda:Invisible.*/cuda:SameBits.*/cuda)
+  set(emulations Accuracy.*/cuda:Invisible.*/cuda:SameBits.*/cuda:HostStrips.*/cuda)
   set(portable HEDDLE_CHIP=sm_80 HEDDLE_VENDOR=off)
   heddle_gpu_test(WithNoVendor HEDDLE_VENDOR=off heddle_tests */cuda)
   heddle_gpu_test(WithVendorPreferred HEDDLE_KERNEL=cublas heddle_tests ${emulations}:Gemm.*/cuda:Graph.*/cuda:LargeNetlib.Level3/cuda)

@@ -59,6 +59,8 @@ class Executor : public NonCopyable {
   }
   /// Whether a step of Cholesky's may have more rows than columns.
   [[nodiscard]] virtual bool factors_trapezoids() const { return false; }
+  /// How many columns a step of LU's may exchange rows in, with those beside its own. 0 means only its own.
+  [[nodiscard]] virtual Index widest_exchange() const { return 0; }
   /// The bytes of workspace that `decompose` needs. Both throw Status::invalid_value if the device has no solver for
   /// the step.
   [[nodiscard]] virtual Index workspace_for(const Decomposition& /*step*/) {

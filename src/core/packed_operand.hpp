@@ -14,6 +14,7 @@ struct PackedOperand {
   Operand lines;  ///< A, or B transposed.
   Format format = none;
   std::byte* memory = nullptr;
+  Index bytes = 0;
 
   /// Whether it can stand for `x`, which has a row for each line.
   [[nodiscard]] bool serves(const Operand& x, Format wanted) const {

@@ -27,12 +27,20 @@ struct Factor {
   Index first = 0;  ///< Where A starts on the diagonal of the whole matrix, from which pivots and `info` count.
   Index batch = 1;
   void* workspace = nullptr;
+  /// LU's exchanges also reach this many columns to the left of A, and to its right. See Executor::widest_exchange.
+  Index cols_before = 0;
+  Index cols_after = 0;
 
   /// A tall panel is shared among many blocks of a GPU, which pass rows and counts to each other through the workspace.
   static constexpr Index workspace_bytes(Method method, Index rows, Index cols, Index batch) {
     if (method == cholesky) return rows > 32 ? 4 + ceil_div(rows, 32) * 4 * batch : 0;
     const Index blocks = std::min<Index>(ceil_div(rows, 128), 256);
     return rows > common_width ? std::max(32 * rows + 8192, 528 * std::min<Index>(cols, 128) * (blocks + 1)) : 0;
+  }
+
+  /// A, with those columns.
+  [[nodiscard]] Operand exchanged() const {
+    return a.block(0, -cols_before, a.rows, cols_before + a.cols + cols_after);
   }
 
   /// The step for `height` rows and `width` columns, from element (skipped, skipped) on.

@@ -38,6 +38,13 @@ __device__ inline void wait_for_prior_grid() {
 #endif
 }
 
+/// Allows the next kernel's blocks to become resident, and wait in wait_for_prior_grid.
+__device__ inline void release_next_grid() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 /// A barrier for the block's first `Threads` threads, which may reach it at different instructions.
 template <int Threads>
 __device__ void named_barrier_sync() {
@@ -200,6 +207,13 @@ __device__ __forceinline__ void make_opaque(unsigned& word, Index& index) {
 __device__ inline void store_streaming(uint4* to, uint4 x) {
   asm volatile("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(x.x), "r"(x.y), "r"(x.z), "r"(x.w)
                : "memory");
+}
+
+/// Also brings the 256 bytes around it to L2, for other blocks to read soon.
+__device__ inline double load_with_neighbours(const double* from) {
+  double x;
+  asm volatile("ld.global.L2::256B.f64 %0, [%1];" : "=d"(x) : "l"(from));
+  return x;
 }
 
 __device__ inline void prefetch_line(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }

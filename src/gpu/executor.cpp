@@ -106,7 +106,7 @@ void StreamExecutor::decompose(const Decomposition& step) { vendor::decompose(st
 
 PackedOperand::Format StreamExecutor::packed_format(const Operand& lines, Math math) {
   if (own_family().pack == nullptr) return PackedOperand::none;
-  const auto format = [&] { return choose_for_lines(lines, math, target_.chip).packed_format; };
+  const auto format = [&] { return plan_for(product_by_many(lines, math)).packed_format; };
   // The plans change once the vendor's library is known to be missing.
   if (format() == PackedOperand::signed_residues) vendor::open_library();
   return format();
@@ -133,8 +133,12 @@ std::string_view StreamExecutor::try_trmm(const Matmul& call) {
   return is_done ? family.whole_call_kernel : std::string_view();
 }
 
+Plan StreamExecutor::plan_for(const Matmul& call) const {
+  return host_edge_ > 0 ? choose_for_host_tile(call, host_edge_, target_.chip) : choose(call, target_.chip);
+}
+
 std::string_view StreamExecutor::multiply(const Matmul& call) {
-  const Plan plan = host_edge_ > 0 ? choose_for_host_tile(call, host_edge_, target_.chip) : choose(call, target_.chip);
+  const Plan plan = plan_for(call);
   if (!plan.takes_batches && call.batch > 1) reserve_for_products(call.a.type, call.k());
   gpu::run(call, plan, target_);
   has_used_vendor_ = has_used_vendor_ || plan.name.starts_with(vendor::kernel_name);

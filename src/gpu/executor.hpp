@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/backend.hpp"
+#include "gpu/factor/limits.hpp"
 #include "gpu/family.hpp"
 #include "gpu/workspace.hpp"
 
@@ -17,6 +18,7 @@ class StreamExecutor final : public Executor {
   std::string_view try_trmm(const Matmul& call) override;
   std::string_view try_factor(const Factor& step) override;
   [[nodiscard]] bool factors_trapezoids() const override { return true; }
+  [[nodiscard]] Index widest_exchange() const override { return widest_exchanged_block; }
   [[nodiscard]] Index workspace_for(const Decomposition& step) override;
   void decompose(const Decomposition& step) override;
   [[nodiscard]] PackedOperand::Format packed_format(const Operand& lines, Math math) override;
@@ -42,6 +44,7 @@ class StreamExecutor final : public Executor {
     target.arena = &arena_;
     return target;
   }
+  [[nodiscard]] Plan plan_for(const Matmul& call) const;
   std::string_view multiply(const Matmul& call);
   [[nodiscard]] const KernelFamily& own_family() const { return kernel_family(target_.chip.model->families.front()); }
   template <class F>

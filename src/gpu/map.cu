@@ -27,29 +27,40 @@ struct Pack {
   T items[size];
 };
 
-// `packs` whole packs follow the first `head` elements.
+// A launch's cost grows with the size of its argument, so this has only what dense vectors need.
+struct DenseMap {
+  const void* x;
+  void* y;
+  Coefficient alpha;
+  Index packs;
+  int head;  // The elements before those whole packs, and after them.
+  int tail;
+  Completion completion;
+};
+
 template <class Mapper>
-__global__ __launch_bounds__(map_threads) void vector_map(const __grid_constant__ Map call, Index head, Index packs,
-                                                          Completion completion) {
+__global__ __launch_bounds__(map_threads) void vector_map(const __grid_constant__ DenseMap call) {
   using T = typename Mapper::Value;
+  wait_for_prior_grid();
   const Mapper mapper(call.alpha);
-  if (mapper.is_noop()) return signal_end(completion);
-  const auto pack_at = [&](const Operand& v, Index pack) -> uint4& {
-    return reinterpret_cast<uint4*>(static_cast<T*>(v.data) + head)[pack];
-  };
+  if (mapper.is_noop()) return signal_end(call.completion);
+  const auto* xs = static_cast<const T*>(call.x);
+  auto* ys = static_cast<T*>(call.y);
 #pragma unroll 1
-  for (Index pack = grid_thread_index(); pack < packs; pack += grid_threads()) {
-    const auto x = std::bit_cast<Pack<T>>(Mapper::reads_x ? uint4(pack_at(call.x, pack)) : uint4{});
-    auto y = std::bit_cast<Pack<T>>(Mapper::reads_y ? uint4(pack_at(call.y, pack)) : uint4{});
+  for (Index pack = grid_thread_index(); pack < call.packs; pack += grid_threads()) {
+    const Index first = call.head + pack * Pack<T>::size;
+    const auto x =
+        std::bit_cast<Pack<T>>(Mapper::reads_x ? uint4(*reinterpret_cast<const uint4*>(xs + first)) : uint4{});
+    auto y = std::bit_cast<Pack<T>>(Mapper::reads_y ? uint4(*reinterpret_cast<const uint4*>(ys + first)) : uint4{});
 #pragma unroll
     for (int e = 0; e < Pack<T>::size; ++e) y.items[e] = mapper(x.items[e], y.items[e]);
-    pack_at(call.y, pack) = std::bit_cast<uint4>(y);
+    *reinterpret_cast<uint4*>(ys + first) = std::bit_cast<uint4>(y);
   }
-  if (blockIdx.x == 0) {
-    mapper.apply(call.x, call.y, threadIdx.x, head, map_threads);
-    mapper.apply(call.x, call.y, head + packs * Pack<T>::size + threadIdx.x, call.y.rows, map_threads);
+  if (blockIdx.x == 0 && thread_index() < call.head + call.tail) {
+    const Index i = thread_index() + (thread_index() < call.head ? 0 : call.packs * Pack<T>::size);
+    ys[i] = mapper(Mapper::reads_x ? xs[i] : T{}, Mapper::reads_y ? ys[i] : T{});
   }
-  signal_end(completion);
+  signal_end(call.completion);
 }
 
 }  // namespace
@@ -65,9 +76,10 @@ void launch_vector_map(const Map& call, const Target& target) {
   const Index head = std::min(gap / size, call.y.rows);
   const Index packs = (call.y.rows - head) * size / vector_bytes;
   const Grid grid{std::max<Index>(1, ceil_div(packs, map_threads)), map_threads};
-  with_mapper(call, [&]<class M>(std::type_identity<M>) {
-    launch(vector_map<M>, grid, target, call, head, packs, target.completion);
-  });
+  const Index tail = call.y.rows - head - packs * vector_bytes / size;
+  const DenseMap dense{call.x.data,      call.y.data, call.alpha, packs, static_cast<int>(head), static_cast<int>(tail),
+                       target.completion};
+  with_mapper(call, [&]<class M>(std::type_identity<M>) { launch_dependent(vector_map<M>, grid, target, dense); });
 }
 
 }  // namespace heddle::detail::gpu

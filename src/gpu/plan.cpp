@@ -91,16 +91,12 @@ Plan choose_for_host_tile(const Matmul& call, Index edge, const Chip& chip) {
   return fastest({call, chip, fastest(MatmulProblem(call, chip).typical_host_tile(edge)).name});
 }
 
-Plan choose_for_lines(const Operand& lines, Math math, const Chip& chip) {
+Matmul product_by_many(const Operand& lines, Math math) {
   constexpr Index many = 16384;
   const Type result = lines.type == Type::i8 ? Type::i32 : lines.type;
-  return choose({math,
-                 constant(1),
-                 lines,
-                 dense(nullptr, lines.type, lines.cols, many),
-                 {},
-                 dense(nullptr, result, lines.rows, many)},
-                chip);
+  return {math,  constant(1),
+          lines, dense(nullptr, lines.type, lines.cols, many),
+          {},    dense(nullptr, result, lines.rows, many)};
 }
 
 void run(const Matmul& call, const Plan& plan, const Target& target) {

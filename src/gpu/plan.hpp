@@ -70,8 +70,8 @@ Plan choose(const Matmul& call, const Chip& chip);
 /// the whole C, and has no split-k, so that equal rows and columns get equal bits in every tile.
 Plan choose_for_host_tile(const Matmul& call, Index edge, const Chip& chip);
 
-/// The plan for a product of these lines by very many others.
-Plan choose_for_lines(const Operand& lines, Math math, const Chip& chip);
+/// A product of these lines by very many others, to plan for.
+Matmul product_by_many(const Operand& lines, Math math);
 
 void run(const Matmul& call, const Plan& plan, const Target& target);
 

@@ -12,6 +12,9 @@ struct SquareFlags {
   static constexpr int edge = 256;
   std::uint8_t* bytes = nullptr;
   int down = 0;
+  /// While this word is 0, every flag is `usual`, so that a kernel need not search them.
+  std::uint32_t* has_exceptions = nullptr;
+  bool usual = true;
 
   [[nodiscard]] constexpr std::uint8_t& at(int i, int j) const { return bytes[i / edge + j / edge * down]; }
 };
@@ -25,7 +28,7 @@ struct Refusals {
     const auto down = static_cast<int>(ceil_div(call.m(), SquareFlags::edge));
     flag_words = 1 + ceil_div(down * cols / SquareFlags::edge, sizeof(*any));
     any = allocator.allocate<std::uint32_t>(flag_words);
-    accepted = {any != nullptr ? reinterpret_cast<std::uint8_t*>(any + 1) : nullptr, down};
+    accepted = {any != nullptr ? reinterpret_cast<std::uint8_t*>(any + 1) : nullptr, down, any};
     bits = allocator.allocate<std::uint32_t>(down * (SquareFlags::edge / word_rows) * cols);
   }
 

@@ -22,10 +22,10 @@ std::uint32_t least(Holds holds) {
   return x;
 }
 
-Digits digits_of(Big x) {
+Digits digits_of(Big x, int exponent) {
   Digits digits{};
   for (double& digit : digits) {
-    digit = static_cast<double>(x % (Big{1} << digit_bits));
+    digit = std::ldexp(static_cast<double>(x % (Big{1} << digit_bits)) * digit_unit, exponent);
     x >>= digit_bits;
   }
   return digits;
@@ -45,24 +45,24 @@ System<T> system_of(bool is_fine) {
   const std::span moduli(complex_number<T> ? complex_moduli.data() : real_moduli.data(), system.count());
   Big product = 1;
   for (const std::uint32_t p : moduli) product *= p;
-  system.product = digits_of(product);
-  system.reciprocal = 1 / static_cast<double>(product);
+  system.product = digits_of(product, 0);
+  system.reciprocal = 1 / (static_cast<double>(product) * digit_unit);
   // The margin covers rounding in the line's statistics, in the elements, and in counting the wraps.
   system.most_squares = static_cast<double>(product) / 2 * (1 - 0x1p-20);
   for (std::size_t index = 0; index < moduli.size(); ++index) {
     const std::uint32_t p = moduli[index];
-    const std::uint32_t wide = p > 128 ? p : 2 * p;
+    const auto real_p = static_cast<float>(p);
+    const float nearest = 1 / real_p;
     const std::uint32_t root = complex_number<T> ? least([&](std::uint32_t x) { return x * x % p == p - 1; }) : 1;
     const Big others = product / p;
     const auto weight = [&](std::uint32_t divisor) {
-      return digits_of(others * least([&](std::uint32_t x) { return others % p * divisor * x % p == 1; }));
+      return digits_of(others * least([&](std::uint32_t x) { return others % p * divisor * x % p == 1; }), 1074);
     };
     // The sum of a complex product's two residues is twice the real part, and their difference 2j times the imaginary.
     const std::uint32_t doubling = complex_number<T> ? 2 : 1;
     system.moduli[index] = {p,
-                            static_cast<std::uint32_t>(ceil_div(Index{1} << 32, p)),
-                            wide,
-                            static_cast<std::uint32_t>(ceil_div(Index{1} << 39, wide)),
+                            real_p,
+                            double{nearest} * p < 1 ? std::nextafter(nearest, 1.0F) : nearest,
                             factor_of(1, p),
                             factor_of(root, p),
                             {weight(doubling), weight(doubling * root)}};

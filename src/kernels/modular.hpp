@@ -27,11 +27,25 @@ inline constexpr Index max_signed_k = Index{1} << 16;
 inline constexpr double packing_operations = 16;
 inline constexpr double rebuilding_operations = 70;
 
-HEDDLE_HD std::uint32_t high_product(std::uint32_t a, std::uint32_t b) {
+// The bits of a small integer are also those of a subnormal number, which a GPU multiplies at full speed. That is
+// several times as fast as its conversions, or its integer products' high words. A CPU gets the same results without.
+
+/// x - floor(x reciprocal) p, for x under 2^23.
+HEDDLE_HD std::uint32_t remainder_by(std::uint32_t x, float reciprocal, float p) {
 #ifdef __CUDA_ARCH__
-  return __umulhi(a, b);
+  asm("{ .reg .f32 q; mul.rz.f32 q, %0, %1; fma.rn.f32 %0, q, %2, %0; }" : "+r"(x) : "f"(reciprocal), "f"(-p));
+  return x;
 #else
-  return static_cast<std::uint32_t>(std::uint64_t{a} * b >> 32U);
+  return x - static_cast<std::uint32_t>(x * double{reciprocal}) * static_cast<std::uint32_t>(p);
+#endif
+}
+
+/// sum + count 2^-1074 weight.
+HEDDLE_HD double add_least_units(double sum, std::uint32_t count, double weight) {
+#ifdef __CUDA_ARCH__
+  return fma(__hiloint2double(0, static_cast<int>(count)), weight, sum);
+#else
+  return fma(count * 0x1p-537, weight * 0x1p-537, sum);
 #endif
 }
 
@@ -52,7 +66,14 @@ struct BiasedInteger {
   std::uint32_t high;
 
   static HEDDLE_HD BiasedInteger of(double scaled) {
-    const auto biased = static_cast<std::uint64_t>(llrint(scaled) + bias);
+#ifdef __CUDA_ARCH__
+    // The compiler would otherwise repeat this slow conversion for each modulus.
+    std::int64_t rounded = 0;
+    asm volatile("cvt.rni.s64.f64 %0, %1;" : "=l"(rounded) : "d"(scaled));
+#else
+    const std::int64_t rounded = llrint(scaled);
+#endif
+    const auto biased = static_cast<std::uint64_t>(rounded + bias);
     return {static_cast<std::uint32_t>(biased), static_cast<std::uint32_t>(biased >> 32U)};
   }
 };
@@ -72,34 +93,36 @@ struct Factor {
 /// Numbers below the product of the moduli are held as three digits, whose small multiples add exactly in FP64.
 inline constexpr int digit_bits = 40;
 using Digits = std::array<double, 3>;
+/// Sums of digits are in this unit, so that the weights for add_least_units stay in range.
+inline constexpr double digit_unit = 0x1p-100;
 
 struct Modulus {
   std::uint32_t p;
-  std::uint32_t reciprocal;       ///< 2^32 / p, rounded up.
-  std::uint32_t wide;             ///< p or 2p, whichever is over 128.
-  std::uint32_t wide_reciprocal;  ///< 2^39 / wide, rounded up.
+  float real_p;
+  float reciprocal;  ///< Rounded up.
   Factor one;
   Factor root;  ///< For complex products, a square root of -1.
-  /// What a unit of this modulus's residue adds to the result: the real part, and the imaginary.
+  /// What a unit of this modulus's residue adds to the result: the real part, and the imaginary. They are in
+  /// digit units, over 2^-1074.
   std::array<Digits, 2> weights;
 
-  /// For x under 2^24.
-  [[nodiscard]] HEDDLE_HD std::uint32_t reduce(std::uint32_t x) const { return x - high_product(x, reciprocal) * p; }
-  /// A byte congruent to x, which is under 2^31.
-  [[nodiscard]] HEDDLE_HD std::uint32_t shorten(std::uint32_t x) const {
-    return x - (high_product(x, wide_reciprocal) >> 7U) * wide;
-  }
+  /// For x under 2^22.
+  [[nodiscard]] HEDDLE_HD std::uint32_t reduce(std::uint32_t x) const { return remainder_by(x, reciprocal, real_p); }
+  /// The same for any x.
+  [[nodiscard]] HEDDLE_HD std::uint32_t shorten(std::uint32_t x) const { return reduce(add_bytewise(0, x, one.low)); }
   /// The same for x of either sign, up to 2^30.
   [[nodiscard]] HEDDLE_HD std::uint32_t shorten_signed(std::int32_t x) const {
-    return shorten(static_cast<std::uint32_t>(x) + (x < 0 ? wide << 23U : 0));
+    return shorten(static_cast<std::uint32_t>(x) + (x < 0 ? p << 24U : 0));
   }
   /// Its low byte, read as signed, is congruent to the residue.
   [[nodiscard]] HEDDLE_HD std::uint32_t to_signed(std::uint32_t residue) const {
     return residue < 128 ? residue : residue - p;
   }
   /// re + j im and re - j im, where j is `root`. Products of these two kinds give both parts of a complex one.
-  [[nodiscard]] HEDDLE_HD std::uint32_t complex_residue(BiasedInteger re, BiasedInteger im, bool backwards) const {
-    return reduce(backwards ? one(re) + (p << 13U) - root(im) : one(re) + root(im));
+  [[nodiscard]] HEDDLE_HD std::array<std::uint32_t, 2> complex_residues(BiasedInteger re, BiasedInteger im) const {
+    const std::uint32_t real = one(re);
+    const std::uint32_t turned = root(im);
+    return {reduce(real + turned), reduce(real + (p << 13U) - turned)};
   }
 };
 
@@ -117,28 +140,40 @@ struct System {
 
   bool is_fine;
   std::array<Modulus, usual_count + 1> moduli;
-  Digits product;
-  double reciprocal;
+  Digits product;       ///< In digit units.
+  double reciprocal;    ///< Of that.
   double most_squares;  ///< Of a scaled line. By Cauchy and Schwarz, no sum then reaches half the product.
 
-  /// The integer that has the residues residue(0), residue(1) and so on, with about one rounding.
-  template <class Residue>
-  [[nodiscard]] HEDDLE_HD double rebuild(int part, Residue residue) const {
-    constexpr auto base = static_cast<double>(std::int64_t{1} << digit_bits);
-    double digits[3] = {};
+  /// For each e, the integer that has the residues residue(0, e), residue(1, e) and so on, with about one rounding.
+  /// Each may be up to twice its modulus. Several at once share the loads of the weights.
+  template <int Count, class Residue>
+  [[nodiscard]] HEDDLE_HD std::array<double, Count> rebuild(int part, Residue residue) const {
+    std::array<Digits, Count> sums{};
     HEDDLE_UNROLL
     for (int index = 0; index <= usual_count; ++index) {
       if (index == usual_count && !is_fine) break;
-      const auto r = static_cast<double>(residue(index));
       HEDDLE_UNROLL
-      for (int d = 0; d < 3; ++d) digits[d] = fma(r, moduli[index].weights[part][d], digits[d]);
+      for (int at = 0; at < 3 * Count; ++at) {
+        double& digit = sums[at % Count][at / Count];
+        digit = add_least_units(digit, residue(index, at % Count), moduli[index].weights[part][at / Count]);
+      }
     }
+    std::array<double, Count> integers{};
+    HEDDLE_UNROLL
+    for (int e = 0; e < Count; ++e) integers[e] = least_congruent(sums[e]);
+    return integers;
+  }
+
+  /// The number nearest to 0 that differs from this one by a multiple of the product.
+  [[nodiscard]] HEDDLE_HD double least_congruent(Digits digits) const {
+    constexpr auto base = static_cast<double>(std::int64_t{1} << digit_bits);
     const double wraps = rint(fma(digits[2], base, digits[1]) * (base * reciprocal));
     HEDDLE_UNROLL
     for (int d = 0; d < 3; ++d) digits[d] = fma(-wraps, product[d], digits[d]);
     // With the carry, a result that FP64 can hold comes out exactly.
-    const double carry = rint(digits[0] * (1 / base));
-    return fma(fma(digits[2], base, digits[1] + carry), base, fma(-carry, base, digits[0]));
+    const double carry = rint(digits[0] * (1 / (base * digit_unit)));
+    const double high = fma(digits[2], base, fma(carry, digit_unit, digits[1]));
+    return fma(high, base, fma(-carry, base * digit_unit, digits[0])) * (1 / digit_unit);
   }
 };
 
@@ -154,14 +189,16 @@ struct LineStats {
   HEDDLE_HD void add(double x, int part = 0) {
     sum += std::fabs(x);
     squares = fma(x, x, squares);
-    peaks[part] = fmax(peaks[part], std::fabs(x));
+    peaks[part] = std::max(peaks[part], std::fabs(x));
   }
   HEDDLE_HD void add(Complex<double> x) {
     add(x.re, 0);
     add(x.im, 1);
   }
   [[nodiscard]] HEDDLE_HD LineStats with(const LineStats& other) const {
-    return {sum + other.sum, squares + other.squares, {fmax(peaks[0], other.peaks[0]), fmax(peaks[1], other.peaks[1])}};
+    return {sum + other.sum,
+            squares + other.squares,
+            {std::max(peaks[0], other.peaks[0]), std::max(peaks[1], other.peaks[1])}};
   }
 };
 
@@ -227,12 +264,12 @@ class Scaling {
 
   /// A lower bound on |x| that fits a byte.
   [[nodiscard]] HEDDLE_HD std::uint32_t magnitude(double x) const {
-    return static_cast<std::uint32_t>(fmin(std::fabs(x) * per_unit_, double{largest_magnitude<T>}));
+    return static_cast<std::uint32_t>(std::min(double{largest_magnitude<T>}, std::fabs(x) * per_unit_));
   }
   /// The same for each part that is not 0 throughout the line. The product of two such bounds is then under a term of
   /// each part of the result that has any.
   [[nodiscard]] HEDDLE_HD std::uint32_t magnitude(Complex<double> x) const {
-    return magnitude(fmin(std::fabs(has_real_ ? x.re : x.im), std::fabs(has_imaginary_ ? x.im : x.re)));
+    return magnitude(std::min(std::fabs(has_real_ ? x.re : x.im), std::fabs(has_imaginary_ ? x.im : x.re)));
   }
 
  private:

@@ -28,18 +28,17 @@ Prepared::Prepared(const Handle& handle, Side side, ConstMatrix x) {
   const Operand copy = call.matrix("the matrix", state->matrix);
   PackedOperand& packed = state->packed;
   packed.lines = side == Side::left ? copy : copy.transposed();
-  Index bytes = 0;
   call.queue().run("prepare", [&](Executor& device) {
     packed.format = device.packed_format(packed.lines, handle.math());
-    if (packed.format != PackedOperand::none) bytes = device.pack(packed);
+    if (packed.format != PackedOperand::none) packed.bytes = device.pack(packed);
     return std::string_view();
   });
-  if (bytes > 0) {
+  if (packed.bytes > 0) {
     // Allocations are aligned less strictly than workspace is.
-    state->packed_memory = {stream.device(), static_cast<std::size_t>(bytes + PackedOperand::alignment)};
+    state->packed_memory = {stream.device(), static_cast<std::size_t>(packed.bytes + PackedOperand::alignment)};
     void* start = state->packed_memory.data();
     std::size_t room = state->packed_memory.bytes();
-    packed.memory = static_cast<std::byte*>(std::align(PackedOperand::alignment, bytes, start, room));
+    packed.memory = static_cast<std::byte*>(std::align(PackedOperand::alignment, packed.bytes, start, room));
     call.queue().run("prepare", [&](Executor& device) { return device.pack(packed), std::string_view(); });
   }
   stream.wait();

@@ -93,6 +93,8 @@ class HostFaults : public HostMemory {};
 HEDDLE_RUN_ON(HostFaults, "check");
 class LargeHostMemory : public HostMemory {};
 HEDDLE_RUN_ON(LargeHostMemory, "cuda", "hip");
+class HostStrips : public HostMemory {};
+HEDDLE_RUN_ON(HostStrips, "check", "cuda");
 
 TEST_P(HostMemory, Levels1And2TakeAnyMixOfMemory) {
   for (const int level : {1, 2}) {
@@ -134,6 +136,20 @@ TEST_P(LargeHostMemory, Level3InSeveralBlocks) {
     void* reference = host_blas().path.empty() ? netlib() : dlopen(host_blas().path.c_str(), RTLD_NOW);
     const oracle::Verdict verdict = Reference(problem, reference).judge(operands_on_device.download());
     EXPECT_TRUE(verdict.passed()) << variant.name << ' ' << problem.describe() << ": " << verdict.complaint();
+  }
+}
+
+// C is wide enough to leave in strips. Each waits for its own part of B, and an emulation packs A once for them all.
+TEST_P(HostStrips, ShareTheirPanelOfA) {
+  handle().set_placement(Placement::gpu);
+  const Shape shape{1100, 2100, on_gpu() ? 1400 : 3};
+  const std::array<ProductCase, 2> cases{
+      {{Type::f64, shape, {.home = Home::pageable}, {'T', 1, 0, Home::pinned}, {.home = Home::pinned}, 2, 0},
+       {Type::c64, shape, {'C', 0, 0, Home::pinned}, {.home = Home::pageable}, {.home = Home::pageable}, 1, -1}}};
+  for (const ProductCase& spec : cases) {
+    Product product(handle(), spec);
+    product.run();
+    EXPECT_TRUE(product.is_right(on_gpu() ? 2e7 : 2e4));
   }
 }
 

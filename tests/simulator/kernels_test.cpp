@@ -161,6 +161,22 @@ TEST_P(SimulatedEmulation, TakesDenseDataAndKeepsItsSymmetries) {
   }
 }
 
+// The first square of C has only dense lines, so norms settle the modular guard there. The second has a refusal.
+TEST_P(SimulatedEmulation, ARefusalInOneSquareLeavesTheOtherAlone) {
+  constexpr Index rows = 260;
+  const Filler dense = test::dense_values(5);
+  Dense b = matrix(9, least_k(), test::dense_values(6));
+  Dense usual = matrix(rows, least_k(), dense);
+  Dense selecting =
+      matrix(rows, least_k(), [&](Index i, Index l) { return i < rows - 1 ? dense(i, l) : Number(l == 7 ? 1 : 0); });
+  const Dense expected = product_of(usual, b);
+  const Dense c = product_of(selecting, b);
+  for (Index j = 0; j < 9; ++j) {
+    for (Index i = 0; i < rows; ++i)
+      ASSERT_EQ(c.at(i, j), i < rows - 1 ? expected.at(i, j) : b.at(j, 7)) << i << ", " << j;
+  }
+}
+
 // With terms of one sign, truncation in the tensor cores would grow with k but for the runs. docs/accuracy.md has the
 // sum.
 TEST_P(SimulatedEmulation, TruncationDoesNotBuildUp) {

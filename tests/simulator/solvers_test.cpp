@@ -32,6 +32,8 @@ class SimulatedExecutor final : public Executor {
     return fits_one_kernel(step, target_.chip) ? run(step) : "";
   }
   [[nodiscard]] bool factors_trapezoids() const override { return true; }
+  // It is narrow, so that small matrices exchange rows in both ways.
+  [[nodiscard]] Index widest_exchange() const override { return 160; }
   [[nodiscard]] void* scratch(Index bytes) override { return std::memset(cpu_.scratch(bytes), 0xff, bytes); }
 
  private:

@@ -24,10 +24,15 @@ Big value_of(BiasedInteger x) { return (Big{x.high} << 32U) + x.low - BiasedInte
 
 // The sum of products of residues, as the tensor cores and their epilogue find it.
 template <class Residue>
-int residue_of_sum(const Modulus& modulus, std::size_t k, Residue residue) {
+std::uint32_t residue_of_sum(const Modulus& modulus, std::size_t k, Residue residue) {
   std::uint32_t sum = 0;
   for (std::size_t l = 0; l < k; ++l) sum += residue(0, l) * residue(1, l);
-  return static_cast<int>(modulus.shorten(sum));
+  return modulus.shorten(sum);
+}
+
+template <class T, class Residue>
+double rebuilt(const System<T>& system, int part, Residue residue) {
+  return system.template rebuild<1>(part, [&](int index, int /*e*/) { return residue(index); })[0];
 }
 
 std::vector<double> random_line(std::mt19937_64& random, std::size_t k, double spread) {
@@ -53,7 +58,7 @@ TEST_P(Moduli, RebuildsTheExactSumOfTheRoundedLines) {
     const auto to_integer = [&](int side, std::size_t l) { return scalings[side].to_integer(lines[side][l]); };
     Big exact = 0;
     for (std::size_t l = 0; l < 300; ++l) exact += value_of(to_integer(0, l)) * value_of(to_integer(1, l));
-    const double found = system.rebuild(0, [&](int index) {
+    const double found = rebuilt(system, 0, [&](int index) {
       const Modulus& modulus = system.moduli[index];
       return residue_of_sum(modulus, 300,
                             [&](int side, std::size_t l) { return modulus.reduce(modulus.one(to_integer(side, l))); });
@@ -80,15 +85,15 @@ TEST_P(Moduli, TwoProductsGiveBothPartsOfAComplexOne) {
       exact[1] += value_of(re(0, l)) * value_of(im(1, l)) + value_of(im(0, l)) * value_of(re(1, l));
     }
     for (const int part : {0, 1}) {
-      const double found = system.rebuild(part, [&](int index) {
+      const double found = rebuilt(system, part, [&](int index) {
         const Modulus& modulus = system.moduli[index];
         const auto complex_residue = [&](bool backwards) {
           return residue_of_sum(modulus, 300, [&](int side, std::size_t l) {
-            return modulus.complex_residue(re(side, l), im(side, l), backwards);
+            return modulus.complex_residues(re(side, l), im(side, l))[backwards ? 1 : 0];
           });
         };
         return part == 0 ? complex_residue(false) + complex_residue(true)
-                         : complex_residue(false) - complex_residue(true);
+                         : complex_residue(false) + modulus.p - complex_residue(true);
       });
       ASSERT_NEAR(found, static_cast<double>(exact[part]), 0x1p-52 * std::abs(found)) << trial;
     }
@@ -101,9 +106,9 @@ TEST_P(Moduli, ASumThatFp64HoldsComesOutExactly) {
   for (int shift = 0; shift <= (GetParam() ? 63 : 56); ++shift) {
     for (int trial = 0; trial < 100; ++trial) {
       const Big exact = Big{static_cast<std::int64_t>(random()) >> (10 + trial % 54)} * (Big{1} << shift);
-      const double found = system.rebuild(0, [&](int index) {
+      const double found = rebuilt(system, 0, [&](int index) {
         const Big p = system.moduli[index].p;
-        return static_cast<int>((exact % p + p) % p);
+        return static_cast<std::uint32_t>((exact % p + p) % p);
       });
       ASSERT_EQ(found, static_cast<double>(exact));
     }
@@ -113,9 +118,10 @@ TEST_P(Moduli, ASumThatFp64HoldsComesOutExactly) {
 TEST(Modular, ReductionsHoldAtTheEndsOfTheirRanges) {
   const auto expect_right = [](const Modulus& modulus) {
     for (std::uint32_t back = 1; back < 1000; ++back) {
-      const std::uint32_t large = (1U << 31U) - back;
-      ASSERT_EQ(modulus.shorten(large), large % modulus.wide);
-      ASSERT_EQ(modulus.reduce(large % (1U << 24U)), large % (1U << 24U) % modulus.p);
+      ASSERT_EQ(modulus.shorten(-back), -back % modulus.p);
+      ASSERT_EQ(modulus.reduce((1U << 22U) - back), ((1U << 22U) - back) % modulus.p);
+      const std::int32_t negative = static_cast<std::int32_t>(back) - (1 << 30) - 1;
+      ASSERT_EQ((Index{modulus.shorten_signed(negative)} - negative) % modulus.p, 0);
     }
   };
   std::ranges::for_each(system_for<f64>(true).moduli, expect_right);

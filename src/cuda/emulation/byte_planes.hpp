@@ -9,9 +9,7 @@
 
 namespace heddle::detail::gpu {
 
-inline constexpr int packing_threads = 256;
 inline constexpr int line_threads = row_bytes / vector_bytes;
-inline constexpr int packing_lines = packing_threads / line_threads;
 
 enum class ByteLayout : std::uint8_t {
   layers,        ///< Unsigned. A plane is a run of layers, each with one stage of every line.
@@ -35,9 +33,6 @@ struct BytePlanes {
     return memory + plane * lines() * line_bytes() +
            (layout == ByteLayout::layers ? step * layer_bytes() + line * row_bytes
                                          : line * line_bytes() + step * row_bytes);
-  }
-  [[nodiscard]] constexpr unsigned line_groups() const {
-    return static_cast<unsigned>(ceil_div(source.rows, packing_lines));
   }
 
   /// The first layer, with a row for each line. The others follow it as the items of a batch.

@@ -17,8 +17,7 @@ PackedOperand::Format format_of(ByteLayout layout) {
 ModularOperand room_for(const Operand& source, int planes, ByteLayout layout, BumpAllocator& allocator) {
   BytePlanes packed{source, planes + 1, nullptr, layout};
   packed.memory = allocator.allocate<std::byte>(packed.bytes());
-  return {packed, allocator.allocate<modular::Line>(source.rows),
-          allocator.allocate<modular::LineStats>(source.rows * line_threads)};
+  return {packed, allocator.allocate<modular::Line>(source.rows)};
 }
 
 // The workspace's layout. B comes first, so that its packed copy can be reused by the blocks of C that share it.
@@ -37,7 +36,8 @@ class Layout {
     a = call.a.lies_as(b.planes.source) ? b : operand(call.a, packs_a);
     const auto down = static_cast<int>(ceil_div(call.m(), SquareFlags::edge));
     guard = {a.lines, b.lines, Refusals(call, allocator_)};
-    guard.in_doubt = {allocator_.allocate<std::uint8_t>(down * guard.refusals.cols / SquareFlags::edge), down};
+    guard.in_doubt = {allocator_.allocate<std::uint8_t>(down * guard.refusals.cols / SquareFlags::edge), down,
+                      allocator_.allocate<std::uint32_t>(1), false};
     const auto tiles = static_cast<int>(down * guard.refusals.cols / Residues::tile_cols);
     residues = {allocator_.allocate<uint4>(Index{tiles} * system.planes() * Residues::tile_vectors), down, tiles};
     if (bytes == ByteLayout::layers) return;
@@ -80,9 +80,9 @@ void run_typed(const Matmul& call, const Plan& plan, const Target& target, const
   Operand packed_b;
   run_in_blocks(call, target, bytes_for, [&](const Matmul& block, std::byte* workspace) {
     const Layout<T> layout(block, system, bytes, target, workspace);
-    if (layout.packs_b && !std::exchange(packed_b, block.b).lies_as(block.b))
-      pack_residues(system, layout.b, call.alpha, target);
-    if (layout.packs_a) pack_residues(system, layout.a, call.alpha, target);
+    const bool packs_b = layout.packs_b && !std::exchange(packed_b, block.b).lies_as(block.b);
+    pack_residues(system, layout.a.only_if(layout.packs_a), layout.b.only_if(packs_b), call.alpha,
+                  layout.guard.in_doubt.has_exceptions, target);
     screen_squares(block, layout.guard, target);
     const ModularJob job = job_for(block, system, layout);
     multiply(job, plan, target);
@@ -93,11 +93,11 @@ void run_typed(const Matmul& call, const Plan& plan, const Target& target, const
 
 template <class T>
 Index prepack_typed(const PackedOperand& x, const Target& target) {
-  const auto& system = modular::system_for<T>(false);
+  const auto& system = modular::system_for<T>(target.wants_fine_moduli);
   const ByteLayout bytes = x.format == PackedOperand::residues ? ByteLayout::layers : ByteLayout::signed_lines;
   BumpAllocator allocator(x.memory);
   const ModularOperand packed = room_for(x.lines, system.planes(), bytes, allocator);
-  if (x.memory != nullptr) pack_residues(system, packed, constant(1), target);
+  if (x.memory != nullptr) pack_residues(system, packed, packed.only_if(false), constant(1), nullptr, target);
   return allocator.bytes();
 }
 

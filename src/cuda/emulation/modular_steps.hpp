@@ -14,7 +14,13 @@ namespace heddle::detail::gpu {
 struct ModularOperand {
   BytePlanes planes;
   modular::Line* lines;
-  modular::LineStats* partial_stats;  ///< line_threads for each line.
+
+  /// The same, but with no lines unless it is `wanted`.
+  [[nodiscard]] ModularOperand only_if(bool wanted) const {
+    ModularOperand x = *this;
+    if (!wanted) x.planes.source.rows = 0;
+    return x;
+  }
 };
 
 /// The residues of C, a byte each, in the order in which the tensor cores' threads hold them. See Strip.
@@ -76,12 +82,14 @@ using ModularProducts = std::function<void(const ModularJob& job, const Plan& pl
 void run_modular(const Matmul& call, const Plan& plan, const Target& target, const ModularProducts& multiply,
                  Repair repair, ByteLayout layout = ByteLayout::layers);
 
-/// Scales and packs an operand. The kernels do nothing if alpha is 0.
+/// Scales and packs two operands with one k. It does so only if alpha is not 0. It also zeroes the word `cleared`, if
+/// there is one.
 template <class T>
-void pack_residues(const modular::System<T>& system, const ModularOperand& x, const Coefficient& alpha,
-                   const Target& target);
+void pack_residues(const modular::System<T>& system, const ModularOperand& a, const ModularOperand& b,
+                   const Coefficient& alpha, std::uint32_t* cleared, const Target& target);
 
-/// Sets all the guard's flags. It accepts each square whose lines are all flat, and leaves the others in doubt.
+/// Sets all the guard's flags, once in_doubt.has_exceptions is 0. It accepts each square whose lines are all flat, and
+/// leaves the others in doubt.
 void screen_squares(const Matmul& call, const GuardArguments& guard, const Target& target);
 
 /// Finishes the elements of C that are not refused.

@@ -4,25 +4,18 @@
 #include <cstdint>
 
 #include "cuda/emulation/byte_planes.hpp"
+#include "cuda/ptx.cuh"
 #include "gpu/launch.cuh"
 
 namespace heddle::detail::gpu {
 
-/// One thread's part in a grid that has `parts` blocks along k for each group of lines.
+/// One thread's part in packing a line, which it shares with its neighbours.
 class Packer {
  public:
   static constexpr int count = vector_bytes;
 
-  __device__ Packer(const BytePlanes& x, unsigned parts) : x_(x) {
-    // Neighbouring blocks take neighbouring memory.
-    const bool k_major = x.source.row_stride != 1;
-    const unsigned fastest = k_major ? parts : x.line_groups();
-    part_ = static_cast<int>(k_major ? blockIdx.x % fastest : blockIdx.x / fastest);
-    line_ = static_cast<int>(k_major ? blockIdx.x / fastest : blockIdx.x % fastest) * packing_lines +
-            thread_index() / line_threads;
-  }
+  __device__ Packer(const BytePlanes& x, int line) : x_(x), line_(line) {}
 
-  [[nodiscard]] __device__ int part() const { return part_; }
   [[nodiscard]] __device__ int line() const { return line_; }
   [[nodiscard]] __device__ bool has_line() const { return line_ < x_.source.rows; }
   static __device__ int lane_in_line() { return thread_index() % line_threads; }
@@ -35,16 +28,17 @@ class Packer {
     const int left = has_line() ? static_cast<int>(x_.source.cols - l) : 0;
 #pragma unroll
     for (int e = 0; e < count; ++e, from += line_threads * x_.source.col_stride) {
-      values[e] = e * line_threads < left ? *from : T{};
+      values[e] = e * line_threads < left ? read(from) : T{};
     }
   }
 
-  /// Stores the low byte of byte_of(e) for each of those elements.
-  template <class ByteOf>
-  __device__ __forceinline__ void store(int plane, int step, ByteOf byte_of) const {
-    reinterpret_cast<uint4*>(x_.row(plane, line_, step))[lane_in_line()] = low_bytes(byte_of);
+  /// Where they go in the first plane.
+  [[nodiscard]] __device__ uint4* first_vector(int step) const {
+    return reinterpret_cast<uint4*>(x_.row(0, line_, step)) + lane_in_line();
   }
+  [[nodiscard]] __device__ Index plane_vectors() const { return x_.lines() * x_.line_bytes() / vector_bytes; }
 
+  /// Joins the low bytes of byte_of(e) for each of those elements.
   template <class ByteOf>
   static __device__ __forceinline__ uint4 low_bytes(ByteOf byte_of) {
     const auto word = [&](int e) {
@@ -55,8 +49,14 @@ class Packer {
   }
 
  private:
+  // A block of the modular method reads only 32 adjacent bytes where the lines lie side by side.
+  static __device__ double read(const double* from) { return load_with_neighbours(from); }
+  template <class T>
+  static __device__ T read(const T* from) {
+    return *from;
+  }
+
   const BytePlanes& x_;
-  int part_;
   int line_;
 };
 

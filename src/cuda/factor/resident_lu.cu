@@ -2,7 +2,8 @@
 // exchanges would have put its row, and a RowSwaps follows the kernel.
 //
 // For each column, every block posts its best candidate for pivot, and then that candidate's row. Only the column that
-// is searched is brought up to date first. The others are done while the candidates travel.
+// is searched is brought up to date first. The others are done while the candidates travel. A block that
+// has all the rows posts nothing.
 
 #include "cuda/factor/mailbox.cuh"
 #include "gpu/factor/launchers.hpp"
@@ -34,7 +35,7 @@ struct RowSlots {
   Slot<Piece> pieces[warp_threads];
 };
 
-template <class T>
+template <class T, bool IsAlone>
 class ResidentLu {
   static constexpr int width = resident_width(Factor::lu, sizeof(T));
   static constexpr bool is_double = sizeof(RealOf<T>) == 8;
@@ -57,16 +58,17 @@ class ResidentLu {
       : call_(call), a_(call.a.item(0)), shared_(shared), rows_(static_cast<RowSlots*>(call.workspace)) {}
 
   __device__ __forceinline__ void factor() {
-    open_mailboxes(rows_->pieces, Index{cols_} * gridDim.x * (warp_threads + 1), [&] {
+    const auto load = [&] {
 #pragma unroll
       for (int c = 0; c < width; ++c) x_[c] = is_open_ && c < cols_ ? a_.at<T>(own_row(), c) : T{};
-    });
+    };
+    IsAlone ? load() : open_mailboxes(rows_->pieces, Index{cols_} * gridDim.x * (warp_threads + 1), load);
 #pragma unroll 1
     for (int j = 0; j < cols_; ++j) {
       const Candidate best = nominate(j);
       if (j > 0) update_the_rest(j);
       offer_row(j, best);
-      if (thread_index() < warp_threads) fetch_pivot_row(j);
+      if (!IsAlone && thread_index() < warp_threads) fetch_pivot_row(j);
       __syncthreads();
       eliminate(j);
     }
@@ -100,7 +102,7 @@ class ResidentLu {
     if (lane_index() == 0) shared_.by_warp[thread_index() / warp_threads] = in_warp;
     __syncthreads();
     const Candidate best = best_in_warp(shared_.by_warp[threadIdx.x & (blockDim.x / warp_threads - 1)]);
-    if (thread_index() == 0) candidate_slots(j)[blockIdx.x].post(best);
+    if (thread_index() == 0) IsAlone ? void(shared_.pivot = best) : candidate_slots(j)[blockIdx.x].post(best);
     return best;
   }
 
@@ -121,14 +123,16 @@ class ResidentLu {
   __device__ __forceinline__ void offer_row(int j, Candidate best) {
     constexpr int group = width / 4;
     if (best.thread() / warp_threads != threadIdx.x / warp_threads) return;
+    Row& offered = IsAlone ? shared_.pivot_rows[j % 2] : shared_.offered;
     if (best.thread() == threadIdx.x) {
 #pragma unroll
       for (int first = 0; first < width; first += group) {
         if (j + first >= cols_) break;
 #pragma unroll
-        for (int c = first; c < first + group; ++c) shared_.offered.values[c] = x_[c];
+        for (int c = first; c < first + group; ++c) offered.values[c] = x_[c];
       }
     }
+    if (IsAlone) return;
     __syncwarp();
     row_slots(j, blockIdx.x).pieces[lane_index()].post(shared_.offered.pieces[lane_index()]);
   }
@@ -185,9 +189,11 @@ class ResidentLu {
   T x_[width];
 };
 
-template <class T>
+template <class T, bool IsAlone>
 __global__ __launch_bounds__(most_resident_threads, 1) void resident_lu(const __grid_constant__ Factor call) {
-  ResidentLu<T>(call, *reinterpret_cast<typename ResidentLu<T>::Shared*>(dynamic_shared())).factor();
+  using Lu = ResidentLu<T, IsAlone>;
+  wait_for_prior_grid();
+  Lu(call, *reinterpret_cast<typename Lu::Shared*>(dynamic_shared())).factor();
 }
 
 }  // namespace
@@ -195,10 +201,13 @@ __global__ __launch_bounds__(most_resident_threads, 1) void resident_lu(const __
 void launch_resident_lu(const Factor& call, const Target& target) {
   with_blas_type(call.a.type, [&]<class T>(T) {
     Grid grid = resident_grid(call.a.rows, target.chip);
-    grid.shared_bytes = sizeof(typename ResidentLu<T>::Shared);
-    launch(resident_lu<T>, grid, target, call);
+    const bool is_alone = call.a.rows <= most_resident_threads;
+    if (is_alone) grid = {1, static_cast<int>(grid.blocks) * grid.threads};
+    grid.shared_bytes = sizeof(typename ResidentLu<T, true>::Shared);
+    is_alone ? launch_dependent(resident_lu<T, true>, grid, target, call)
+             : launch(resident_lu<T, false>, grid, target, call);
   });
-  if (call.pivots.data != nullptr) run(RowSwaps{call.a, call.pivots, call.first}, target);
+  if (call.pivots.data != nullptr) run(RowSwaps{call.exchanged(), call.pivots, call.first}, target);
 }
 
 }  // namespace heddle::detail::gpu

@@ -37,12 +37,12 @@ struct KernelParams {
 
   /// Called by a whole warp. From `index` on, it passes over `skip` wanted work tiles, and returns the index of the
   /// next. Counting only the wanted ones keeps the blocks' shares equal.
-  [[nodiscard]] __device__ int find(int index, int skip) const {
-    if (only.bytes == nullptr && !call.is_block_triangular() && call.c.band.covers(0, 0, call.m(), call.n()))
+  [[nodiscard]] __device__ int find(int index, int skip, bool reads_flags) const {
+    if (!reads_flags && !call.is_block_triangular() && call.c.band.covers(0, 0, call.m(), call.n()))
       return index + skip;
     for (; index < scheduler.count(); index += warp_threads) {
-      const unsigned wanted =
-          __ballot_sync(full_mask, index + lane_index() < scheduler.count() && wants(index + lane_index()));
+      const unsigned wanted = __ballot_sync(
+          full_mask, index + lane_index() < scheduler.count() && wants(index + lane_index(), reads_flags));
       if (skip < __popc(wanted)) return index + static_cast<int>(__fns(wanted, 0, skip + 1));
       skip -= __popc(wanted);
     }
@@ -55,10 +55,10 @@ struct KernelParams {
     return work;
   }
 
-  [[nodiscard]] __device__ bool wants(int index) const {
+  [[nodiscard]] __device__ bool wants(int index, bool reads_flags) const {
     const WorkTile work = work_at(index);
     return work.steps > 0 && call.c.band.meets(work.i0, work.j0, scheduler.tile().rows, scheduler.tile().cols) &&
-           (only.bytes == nullptr || only.at(work.i0, work.j0) != 0);
+           (!reads_flags || only.at(work.i0, work.j0) != 0);
   }
 };
 
@@ -75,8 +75,10 @@ template <class Consumer>
 __device__ void produce(const KernelParams<typename Consumer::Extra>& params, typename Consumer::Stages& ring) {
   const int cluster = params.cluster();
   const int rank = static_cast<int>(blockIdx.x) % cluster;
+  // An epilogue may make the first exception meanwhile, but it changes no flag.
+  const bool reads_flags = params.only.bytes != nullptr && __shfl_sync(full_mask, *params.only.has_exceptions, 0) != 0;
   int skip = static_cast<int>(blockIdx.x) / cluster;
-  for (int index = 0; (index = params.find(index, skip)) < params.scheduler.count(); ++index) {
+  for (int index = 0; (index = params.find(index, skip, reads_flags)) < params.scheduler.count(); ++index) {
     skip = static_cast<int>(gridDim.x) / cluster - 1;
     if (lane_index() == 0) {
       WorkTile work = params.work_at(index);
@@ -122,6 +124,7 @@ __global__ __launch_bounds__(pipeline_threads,
     }
     return;
   }
+  if (!params.only.usual && *params.only.has_exceptions == 0) return;
 
   if (warp_index() >= consumer_warps) {
     lower_registers<producer_registers>();

@@ -10,17 +10,29 @@ namespace {
 
 constexpr int planes = sizeof(i32);
 constexpr int pairs = planes * (planes + 1) / 2;
+constexpr int packing_threads = 256;
+constexpr int packing_lines = packing_threads / line_threads;
+
+constexpr unsigned line_groups(const BytePlanes& x) {
+  return static_cast<unsigned>(ceil_div(x.source.rows, packing_lines));
+}
 
 __global__ __launch_bounds__(packing_threads) void write_planes(const __grid_constant__ BytePlanes x,
                                                                 Coefficient alpha) {
   wait_for_prior_grid();
-  const Packer packer(x, x.steps());
+  // Neighbouring blocks take neighbouring memory.
+  const bool k_major = x.source.row_stride != 1;
+  const unsigned fastest = k_major ? x.steps() : line_groups(x);
+  const auto step = static_cast<int>(k_major ? blockIdx.x % fastest : blockIdx.x / fastest);
+  const auto group = static_cast<int>(k_major ? blockIdx.x / fastest : blockIdx.x % fastest);
+  const Packer packer(x, group * packing_lines + thread_index() / line_threads);
   if (resolved(alpha).is(0) || !packer.has_line()) return;
   std::uint32_t values[Packer::count];
-  packer.load(values, packer.part());
+  packer.load(values, step);
 #pragma unroll
   for (int plane = 0; plane < planes; ++plane) {
-    packer.store(plane, packer.part(), [&](int e) { return values[e] >> 8U * plane; });
+    packer.first_vector(step)[plane * packer.plane_vectors()] =
+        Packer::low_bytes([&](int e) { return values[e] >> 8U * plane; });
   }
 }
 
@@ -78,7 +90,7 @@ void launch_planes(const Matmul& call, const Plan& plan, const Target& target) {
     const BytePlanes a{block.a, planes, workspace};
     const BytePlanes b{block.b.transposed(), planes, workspace + a.bytes()};
     for (const BytePlanes& x : {a, b}) {
-      launch_dependent(write_planes, {Index{x.line_groups()} * x.steps(), packing_threads}, target, x, call.alpha);
+      launch_dependent(write_planes, {Index{line_groups(x)} * x.steps(), packing_threads}, target, x, call.alpha);
     }
     launch_pipeline<PlanesConsumer>(block, plan, Index{pairs} * a.steps(), TmaOperand(a), TmaOperand(b), {a.steps()},
                                     target);

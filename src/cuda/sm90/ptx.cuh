@@ -170,9 +170,6 @@ __device__ inline void store_pair(SharedAddress to, const std::uint32_t* words) 
   asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"r"(to), "r"(words[0]), "r"(words[1]) : "memory");
 }
 
-/// Allows the next kernel's blocks to become resident, and wait in wait_for_prior_grid.
-__device__ inline void release_next_grid() { asm volatile("griddepcontrol.launch_dependents;"); }
-
 __device__ inline void prefetch_map(const CUtensorMap& map) { asm volatile("prefetch.tensormap [%0];" ::"l"(&map)); }
 
 }  // namespace heddle::detail::gpu::sm90

@@ -12,6 +12,9 @@ namespace heddle::detail::gpu {
 inline constexpr int largest_whole_edge = 64;
 inline constexpr int widest_tall_panel = 32;
 
+/// A panel's exchanges take little more than a launch over this many columns.
+inline constexpr Index widest_exchanged_block = 2048;
+
 /// The quicker ones keep a whole panel in registers, with a row for each thread and a block for each multiprocessor.
 inline constexpr int most_resident_threads = 256;
 inline constexpr int most_resident_blocks = 160;
@@ -45,7 +48,9 @@ inline bool suits_cholesky_kernel(const Factor& call, const Chip& chip) {
 
 inline bool fits_one_kernel(const Factor& call, const Chip& chip) {
   if (call.method == Factor::cholesky) return suits_cholesky_kernel(call, chip);
-  return is_resident(call, chip) || call.a.rows <= largest_whole_edge || call.a.cols <= widest_tall_panel;
+  // A lone matrix is quicker as resident halves.
+  const bool suits_whole = call.a.rows <= largest_whole_edge && (call.batch > 1 || !platform::has_cooperative_launch);
+  return is_resident(call, chip) || suits_whole || call.a.cols <= widest_tall_panel;
 }
 
 }  // namespace heddle::detail::gpu

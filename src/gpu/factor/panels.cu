@@ -160,6 +160,12 @@ void run(const Factor& call, const Target& target) {
       return in_turn(call, [&](const Factor& one) { (is_lu ? launch_resident_lu : launch_resident_qr)(one, target); });
   }
   with_blas_type(call.a.type, [&]<class T>(T) { launch_panel<T>(is_lu ? factor_lu<T> : factor_qr<T>, call, target); });
+  const Operand& a = call.a;
+  for (const Operand& beside :
+       {a.block(0, -call.cols_before, a.rows, call.cols_before), a.block(0, a.cols, a.rows, call.cols_after)}) {
+    if (call.pivots.data != nullptr && !beside.empty())
+      run(RowSwaps{beside, call.pivots, call.first, false, call.batch}, target);
+  }
 }
 
 }  // namespace heddle::detail::gpu

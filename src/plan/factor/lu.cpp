@@ -9,16 +9,20 @@ void factor_lu(Steps& steps, const Factor& f) {
   if (!is_wide && steps.try_factor(f)) return;
   const Index half = is_wide ? a.rows : first_half(a.cols);
   const auto [a11, a12, a21, a22] = Quarters(a, half);
+  // In a narrow block each panel exchanges whole rows, which takes a third of the launches.
+  const bool is_narrow = a.cols <= steps.widest_exchange();
 
-  const Factor left = f.part(0, a.rows, half);
+  Factor left = f.part(0, a.rows, half);
+  left.cols_after += is_narrow ? a12.cols : 0;
   factor_lu(steps, left);
-  steps.swap_rows(cols_of(a, half, a12.cols), left.pivots, left.first);
+  if (!is_narrow) steps.swap_rows(cols_of(a, half, a12.cols), left.pivots, left.first);
   steps.solve(lower(a11, Diagonal::unit), a12);
   if (is_wide) return;
   steps.multiply(-1, a21, a12, 1, a22);
-  const Factor right = f.part(half, a22.rows, a22.cols);
+  Factor right = f.part(half, a22.rows, a22.cols);
+  right.cols_before += is_narrow ? half : 0;
   factor_lu(steps, right);
-  steps.swap_rows(a21, right.pivots, right.first);
+  if (!is_narrow) steps.swap_rows(a21, right.pivots, right.first);
 }
 
 void solve_lu(Steps& steps, const Operand& lu, const Operand& pivots, bool transposes, const Operand& b) {

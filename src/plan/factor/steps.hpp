@@ -51,6 +51,8 @@ class Steps {
   /// False if the panel is too large for one step.
   [[nodiscard]] bool try_factor(const Factor& step);
   [[nodiscard]] bool factors_trapezoids() const { return device_.factors_trapezoids(); }
+  /// A batch's launches are full already.
+  [[nodiscard]] Index widest_exchange() const { return batch_ == 1 ? device_.widest_exchange() : 0; }
 
   /// C = alpha A B + beta C, over C's band.
   void multiply(double alpha, const Operand& a, const Operand& b, double beta, const Operand& c);

@@ -27,6 +27,7 @@ TileWorker::TileWorker(const char* routine, GpuBackend& device, const Level3& ca
   compute_->start_after(start);
   reservation_.emplace(*compute_, within(0).bytes(), within(tiling_budget(device)).bytes());
   tiling_ = within(reservation_->bytes());
+  least_workspace_ = device.min_workspace(call.a.type, tiling_.depth);
   order_after(copier_.upload_queue(), *compute_);
 }
 
@@ -81,17 +82,36 @@ void TileWorker::load(const Operand& to, const Operand& from, const Coefficient&
     if (to.is_transposed == from.is_transposed && !from.conjugated) return copier_.upload(to, from, space, true);
     // The workspace is free between terms, and is at least this large.
     order_after(copier_.upload_queue(), *compute_);
-    on_host = fetch(from, reservation_->data() + tiling_.bytes() - tiling_.workspace_bytes);
+    on_host = fetch(from, workspace());
     order_after(*compute_, copier_.upload_queue());
   }
   const Combine copy{.alpha = gate, .a = on_host, .c = to};
   compute_->run(routine_, [&](Executor& device) { return device.run(copy.normalized()); });
 }
 
-void TileWorker::compute(const Level3& step) {
+// Packs a panel of A for all the strips, at the start of the workspace, if that leaves enough for their products.
+PackedOperand TileWorker::pack(const Operand& a, Math math) {
+  PackedOperand packed{a};
+  order_after(*compute_, copier_.upload_queue());
   compute_->run(routine_, [&](Executor& device) {
     device.begin_host_tile(edge_);
-    device.use_workspace(reservation_->data() + tiling_.bytes() - tiling_.workspace_bytes, tiling_.workspace_bytes);
+    packed.format = device.packed_format(a, math);
+    // Halves would be packed for both sides, and a product that has them waits for the bus.
+    if (packed.format == PackedOperand::residues) packed.bytes = device.pack(packed);
+    if (packed.bytes > 0 && packed.bytes <= (tiling_.workspace_bytes - least_workspace_) / 3 * 2) {
+      packed.memory = workspace();
+      device.pack(packed);
+    }
+    return std::string_view();
+  });
+  return packed.memory != nullptr ? packed : PackedOperand{};
+}
+
+void TileWorker::compute(const Level3& step, const PackedOperand& packed) {
+  compute_->run(routine_, [&](Executor& device) {
+    device.begin_host_tile(edge_);
+    device.use_packed(packed);
+    device.use_workspace(workspace() + packed.bytes, tiling_.workspace_bytes - packed.bytes);
     return run_whole(device, step);
   });
 }
@@ -114,6 +134,9 @@ void TileWorker::run_term(Math math, Term term, const Block& block, bool first, 
   const Operand host_b = term.b;
   const bool streams_b = is_product && step < width && !host_b.empty() && spaces_.of(host_b) != MemorySpace::device;
   term.b = streams_b ? compact(host_b, buffer + tiling_.a_bytes) : fetch(host_b, buffer + tiling_.a_bytes);
+  // Loading may need the workspace.
+  const bool shares_a = is_product && step < width && !loads && !term.a.empty() && !term.a.mirrored();
+  const PackedOperand packed = shares_a ? pack(term.a, math) : PackedOperand{};
 
   std::vector<MarkerPtr> done;
   for (Index j = 0; j < width; j += step) {
@@ -121,7 +144,7 @@ void TileWorker::run_term(Math math, Term term, const Block& block, bool first, 
     if (loads) load(sums, strip(block.source, j), term.old_factor().gate(1));
     if (streams_b) copier_.upload(strip(term.b, j), strip(host_b, j), spaces_.of(host_b));
     if (loads || streams_b || j == 0) order_after(*compute_, copier_.upload_queue());
-    compute(term.on(sums, j, math));
+    compute(term.on(sums, j, math), packed);
     done.push_back(compute_->record());
   }
   panels_free_[side] = done.back();

@@ -41,7 +41,11 @@ class TileWorker : NonCopyable {
   void run_term(Math math, Term term, const Block& block, bool first, bool last);
   Operand fetch(const Operand& x, std::byte* buffer);
   void load(const Operand& to, const Operand& from, const Coefficient& gate);
-  void compute(const Level3& step);
+  PackedOperand pack(const Operand& a, Math math);
+  void compute(const Level3& step, const PackedOperand& packed);
+  [[nodiscard]] std::byte* workspace() const {
+    return reservation_->data() + tiling_.bytes() - tiling_.workspace_bytes;
+  }
 
   const char* routine_;
   const OperandSpaces& spaces_;
@@ -51,6 +55,7 @@ class TileWorker : NonCopyable {
   std::shared_ptr<Queue> compute_;
   std::optional<Reservation> reservation_;
   Tiling tiling_;
+  Index least_workspace_ = 0;
 
   std::size_t terms_done_ = 0;
   std::array<MarkerPtr, 2> panels_free_;

@@ -11,7 +11,8 @@ namespace {
 constexpr Index most_depth = 6144;
 // The diagonal blocks of a structured operand are whole panels, which no product can overlap.
 constexpr Index most_square_depth = 4096;
-// The first panel is short, so that the GPU starts early. Each after it may be twice as long.
+// The first panel is short, so that the GPU starts early. Each after it is longer by as much, since the product of one
+// must cover the upload of the next.
 constexpr Index first_depth = 512;
 constexpr Index least_edge = 16;
 
@@ -32,9 +33,9 @@ Operand block_of(const Operand& x, Index i, Index j, Index height, Index width) 
 // Where the panels of k end.
 std::vector<Index> panel_ends(Index k, Index depth, bool on_grid) {
   std::vector<Index> ends;
-  const Index last = on_grid ? 0 : std::min({k, depth, std::max(first_depth, round_up(k / 3, first_depth))});
+  const Index last = on_grid ? 0 : std::min({k, depth, std::max(first_depth, round_up(k / 8 * 3, first_depth))});
   Index step = on_grid ? depth : std::min(depth, first_depth);
-  for (Index end = 0; end < k - last; step = std::min(depth, 2 * step))
+  for (Index end = 0; end < k - last; step = std::min(depth, step + first_depth))
     ends.push_back(end = std::min(end + step, k - last));
   if (!on_grid) ends.push_back(k);
   return ends;

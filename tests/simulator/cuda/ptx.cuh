@@ -17,6 +17,8 @@ inline SharedAddress shared_address(const void* pointer) {
 }
 
 inline void wait_for_prior_grid() {}
+inline void release_next_grid() {}
+inline double load_with_neighbours(const double* from) { return *from; }
 inline void prefetch_line(const void* /*address*/) {}
 inline void make_opaque(unsigned& /*word*/, Index& /*index*/) {}
 inline void store_streaming(uint4* to, uint4 x) { *to = x; }
