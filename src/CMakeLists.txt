@@ -103,8 +103,8 @@ heddle_source_option("-ffp-contract=fast;-fno-tree-vectorize" cpu/triangle.cpp)
 # What both vendors' compilers build.
 set(gpu_sources backend completion executor general_family kernels plan pool_trimmer problem queue result_slot runtime workspace
                 vendor/routines vendor/session)
-set(general_kernels general_matmul map vector_solve)
-set(small_kernels merged small_batch)
+set(general_kernels general_matmul vector_solve)
+set(small_kernels map merged small_batch)
 set(steps combine dense_matvec elementwise matvec rank_update reduce split_k triangle vendor/scalars factor/cholesky factor/panels
           factor/row_swaps factor/solver_steps)
 list(TRANSFORM gpu_sources REPLACE .+ gpu/\\0.cpp)
@@ -118,15 +118,15 @@ add_subdirectory(amd)
 if(HEDDLE_CUDA)
   set(cuda_folders ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
   target_include_directories(heddle_core INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
-  # One translation to PTX serves both chips, except where FP64 tensor cores differ.
+  # One translation to PTX serves both chips, except where a kernel has instructions that only Hopper knows.
   add_library(heddle_general_kernels OBJECT ${general_kernels})
   heddle_cuda_target(heddle_general_kernels arch=compute_80,code=[sm_80,sm_90,compute_80])
   add_library(heddle_small_kernels OBJECT ${small_kernels})
   heddle_cuda_target(heddle_small_kernels arch=compute_80,code=sm_80 arch=compute_90,code=[sm_90,compute_90])
 
   # These wait for the kernel before them only on Hopper, so they are translated twice.
-  set(own_steps emulation/modular_pack emulation/modular_rebuild emulation/modular_screen emulation/split_guard emulation/split_pack gemm/align
-                factor/resident_lu factor/resident_qr)
+  set(own_steps emulation/modular_pack emulation/modular_rebuild emulation/modular_screen emulation/split_guard
+                emulation/split_pack gemm/align factor/resident_lu factor/resident_qr)
   list(TRANSFORM own_steps REPLACE .+ cuda/\\0.cu)
   add_library(heddle_step_kernels OBJECT ${steps} ${own_steps})
   if(CMAKE_CUDA_FLAGS MATCHES -Ofc=max)

@@ -29,6 +29,7 @@ inline Grid unclamped(const Grid& grid) {
 /// Every thread must call wait_for_prior_grid before it touches global memory or returns.
 template <class... Parameters, class... Arguments>
 void launch_dependent(void (*kernel)(Parameters...), Grid grid, const Target& target, const Arguments&... arguments) {
+  static_assert(honours_early_launch || sizeof(kernel) == 0, "translate this file for compute_90 too");
   grid.is_dependent = target.chip.model->runs(Family::hopper);
   launch(kernel, grid, target, arguments...);
 }

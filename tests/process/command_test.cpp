@@ -119,8 +119,11 @@ TEST_P(Bench, RunsAndChecksEveryRoutine) {
     EXPECT_GT(records.size(), 30U);
     for (const auto& record : records) {
       EXPECT_EQ(record["verified"], true) << record;
-      // This shows that the peer got the same call. OpenBLAS's dsdot rounds its products to f32, and so fails.
-      EXPECT_TRUE(record["peer_verified"] != false || record["routine"] == "dsdot") << record;
+      // This shows that the peer got the same call. OpenBLAS's dsdot rounds its products to f32, and the complex
+      // rotg of its release 0.3.26 loses the imaginary part of r.
+      const bool is_complex_rotg = record["routine"] == "rotg" && record["type"].get<std::string>().starts_with('c');
+      const bool is_known_wrong = record["routine"] == "dsdot" || (is_complex_rotg && !on_cuda());
+      EXPECT_TRUE(record["peer_verified"] != false || is_known_wrong) << record;
     }
   }
 }

@@ -115,6 +115,8 @@ __device__ Real reciprocal_root(Real x) {
   return static_cast<Real>(1 / std::sqrt(static_cast<double>(x)));
 }
 
+/// No kernel is launched early.
+constexpr bool honours_early_launch = true;
 __device__ inline void wait_for_prior_grid() {}
 __device__ inline void prefetch_line(const void* /*address*/) {}
 

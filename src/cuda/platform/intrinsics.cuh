@@ -1,11 +1,21 @@
 /// What the shared kernels need of the hardware. With cuda/ptx.cuh, it is the same set as on every platform.
 #pragma once
 
+#include <algorithm>
+
 #include "cuda/ptx.cuh"
 
 namespace heddle::detail::gpu {
 
 inline constexpr unsigned full_mask = 0xffffffffU;
+
+/// Whether wait_for_prior_grid works wherever this file's kernels may be launched early. It is empty in code that
+/// Hopper gets from an older chip's PTX.
+#ifdef __CUDA_ARCH_LIST__
+constexpr bool honours_early_launch = std::max({__CUDA_ARCH_LIST__}) >= 900;
+#else
+constexpr bool honours_early_launch = true;
+#endif
 
 /// All of a warp's lanes call each of these together.
 __device__ __forceinline__ int word_of_lane(int word, int lane) { return __shfl_sync(full_mask, word, lane); }
