@@ -50,7 +50,7 @@ class alignas(line_bytes) Share {
   [[nodiscard]] bool is_finished() const { return unfinished_ == 0; }
 
  private:
-  std::atomic<Range> left_{};
+  std::atomic<Range> left_;
   std::atomic<Index> unfinished_{0};
 };
 
@@ -67,10 +67,10 @@ class Board {
   }
 
   // A helper goes on to the other shares, unless each has only one piece.
-  void help(int place) { take_from_others(place, empty(place, place)); }
+  void help(int place) { take_from_others(place, drain(place, place)); }
 
   void finish(int team) {
-    empty(0, 0);
+    drain(0, 0);
     take_from_others(0, team);
     for (int place = 0, tries = 0; place < team;) {
       if (shares_[place].is_finished()) {
@@ -90,7 +90,7 @@ class Board {
 
  private:
   // Runs what is left of a share. If there was any, and other shares may have more, it returns the team's size.
-  int empty(int share, int place) {
+  int drain(int share, int place) {
     int team = 0;
     while (const auto taken = shares_[share].take(place)) {
       if (is_uneven_) team = static_cast<int>(taken->team);
@@ -101,7 +101,7 @@ class Board {
   }
 
   void take_from_others(int place, int team) {
-    for (int step = 1; step < team; ++step) empty((place + step) % team, place);
+    for (int step = 1; step < team; ++step) drain((place + step) % team, place);
   }
 
   alignas(line_bytes) std::atomic<bool> is_used_{false};
@@ -114,7 +114,7 @@ class CopyPool {
  public:
   // False if every board is in use, and so most likely every core.
   bool try_run(const Body& f, Index count, int team) {
-    const auto board = std::ranges::find_if(boards_, [&](Board& each) { return each.try_post(f, count, team); });
+    auto* const board = std::ranges::find_if(boards_, [&](Board& each) { return each.try_post(f, count, team); });
     if (board == boards_.end()) return false;
     if (helpers_ < team - 1) start_helpers(team - 1);
     ++posts_;

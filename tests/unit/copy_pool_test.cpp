@@ -30,8 +30,8 @@ TEST(CopyPool, RunsEachPieceOnceAndNoThreadNumberTwiceAtATime) {
       ASSERT_EQ(std::ranges::count(runs, 1), std::ssize(runs));
     }
   };
-  std::vector<std::jthread> callers;
-  for (unsigned seed = 0; seed < 12; ++seed) callers.emplace_back(call_often, seed);
+  std::vector<std::jthread> callers(12);
+  for (unsigned seed = 0; seed < callers.size(); ++seed) callers[seed] = std::jthread(call_often, seed);
 }
 
 TEST(CopyPool, AHelperTakesPiecesWhileTheCallerIsBusy) {
