@@ -82,6 +82,12 @@ State& state() { return immortal<State>(); }
 enum class Role { host, in_order, device };
 thread_local constinit Role role = Role::host;
 
+void run_as(Role own, const std::function<void()>& function) {
+  const Role before = std::exchange(role, own);
+  function();
+  role = before;
+}
+
 bool is_write([[maybe_unused]] const void* context) {
 #ifdef __x86_64__
   return (static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
@@ -243,11 +249,9 @@ std::vector<Use> run_on_device(const std::function<void()>& work) {
   return finish_running();
 }
 
-void run_in_order(const std::function<void()>& function) {
-  const Role before = std::exchange(role, Role::in_order);
-  function();
-  role = before;
-}
+void run_in_order(const std::function<void()>& function) { run_as(Role::in_order, function); }
+bool is_running_on_device() { return role == Role::device; }
+void help_on_device(const std::function<void()>& part) { run_as(Role::device, part); }
 
 std::vector<Use> take_host_uses() {
   const std::lock_guard lock(state().mutex);

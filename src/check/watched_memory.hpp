@@ -46,6 +46,10 @@ class Claim {
 std::vector<Use> run_on_device(const std::function<void()>& work);
 /// Runs a function that is in a stream's order, so that its uses of claimed memory are not the host's.
 void run_in_order(const std::function<void()>& function);
+/// Whether this thread is inside run_on_device.
+[[nodiscard]] bool is_running_on_device();
+/// Runs a part of such work on another thread, whose uses then count as that work's.
+void help_on_device(const std::function<void()>& part);
 /// The host's uses of claimed memory since the last call.
 std::vector<Use> take_host_uses();
 

@@ -1,6 +1,7 @@
 #include "faces/cxx/for_hip.hpp"
 
 #include "check/backend.hpp"
+#include "check/watched_memory.hpp"
 #include "core/access.hpp"
 #include "core/fail.hpp"
 #include "cpu/copy_pool.hpp"
@@ -64,7 +65,11 @@ void on_cores(Index count, const std::function<void(Index, Index)>& f) {
   const int threads = this_host().cores;
   const Index pieces = std::min(count, Index{8} * threads);
   const auto start = [&](Index piece) { return piece * (count / pieces) + std::min(piece, count % pieces); };
-  cpu::pool_for(pieces, threads, [&](Index piece, int /*thread*/) { f(start(piece), start(piece + 1)); });
+  const bool is_watched = detail::check::is_running_on_device();
+  cpu::pool_for(pieces, threads, [&](Index piece, int /*thread*/) {
+    const auto run_piece = [&] { f(start(piece), start(piece + 1)); };
+    is_watched ? detail::check::help_on_device(run_piece) : run_piece();
+  });
 }
 
 void begin_capture(const Stream& stream, int mode) {
