@@ -18,7 +18,7 @@ __global__ __launch_bounds__(SquareFlags::edge) void screen_square(GuardArgument
   const int j = j0 + thread_index();
   const bool is_flat = !resolved(alpha).is(0) && (i >= m || guard.rows[i].limits.is_flat()) &&
                        (j >= n || guard.cols[j].limits.is_flat());
-  const bool is_in_doubt = __syncthreads_or(!is_flat) != 0;
+  const bool is_in_doubt = __syncthreads_or(is_flat ? 0 : 1) != 0;
   for (int row = 0; row < SquareFlags::edge; row += Refusals::word_rows) guard.refusals.word(i0 + row, j) = 0;
   if (thread_index() != 0) return;
   guard.in_doubt.at(i0, j0) = is_in_doubt ? 1 : 0;
