@@ -84,7 +84,12 @@ thread_local constinit Role role = Role::host;
 
 void run_as(Role own, const std::function<void()>& function) {
   const Role before = std::exchange(role, own);
-  function();
+  try {
+    function();
+  } catch (...) {
+    role = before;
+    throw;
+  }
   role = before;
 }
 
@@ -237,15 +242,12 @@ std::vector<Use> run_on_device(const std::function<void()>& work) {
       if (!own.claims.empty()) own.close();
     }
   }
-  const Role before = std::exchange(role, Role::device);
   try {
-    work();
+    run_as(Role::device, work);
   } catch (...) {
-    role = before;
     finish_running();
     throw;
   }
-  role = before;
   return finish_running();
 }
 

@@ -113,6 +113,7 @@ TEST_P(Bench, ThePeerGivesTheSameAnswers) {
 TEST_P(Bench, RunsAndChecksEveryRoutine) {
   if (host_blas().path.empty()) GTEST_SKIP() << host_blas().description;
   const std::string rest = " --type f32,f64,c32,c64 --size 40 --kl 3 --ku 2 --device " + GetParam();
+  const bool has_wrong_rotg = !on_cuda() && host_blas().description.starts_with("OpenBLAS 0.3.26");
   for (const char* level : {"level1", "level2", "level3", "solvers"}) {
     const char* vendor = std::string_view(level) == "solvers" ? " --vs cusolver" : " --vs cublas";
     const auto records = records_of(level + rest + (on_cuda() ? vendor : " --vs host"));
@@ -122,7 +123,7 @@ TEST_P(Bench, RunsAndChecksEveryRoutine) {
       // This shows that the peer got the same call. OpenBLAS's dsdot rounds its products to f32, and the complex
       // rotg of its release 0.3.26 loses the imaginary part of r.
       const bool is_complex_rotg = record["routine"] == "rotg" && record["type"].get<std::string>().starts_with('c');
-      const bool is_known_wrong = record["routine"] == "dsdot" || (is_complex_rotg && !on_cuda());
+      const bool is_known_wrong = record["routine"] == "dsdot" || (is_complex_rotg && has_wrong_rotg);
       EXPECT_TRUE(record["peer_verified"] != false || is_known_wrong) << record;
     }
   }

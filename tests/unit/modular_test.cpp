@@ -118,7 +118,8 @@ TEST_P(Moduli, ASumThatFp64HoldsComesOutExactly) {
 TEST(Modular, ReductionsHoldAtTheEndsOfTheirRanges) {
   const auto expect_right = [](const Modulus& modulus) {
     for (std::uint32_t back = 1; back < 1000; ++back) {
-      ASSERT_EQ(modulus.shorten(-back), -back % modulus.p);
+      for (const std::uint32_t large : {(1U << 24U) - back, (1U << 31U) - back, -back})
+        ASSERT_EQ(modulus.shorten(large), large % modulus.p);
       ASSERT_EQ(modulus.reduce((1U << 22U) - back), ((1U << 22U) - back) % modulus.p);
       const std::int32_t negative = static_cast<std::int32_t>(back) - (1 << 30) - 1;
       ASSERT_EQ((Index{modulus.shorten_signed(negative)} - negative) % modulus.p, 0);
