@@ -142,7 +142,7 @@ TEST_P(LargeHostMemory, Level3InSeveralBlocks) {
 // C is wide enough to leave in strips. Each waits for its own part of B, and an emulation packs A once for them all.
 TEST_P(HostStrips, ShareTheirPanelOfA) {
   handle().set_placement(Placement::gpu);
-  const Shape shape{1100, 2100, on_gpu() ? 1400 : 3};
+  const Shape shape{1100, 2100, on_gpu() ? 4200 : 520};
   const std::array<ProductCase, 2> cases{
       {{Type::f64, shape, {.home = Home::pageable}, {'T', 1, 0, Home::pinned}, {.home = Home::pinned}, 2, 0},
        {Type::c64, shape, {'C', 0, 0, Home::pinned}, {.home = Home::pageable}, {.home = Home::pageable}, 1, -1}}};

@@ -128,11 +128,13 @@ void TileWorker::run_term(Math math, Term term, const Block& block, bool first, 
   // The previous block must have been downloaded from the buffer.
   if (loads) order_after(copier_.upload_queue(), *compute_);
   const Index width = block.sums.cols;
-  const Index step = (loads || unloads) && !term.b.mirrored() ? strip_width(block.sums, !is_product) : width;
-  const auto strip = [&](const Operand& x, Index j) { return x.block(0, j, x.rows, std::min(step, width - j)); };
-  // B arrives by strips too, so that the first results leave while the rest of it comes.
+  // B arrives by strips too, so that products start, and the first results leave, while the rest of it comes.
   const Operand host_b = term.b;
-  const bool streams_b = is_product && step < width && !host_b.empty() && spaces_.of(host_b) != MemorySpace::device;
+  const bool moves_b = is_product && !host_b.empty() && spaces_.of(host_b) != MemorySpace::device;
+  const bool has_strips = (loads || unloads || (moves_b && !host_b.is_transposed)) && !host_b.mirrored();
+  const Index step = has_strips ? strip_width(block.sums, !is_product) : width;
+  const auto strip = [&](const Operand& x, Index j) { return x.block(0, j, x.rows, std::min(step, width - j)); };
+  const bool streams_b = moves_b && step < width;
   term.b = streams_b ? compact(host_b, buffer + tiling_.a_bytes) : fetch(host_b, buffer + tiling_.a_bytes);
   // Loading may need the workspace.
   const bool shares_a = is_product && step < width && !loads && !term.a.empty() && !term.a.mirrored();

@@ -11,8 +11,7 @@ namespace {
 constexpr Index most_depth = 6144;
 // The diagonal blocks of a structured operand are whole panels, which no product can overlap.
 constexpr Index most_square_depth = 4096;
-// The first panel is short, so that the GPU starts early. Each after it is longer by as much, since the product of one
-// must cover the upload of the next.
+// The first panel is short, so that the GPU starts early.
 constexpr Index first_depth = 512;
 constexpr Index least_edge = 16;
 
@@ -30,13 +29,23 @@ Operand block_of(const Operand& x, Index i, Index j, Index height, Index width) 
   return x.plain().transposed().block(i, j, height, width).conjugated_if(x.structure == Structure::hermitian);
 }
 
+// The product of one panel must cover the upload of the next, so each is only a little deeper. But a panel of a
+// column-major B has a short copy for each column, and those cost the bus a fifth of its rate. Such a B arrives by
+// strips, which lets a product start before its panel is whole, so a few deep panels do better.
+Index next_depth(Index depth, bool by_strips) {
+  if (!by_strips) return depth + first_depth;
+  return depth == 0 ? 2 * first_depth : 3 * depth;
+}
+
 // Where the panels of k end.
-std::vector<Index> panel_ends(Index k, Index depth, bool on_grid) {
+std::vector<Index> panel_ends(Index k, Index depth, bool on_grid, bool by_strips) {
   std::vector<Index> ends;
   const Index last = on_grid ? 0 : std::min({k, depth, std::max(first_depth, round_up(k / 8 * 3, first_depth))});
-  Index step = on_grid ? depth : std::min(depth, first_depth);
-  for (Index end = 0; end < k - last; step = std::min(depth, step + first_depth))
-    ends.push_back(end = std::min(end + step, k - last));
+  for (Index end = 0, step = 0; end < k - last; ends.push_back(end)) {
+    step = on_grid ? depth : std::min(depth, next_depth(step, by_strips));
+    // A short remainder joins the panel before it.
+    end = k - last - end <= std::min(depth, step + step / 2) ? k - last : end + step;
+  }
   if (!on_grid) ends.push_back(k);
   return ends;
 }
@@ -124,7 +133,7 @@ void for_each_block(const Level3& call, const Tiling& tiling, Index j, Index wid
 
 std::vector<Term> terms_of(const Level3& call, const Tiling& tiling, Index i, Index j, Index height, Index width) {
   const bool on_grid = keeps_k_whole(call) || needs_square_tiles(call.a) || needs_square_tiles(call.b);
-  return terms_of(call, panel_ends(call.k(), tiling.depth, on_grid), i, j, height, width);
+  return terms_of(call, panel_ends(call.k(), tiling.depth, on_grid, !call.b.is_transposed), i, j, height, width);
 }
 
 std::vector<Term> terms_of(const Level3& call, std::span<const Index> ends, Index i, Index j, Index height,
