@@ -73,6 +73,17 @@ struct Operand {
   /// For full storage: whether the elements of each column are adjacent. Otherwise those of each row are.
   [[nodiscard]] constexpr bool column_major() const { return row_stride == 1 && col_stride >= rows; }
 
+  /// size_of(type), by a byte for each type in one word. In a kernel, its switch would be a chain of branches.
+  [[nodiscard]] constexpr Index element_bytes() const {
+    constexpr std::uint64_t sizes = [] {
+      std::uint64_t all = 0;
+      for (unsigned code = 0; code < 8; ++code)
+        all |= static_cast<std::uint64_t>(size_of(static_cast<Type>(code))) << 8 * code;
+      return all;
+    }();
+    return static_cast<Index>(sizes >> 8 * static_cast<unsigned>(type) & 0xffU);
+  }
+
   /// For any storage but packed.
   template <class T>
   [[nodiscard]] HEDDLE_HD T& at(Index i, Index j = 0) const {
@@ -127,7 +138,7 @@ struct Operand {
     if (by_pointers) {
       b.batch_stride += skipped;
     } else if (data != nullptr) {
-      b.data = static_cast<std::byte*>(data) + skipped * size_of(type);
+      b.data = static_cast<std::byte*>(data) + skipped * element_bytes();
     }
     b.rows = height;
     b.cols = width;
@@ -153,7 +164,7 @@ struct Operand {
     Operand one = *this;
     if (data == nullptr) return one;
     void* start = by_pointers ? static_cast<void* const*>(data)[index] : data;
-    one.data = static_cast<std::byte*>(start) + (by_pointers ? 1 : index) * batch_stride * size_of(type);
+    one.data = static_cast<std::byte*>(start) + (by_pointers ? 1 : index) * batch_stride * element_bytes();
     one.by_pointers = false;
     one.batch_stride = 0;
     return one;

@@ -58,7 +58,7 @@ struct Refusals {
   }
 
   Index cols = 0;
-  Index flag_words = 0;           ///< The words from `any` on, which include `accepted`. They must be zeroed first.
+  Index flag_words = 0;           ///< The words from `any` on, which include `accepted`. `flag` needs them zeroed.
   std::uint32_t* any = nullptr;   ///< Nonzero if any element is refused. Otherwise `bits` may be uninitialised.
   SquareFlags accepted;           ///< The squares that have an accepted element.
   std::uint32_t* bits = nullptr;  ///< A word for each 32 rows of each column, padded to whole squares.

@@ -31,6 +31,12 @@ HEDDLE_HD float scaled(float x, int exponent) {
   return x * std::bit_cast<float>((127 + first) << 23) * std::bit_cast<float>((127 + total - first) << 23);
 }
 
+/// 2^-shift, or 0 if that is far from 1. A sum of products of halves is a multiple of 2^-48 under 2^60, so the first of
+/// two such factors scales it exactly, and the second rounds as `scaled` does.
+HEDDLE_HD float inverse_for(int shift) {
+  return shift >= -60 && shift <= 60 ? std::bit_cast<float>((127 - shift) << 23) : 0;
+}
+
 struct Halves {
   f16 high;
   f16 low;
@@ -41,10 +47,16 @@ HEDDLE_HD Halves halves_of(float scaled_x) {
   return {high, narrow<f16>(scaled_x - widen(high))};
 }
 
+/// Scaling may have rounded a faint value.
+inline constexpr std::uint32_t traits_of_faint_value = witness::inexact | witness::off_grid;
+
 /// Accumulates the witness traits of one line, for values that are split into two halves.
 class Remainders {
  public:
-  HEDDLE_HD void note(float scaled_x, Halves halves) {
+  static constexpr std::uint32_t all_traits = witness::has_low | witness::inexact | witness::off_grid;
+
+  HEDDLE_HD void note(float scaled_x) {
+    const Halves halves = halves_of(scaled_x);
     const float rest = scaled_x - widen(halves.high);
     // With the largest value under 2^15, multiples of 2^4 have 11 bits. Adding this constant rounds to such a multiple.
     const float on_grid = plus(plus(scaled_x, 0x1.8p27F), -0x1.8p27F);
@@ -54,10 +66,9 @@ class Remainders {
     past_grid_ |= std::bit_cast<std::uint32_t>(on_grid - scaled_x);
   }
 
-  /// Scaling may have rounded a faint value.
-  [[nodiscard]] HEDDLE_HD std::uint32_t traits(bool has_faint) const {
-    return (past_high_ != 0 ? witness::has_low : 0U) | (past_low_ != 0 || has_faint ? witness::inexact : 0U) |
-           (past_grid_ != 0 || has_faint ? witness::off_grid : 0U);
+  [[nodiscard]] HEDDLE_HD std::uint32_t traits() const {
+    return (past_high_ != 0 ? witness::has_low : 0U) | (past_low_ != 0 ? witness::inexact : 0U) |
+           (past_grid_ != 0 ? witness::off_grid : 0U);
   }
 
  private:
@@ -69,14 +80,14 @@ class Remainders {
 /// What the product's epilogue needs to know of a line.
 struct alignas(16) Scale {
   int shift;
-  float demand;  ///< See Guard.
-  float level;   ///< Of its witnesses, after scaling.
-  int padding;   ///< Explicit padding; see witness::Masks.
+  float demand;   ///< See Guard.
+  float level;    ///< Of its witnesses, after scaling.
+  float inverse;  ///< From inverse_for.
 };
 
 /// A scale that is at least as strict, for the guard, as both of these.
 HEDDLE_HD Scale weaker(const Scale& a, const Scale& b) {
-  return {0, std::fmax(a.demand, b.demand), std::fmin(a.level, b.level)};
+  return {0, std::fmax(a.demand, b.demand), std::fmin(a.level, b.level), std::fmin(a.inverse, b.inverse)};
 }
 
 /// Decides, element by element of C, whether what the scaling lost still fits the promised bound.
@@ -106,10 +117,10 @@ class Guard {
     return std::fmax(size, weight) >= a.demand + b.demand && (size > two_terms || witness::show_in(weight, size));
   }
 
-  /// Whether it surely accepts every sum up to this magnitude.
-  [[nodiscard]] static HEDDLE_HD bool accepts_up_to(float size, const Scale& a, const Scale& b) {
+  /// A magnitude up to which it accepts every sum, or a negative number.
+  [[nodiscard]] static HEDDLE_HD float largest_sure(const Scale& a, const Scale& b) {
     const float weight = witness::least_weight(a.level, b.level);
-    return weight >= a.demand + b.demand && witness::show_in(weight, size);
+    return weight >= a.demand + b.demand ? witness::largest_shown_in(weight) : -1;
   }
 
  private:

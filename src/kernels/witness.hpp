@@ -111,8 +111,11 @@ HEDDLE_HD bool accepts(std::uint32_t traits_a, std::uint32_t traits_b, int group
 /// The least that the witnesses' magnitudes add up to.
 HEDDLE_HD float least_weight(float level_a, float level_b) { return level_a * level_b * needed; }
 
-/// Whether witnesses of that weight reach the last bit of a sum. If not, one or two other terms may be all that plain
-/// arithmetic shows. They never reach an Inf or a NaN.
-HEDDLE_HD bool show_in(float weight, float sum) { return std::fabs(sum) <= std::fmin(weight * 0x1p23F, 0x1p126F); }
+/// The largest sum whose last bit witnesses of that weight reach.
+HEDDLE_HD float largest_shown_in(float weight) { return std::fmin(weight * 0x1p23F, 0x1p126F); }
+
+/// If they do not reach it, one or two other terms may be all that plain arithmetic shows. They never reach an Inf or a
+/// NaN.
+HEDDLE_HD bool show_in(float weight, float sum) { return std::fabs(sum) <= largest_shown_in(weight); }
 
 }  // namespace heddle::detail::witness

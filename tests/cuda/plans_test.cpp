@@ -62,6 +62,19 @@ TEST_P(EveryPlan, IsRightOnRandomProducts) {
   }
 }
 
+// Each block takes many tiles, so it stores one while it works on the next, and waits for the others between laps.
+TEST_P(EveryPlan, IsRightWhenFewBlocksTakeManyLongTiles) {
+  const BareGpu gpu;
+  const auto cuts_work = [](const Plan& plan) { return plan.split_k > 1 || plan.is_partial(); };
+  const Plain deep{1024, 768, size_of(GetParam()) == 1 ? 16384 : 8192, 4};
+  const Plain shallow{1024, 768, 192, 4};
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    SCOPED_TRACE(text("seed ", seed));
+    RandomProduct product(GetParam(), math(), seed, seed < 2 ? deep : shallow);
+    EXPECT_GE(product.expect_plans_right(gpu, cuts_work).size(), 2U);
+  }
+}
+
 TEST_P(EveryPlan, IsRightInRuns) {
   if (size_of(GetParam()) < 4 || GetParam() == Type::i32) GTEST_SKIP() << "only the solvers' types have runs";
   BareGpu gpu;

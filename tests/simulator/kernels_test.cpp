@@ -177,6 +177,26 @@ TEST_P(SimulatedEmulation, ARefusalInOneSquareLeavesTheOtherAlone) {
   }
 }
 
+// With the first k, each warp packs several runs of a line. With the second, several blocks share it.
+TEST_P(SimulatedEmulation, PackingSeesEveryRunOfALongLine) {
+  if (!is_single()) GTEST_SKIP() << "one block packs all of a line's residues";
+  for (const Index k : {2100, 8300}) {
+    const Filler dense = test::dense_values(5);
+    // Rows 0 to 3 have a large value in one run each, row 4 selects, and row 5 has small integers and one third.
+    Dense a = matrix(10, k, [&](Index i, Index l) {
+      if (i < 4) return dense(i, l) * (l == i * (k - 1) / 3 ? 0x1p10 : 1);
+      if (i == 4) return Number(l == k - 70 ? 1 : 0);
+      return i == 5 ? Number(l == k / 2 ? 1.0 / 3 : 1) : dense(i, l);
+    });
+    Dense b = matrix(3, k, test::dense_values(6));
+    const Dense c = product_of(a, b);
+    const oracle::Verdict verdict = oracle::check_gemm(1, a.view(), transposed(b.view()), 0, c.view(), c.view());
+    EXPECT_TRUE(verdict.passed()) << verdict.complaint();
+    EXPECT_LT(verdict.error(), 16 * 0x1p-24) << k;
+    for (Index j = 0; j < 3; ++j) EXPECT_EQ(c.at(4, j), b.at(j, k - 70)) << k;
+  }
+}
+
 // With terms of one sign, truncation in the tensor cores would grow with k but for the runs. docs/accuracy.md has the
 // sum.
 TEST_P(SimulatedEmulation, TruncationDoesNotBuildUp) {

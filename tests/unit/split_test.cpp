@@ -63,18 +63,31 @@ TEST(Split, TheQuickVerdictAcceptsOnlyWhatTheFullOneDoes) {
     const Scale b{0, power(20), power(12)};
     const Scale other{0, power(20), power(12)};
     const float largest = power(44);
-    if (!Guard::accepts_up_to(largest, weaker(a, other), b)) continue;
+    if (largest > Guard::largest_sure(weaker(a, other), b)) continue;
     ++quick;
     for (const float sum : {0.0F, -largest, largest / power(20)}) ASSERT_TRUE(Guard::accepts(sum, a, b));
   }
   EXPECT_GT(quick, 500);
 }
 
+TEST(Split, TwoInversesUnscaleASumAsTheShiftsDo) {
+  int both_near = 0;
+  for (int row = -114; row <= 140; ++row) {
+    for (int col = -114; col <= 140; ++col) {
+      if (inverse_for(row) == 0 || inverse_for(col) == 0) continue;
+      ++both_near;
+      for (const float sum : {0x1p-48F, -0x1.fffffep-25F, 0x1.000002p0F, 0x1.fffffep59F})
+        ASSERT_EQ(sum * inverse_for(row) * inverse_for(col), std::ldexp(sum, -row - col)) << row << ' ' << col;
+    }
+  }
+  EXPECT_GT(both_near, 10'000);
+}
+
 TEST(Split, TraitsTellWhatTheHalvesHold) {
   const auto traits = [](float x) {
     Remainders remainders;
-    remainders.note(x, halves_of(x));
-    return remainders.traits(false);
+    remainders.note(x);
+    return remainders.traits();
   };
   EXPECT_EQ(traits(-0.0F), 0U);
   EXPECT_EQ(traits(0x1p14F + 16), 0U);

@@ -10,7 +10,6 @@ namespace heddle::detail::gpu {
 template <int Count, class T>
 __device__ __forceinline__ std::uint64_t refused_in(const Refusals& refusals, Strip<T> strip) {
   std::uint64_t refused = 0;
-  if (*refusals.any == 0) return refused;
 #pragma unroll
   for (int e = 0; e < Count; ++e) {
     const int step = Strip<T>::row_step(e);
@@ -34,52 +33,85 @@ __device__ __forceinline__ void refuse(const Matmul& call, const Refusals& refus
   }
 }
 
-/// Undoes the lines' scales, and returns a bit for each element with a sum that the guard does not accept.
-template <class T, int Elements, int Count>
-__device__ __forceinline__ std::uint64_t unscale(const SplitArguments& given, T (&elements)[Elements],
-                                                 const float (&sums)[Count], const Strip<T>& strip) {
-  constexpr int parts = Count / Elements;
-  const auto scale_of = [](const split::Scale& line) {
-    const int4 words = __ldg(reinterpret_cast<const int4*>(&line));
-    return split::Scale{words.x, __int_as_float(words.y), __int_as_float(words.z)};
-  };
-  const split::Scale cols[2] = {scale_of(given.cols[strip.col(0)]), scale_of(given.cols[strip.col(Strip<T>::run)])};
-  split::Scale weakest_row = scale_of(given.rows[strip.row(0)]);
-  float largest = 0;
-#pragma unroll
-  for (int e = 0; e < Elements; ++e) {
-    const split::Scale row = scale_of(given.rows[strip.row(e)]);
-    if (Strip<T>::side(e) == 0) weakest_row = split::weaker(weakest_row, row);
-    const auto unscaled = [&](int part) {
-      largest = fmaxf(largest, std::fabs(sums[parts * e + part]));
-      return split::scaled(sums[parts * e + part], -row.shift - cols[Strip<T>::side(e)].shift);
-    };
-    if constexpr (complex_number<T>) {
-      elements[e] = {unscaled(0), unscaled(1)};
-    } else {
-      elements[e] = unscaled(0);
-    }
-  }
-  std::uint64_t refused_by_sum = 0;
-  if (split::Guard::accepts_up_to(largest, weakest_row, split::weaker(cols[0], cols[1]))) return refused_by_sum;
-#pragma unroll
-  for (int e = 0; e < Count; ++e) {
-    const split::Scale& row = given.rows[strip.row(e / parts)];
-    refused_by_sum |= std::uint64_t{!split::Guard::accepts(sums[e], row, cols[Strip<T>::side(e / parts)])} << e / parts;
-  }
-  return refused_by_sum;
-}
+/// Turns a strip's sums into elements of the product, by what the guard has found. A whole warp loads that together,
+/// which it may do before it has the sums.
+template <class T, int Elements>
+class StripVerdict {
+  static constexpr int parts = complex_number<T> ? 2 : 1;
+  // A lane holds one in every 32 of the strip's rows.
+  static constexpr int lane_rows = 2 * Elements / warp_threads;
 
-/// Stores the elements that the guard accepts to item `output` of C, and records the rest.
-template <class T, int Count>
-__device__ __forceinline__ void store_split(const Matmul& call, const SplitArguments& given, int output,
-                                            const Strip<T>& strip, const float (&sums)[Count]) {
-  constexpr int count = complex_number<T> ? Count / 2 : Count;
-  T elements[count];
-  const std::uint64_t refused_by_sum = unscale(given, elements, sums, strip);
-  const std::uint64_t refused = refused_in<count>(given.refusals, strip);
-  refuse(call, given.refusals, strip, refused_by_sum & ~refused);
-  store_strip(call.c.item(output), Epilogue<T>(call.alpha, call.beta), strip, elements, refused | refused_by_sum);
-}
+ public:
+  __device__ __forceinline__ void load(const Matmul& call, const SplitArguments& given, const Strip<T>& strip) {
+    const auto scale_of = [](const split::Scale& line) {
+      const int4 words = __ldg(reinterpret_cast<const int4*>(&line));
+      return split::Scale{words.x, __int_as_float(words.y), __int_as_float(words.z), __int_as_float(words.w)};
+    };
+    any_refused_ = *given.refusals.any != 0;
+    const split::Scale cols[2] = {scale_of(given.cols[strip.col(0)]), scale_of(given.cols[strip.col(Strip<T>::run)])};
+    col_inverses_[0] = cols[0].inverse;
+    col_inverses_[1] = cols[1].inverse;
+    split::Scale weakest{};
+#pragma unroll
+    for (int at = 0; at < lane_rows; ++at) {
+      const int i = std::min(strip.i0 + at * warp_threads + lane_index(), static_cast<int>(call.m()) - 1);
+      const split::Scale row = scale_of(given.rows[i]);
+      row_inverses_[at] = row.inverse;
+      weakest = at == 0 ? row : split::weaker(weakest, row);
+    }
+    weakest = over_warp(weakest, [](const split::Scale& a, const split::Scale& b) { return split::weaker(a, b); });
+    const split::Scale weaker_col = split::weaker(cols[0], cols[1]);
+    const bool has_inverses = weakest.inverse != 0 && weaker_col.inverse != 0;
+    largest_sure_ = has_inverses ? split::Guard::largest_sure(weakest, weaker_col) : -1;
+  }
+
+  /// Records the elements that the guard refuses, and returns a bit for each.
+  __device__ __forceinline__ std::uint64_t judge(const Matmul& call, const SplitArguments& given, const Strip<T>& strip,
+                                                 const float (&sums)[parts * Elements], T (&elements)[Elements]) const {
+    const auto set = [&](int e, auto unscaled) {
+      if constexpr (complex_number<T>) {
+        elements[e] = {unscaled(sums[2 * e]), unscaled(sums[2 * e + 1])};
+      } else {
+        elements[e] = unscaled(sums[e]);
+      }
+    };
+    float largest = 0;
+#pragma unroll
+    for (int e = 0; e < Elements; ++e) {
+      if (Strip<T>::side(e) != 0) continue;
+      const int step = Strip<T>::row_step(e);
+      const float row = shuffle(row_inverses_[step / warp_threads], strip.row(0) - strip.i0 + step % warp_threads);
+#pragma unroll
+      for (int side = 0; side < 2; ++side) {
+        set(e + side * Strip<T>::run, [&](float sum) {
+          largest = fmaxf(largest, std::fabs(sum));
+          return sum * row * col_inverses_[side];
+        });
+      }
+    }
+    const std::uint64_t refused = any_refused_ ? refused_in<Elements>(given.refusals, strip) : 0;
+    if (largest <= largest_sure_) return refused;
+
+    std::uint64_t refused_by_sum = 0;
+#pragma unroll
+    for (int e = 0; e < Elements; ++e) {
+      const split::Scale& row = given.rows[strip.row(e)];
+      const split::Scale& col = given.cols[strip.col(e)];
+      set(e, [&](float sum) {
+        refused_by_sum |= std::uint64_t{!split::Guard::accepts(sum, row, col)} << e;
+        return split::scaled(sum, -row.shift - col.shift);
+      });
+    }
+    refuse(call, given.refusals, strip, refused_by_sum & ~refused);
+    return refused | refused_by_sum;
+  }
+
+ private:
+  float row_inverses_[lane_rows] = {};
+  float col_inverses_[2] = {};
+  // Up to this magnitude, the guard accepts every sum and the inverses unscale it.
+  float largest_sure_ = -1;
+  bool any_refused_ = false;
+};
 
 }  // namespace heddle::detail::gpu

@@ -28,7 +28,9 @@ struct WordIndex {
 };
 
 __device__ split::Scale scale_of(const SplitJob& job, const SplitLine& line) {
-  return {line.shift, job.guard.demand(line.faint), line.level};
+  // Any factor will do for a line of zeros, and its own shift would send its neighbours the slow way.
+  const float inverse = line.end_run == 0 ? 1 : split::inverse_for(line.shift);
+  return {line.shift, job.guard.demand(line.faint), line.level, inverse};
 }
 
 template <bool IsComplex>
@@ -46,6 +48,7 @@ __device__ bool accepts(const SplitJob& job, int i, const SplitLine& row, int j,
 template <bool IsComplex>
 __global__ __launch_bounds__(guard_threads) void check_witnesses(const __grid_constant__ SplitJob job) {
   wait_for_prior_grid();
+  release_next_grid();
   const auto& [a, b] = job.operands;
   const auto [i0, j] = WordIndex::of(job.call, blockIdx.x);
   const int own_row = i0 + lane_index();
@@ -105,6 +108,7 @@ __device__ bool gather_element(const SplitJob& job, int i, const SplitLine& row,
 template <class T>
 __global__ __launch_bounds__(guard_threads) void gather_elements(const __grid_constant__ SplitJob job) {
   wait_for_prior_grid();
+  release_next_grid();
   if (*job.refusals.any == 0) return;
   for (unsigned block = blockIdx.x; block < WordIndex::blocks(job.call); block += gridDim.x) {
     const auto [i0, own_col] = WordIndex::of(job.call, block);

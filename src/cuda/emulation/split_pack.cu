@@ -1,18 +1,19 @@
 // Packs the FP32 operands. One pass gathers statistics for each run of each line, a warp reduces a line's, and a second
-// pass writes the halves and the guard's masks. For short lines, one kernel does all three.
+// pass writes the halves and the guard's masks. A block does all three for its lines, and so reads them from memory
+// once. Only a few long lines are shared among blocks, with a kernel for each step.
 
 #include <bit>
 
 #include "cuda/emulation/split_steps.hpp"
 #include "cuda/gemm/tile_scheduler.hpp"
+#include "cuda/ptx.cuh"
 #include "gpu/launch.cuh"
 
 namespace heddle::detail::gpu {
 namespace {
 
-constexpr int pack_threads = 256;
-// With longer lines, the waits between the passes cost more than two launches.
-constexpr int most_fused_runs = 16;
+constexpr int most_warps = 32;
+constexpr int summary_threads = 256;
 constexpr int threads_per_line = half_chunks;
 constexpr int warp_lines = warp_threads / threads_per_line;
 constexpr int groups = split_run / split_group;
@@ -59,21 +60,28 @@ struct Lines {
   }
 };
 
-// A warp's part of a pass: one run of eight lines. Each thread has a chunk's row in each group.
+// What a warp holds at a time: one run of eight lines. Each thread has a chunk's row in each group.
 template <class T>
 class Patch {
   static constexpr int parts = complex_number<T> ? 2 : 1;
 
  public:
-  __device__ __forceinline__ Patch(const SplitJob& job, Lines lines, int run_index)
+  __device__ __forceinline__ Patch(const SplitJob& job, Lines lines)
       : side(lines.side),
         operand(job.operands[side]),
         line(lines.first + lane_index() / threads_per_line),
-        run(run_index) {
-    const TriangularRange range(operand.source);
-    const int l0 = run * (split_run / parts);
-    counts = l0 >= range.first(lines.first) && l0 < range.end(lines.first);
-    if (counts && line < operand.source.rows) load(l0 + chunk() * (chunk_edge / parts));
+        first_term_(TriangularRange(operand.source).first(lines.first)),
+        end_term_(TriangularRange(operand.source).end(lines.first)) {}
+
+  __device__ __forceinline__ void load(int run_index) {
+    run = run_index;
+    for_each([](float& value, int /*offset*/, int /*part*/) { value = 0; });
+    if (counts() && line < operand.source.rows) load_from((run * split_run + chunk() * chunk_edge) / parts);
+  }
+
+  /// If not, it is in the zero part of a block-triangular operand, which the product never reads.
+  [[nodiscard]] __device__ bool counts() const {
+    return run * (split_run / parts) >= first_term_ && run * (split_run / parts) < end_term_;
   }
 
   /// The chunk of each group that this thread writes a row of.
@@ -82,16 +90,18 @@ class Patch {
   int side;
   const SplitOperand& operand;
   int line;
-  int run;
-  bool counts;  ///< If not, it is in the zero part of a block-triangular operand, which the product never reads.
+  int run = 0;
   float values[groups][chunk_edge] = {};  ///< A complex element is two of them.
 
  private:
-  __device__ __forceinline__ void load(int l) {
+  __device__ __forceinline__ void load_from(int l) {
     const Operand& source = operand.source;
     const auto* first = reinterpret_cast<const float*>(&source.at<T>(line, l));
-    const Index stride = source.col_stride * parts;
-    const int left = static_cast<int>(source.cols) - l;
+    Index stride = source.col_stride * parts;
+    auto length = static_cast<unsigned>(source.cols);
+    // Otherwise every offset would be kept in registers from one run to the next.
+    make_opaque(length, stride);
+    const int left = static_cast<int>(length) - l;
     const auto load_if = [&](auto is_inside) {
       for_each([&](float& value, int offset, int part) {
         if (is_inside(offset)) value = first[offset * stride + part];
@@ -120,6 +130,9 @@ class Patch {
       f(values[at / chunk_edge][at % chunk_edge], (at / chunk_edge * split_group + at % chunk_edge) / parts,
         at % parts);
   }
+
+  int first_term_;
+  int end_term_;
 };
 
 template <class T>
@@ -193,25 +206,36 @@ class Slots {
 };
 
 template <class T>
-__device__ __forceinline__ void write_chunks(const SplitJob& job, const Patch<T>& patch,
-                                             const ChunkRow (&highs)[groups], const ChunkRow (&lows)[groups]) {
-  const auto write = [&](int side, Index line, auto bits_of) {
-    const Slots slots(job, side, line, patch.run, Patch<T>::chunk());
+__device__ __forceinline__ void write_halves(const SplitJob& job, const Patch<T>& patch, int shift) {
+  // A's complex lines are packed twice, and so are the lines of a matrix that is both operands.
+  const bool is_doubled = complex_number<T> && patch.side == 0;
+  const Slots slots(job, patch.side, Index{is_doubled ? 2 : 1} * patch.line, patch.run, Patch<T>::chunk());
+  const Slots copies(job, is_doubled ? 0 : 1, is_doubled ? Index{2} * patch.line + 1 : patch.line, patch.run,
+                     Patch<T>::chunk());
 #pragma unroll
-    for (int group = 0; group < groups; ++group) slots.write(group, bits_of(highs[group]), bits_of(lows[group]));
-  };
-  const auto as_is = [](const ChunkRow& x) { return std::bit_cast<uint4>(x); };
-  if (complex_number<T> && patch.side == 0) {
-    for (int part = 0; part < 2; ++part)
-      write(0, Index{2} * patch.line + part, [&](const ChunkRow& x) { return for_part(x, part); });
-  } else {
-    write(patch.side, patch.line, as_is);
-    if (job.is_gram()) write(1, patch.line, as_is);
+  for (int group = 0; group < groups; ++group) {
+    ChunkRow highs;
+    ChunkRow lows;
+#pragma unroll
+    for (int e = 0; e < chunk_edge; ++e) {
+      const split::Halves halves = split::halves_of(split::scaled(patch.values[group][e], shift));
+      highs.items[e] = halves.high;
+      lows.items[e] = halves.low;
+    }
+    if (is_doubled) {
+      slots.write(group, for_part(highs, 0), for_part(lows, 0));
+      copies.write(group, for_part(highs, 1), for_part(lows, 1));
+    } else {
+      slots.write(group, std::bit_cast<uint4>(highs), std::bit_cast<uint4>(lows));
+      if (!complex_number<T> && job.is_gram())
+        copies.write(group, std::bit_cast<uint4>(highs), std::bit_cast<uint4>(lows));
+    }
   }
 }
 
+// Returns how many of the line's values are solid.
 template <class T>
-__device__ __forceinline__ void write_samples(const Patch<T>& patch, int shift, float level) {
+__device__ __forceinline__ int write_samples(const Patch<T>& patch, int shift, float level) {
   const SplitOperand& x = patch.operand;
   int solids = 0;
 #pragma unroll
@@ -224,110 +248,154 @@ __device__ __forceinline__ void write_samples(const Patch<T>& patch, int shift, 
     if (Patch<T>::chunk() == 0) x.sample(patch.line, (patch.run >> x.sample_shift) * groups + group) = masks;
     solids += __popc(masks.solid);
   }
-  if (Patch<T>::chunk() == 0 && solids > 0) atomicAdd(&x.lines[patch.line].solids, solids);
+  return solids;
 }
 
+// The second pass, for one thread. In ordinary data no value is faint or 0, and the first few give a line every trait,
+// so most of the tests are passed over.
 template <class T>
-__device__ __forceinline__ void write_halves(const SplitJob& job, const Patch<T>& patch) {
-  SplitLine& line = patch.operand.lines[patch.line];
-  const int shift = line.shift;
-  if ((patch.run & ((1 << patch.operand.sample_shift) - 1)) == 0) write_samples(patch, shift, line.level);
-  if (!patch.counts) return;
+class Splitter {
+ public:
+  __device__ Splitter(const SplitJob& job, SplitLine& line)
+      : job_(job), line_(line), shift_(line.shift), level_(line.level) {}
 
-  split::Remainders remainders;
-  std::uint32_t faint = 0;
-  std::uint32_t nonzero[groups] = {};
-  ChunkRow highs[groups];
-  ChunkRow lows[groups];
+  __device__ __forceinline__ void write(const Patch<T>& patch) {
+    if ((patch.run & ((1 << patch.operand.sample_shift) - 1)) == 0) solids_ += write_samples(patch, shift_, level_);
+    if (!patch.counts()) return;
+    if (patch.line < patch.operand.source.rows) write_halves(job_, patch, shift_);
+    float least = HUGE_VALF;
 #pragma unroll
-  for (int group = 0; group < groups; ++group) {
+    for (const auto& values : patch.values) {
+      note_remainders(values);
 #pragma unroll
-    for (int e = 0; e < chunk_edge; ++e) {
-      const float x = patch.values[group][e];
-      const float scaled = split::scaled(x, shift);
-      const split::Halves halves = split::halves_of(scaled);
-      highs[group].items[e] = halves.high;
-      lows[group].items[e] = halves.low;
-      remainders.note(scaled, halves);
-      if (job.guard.is_faint(x, scaled)) ++faint;
-      if (x != 0) nonzero[group] |= 1U << e;
+      for (const float x : values) least = fminf(least, std::fabs(x));
     }
-    nonzero[group] = bits_of_line(nonzero[group] << Patch<T>::chunk() * chunk_edge);
+    const bool has_small_value = least == 0 || job_.guard.is_faint(least, split::scaled(least, shift_));
+    const std::uint64_t nonzero = in_any_lane(has_small_value) ? note_small_values(patch) : ~std::uint64_t{0};
+    constexpr std::uint64_t real_parts = complex_number<T> ? 0x5555555555555555U : ~std::uint64_t{0};
+    if ((nonzero & real_parts) != 0) traits_ |= witness::has_real;
+    if ((nonzero & ~real_parts) != 0) traits_ |= witness::has_imaginary;
+    if (Patch<T>::chunk() == 0) patch.operand.nonzero(patch.line, patch.run) = nonzero;
   }
-  std::uint32_t traits = bits_of_line(remainders.traits(faint > 0));
-  if (patch.line < patch.operand.source.rows) write_chunks(job, patch, highs, lows);
-  if (faint > 0) atomicAdd(&line.faint, faint);
-  if (Patch<T>::chunk() != 0) return;
-  constexpr std::uint32_t real_parts = complex_number<T> ? 0x55555555U : ~0U;
-  if (((nonzero[0] | nonzero[1]) & real_parts) != 0) traits |= witness::has_real;
-  if (((nonzero[0] | nonzero[1]) & ~real_parts) != 0) traits |= witness::has_imaginary;
-  if (traits != 0) atomicOr(&line.traits, traits);
-  patch.operand.nonzero(patch.line, patch.run) = std::uint64_t{nonzero[1]} << 32U | nonzero[0];
+
+  // Adds what it has found to the line's record.
+  __device__ __forceinline__ void finish() const {
+    const std::uint32_t faint = across<threads_per_line>(faint_, std::plus{});
+    const std::uint32_t traits = traits_ | (faint > 0 ? split::traits_of_faint_value : 0U);
+    if (Patch<T>::chunk() != 0) return;
+    if (solids_ > 0) atomicAdd(&line_.solids, solids_);
+    if (faint > 0) atomicAdd(&line_.faint, faint);
+    if (traits != 0) atomicOr(&line_.traits, traits);
+  }
+
+ private:
+  __device__ __forceinline__ void note_remainders(const float (&values)[chunk_edge]) {
+    if (in_all_lanes((~traits_ & split::Remainders::all_traits) == 0)) return;
+    split::Remainders remainders;
+#pragma unroll
+    for (const float x : values) remainders.note(split::scaled(x, shift_));
+    traits_ |= bits_of_line(remainders.traits());
+  }
+
+  // Counts the faint ones, and returns a bit for each value of the line's run that is not 0.
+  __device__ __forceinline__ std::uint64_t note_small_values(const Patch<T>& patch) {
+    std::uint64_t nonzero = 0;
+#pragma unroll
+    for (int group = 0; group < groups; ++group) {
+      std::uint32_t own = 0;
+#pragma unroll
+      for (int e = 0; e < chunk_edge; ++e) {
+        const float x = patch.values[group][e];
+        if (job_.guard.is_faint(x, split::scaled(x, shift_))) ++faint_;
+        if (x != 0) own |= 1U << e;
+      }
+      nonzero |= std::uint64_t{bits_of_line(own << Patch<T>::chunk() * chunk_edge)} << group * split_group;
+    }
+    return nonzero;
+  }
+
+  const SplitJob& job_;
+  SplitLine& line_;
+  int shift_;
+  float level_;
+  std::uint32_t faint_ = 0;
+  // These two are the same in all of a line's threads.
+  std::uint32_t traits_ = 0;
+  std::uint32_t solids_ = 0;
+};
+
+constexpr Index padded_lines_in(const SplitJob& job) {
+  return Index{job.operands[0].padded_lines} + (job.is_gram() ? 0 : job.operands[1].padded_lines);
 }
 
-// A block takes eight lines, with a warp for each run.
-template <class T>
-__global__ __launch_bounds__(most_fused_runs* warp_threads, 2) void pack_lines(const __grid_constant__ SplitJob job) {
+enum class Passes : std::uint8_t { first, second, both };
+
+// A block takes `span` runs of eight lines, and its warps take those runs in turn. Neighbouring blocks have
+// neighbouring lines.
+template <class T, Passes Which>
+__global__ __launch_bounds__(most_warps* warp_threads, 1) void pack_lines(const __grid_constant__ SplitJob job,
+                                                                          int span) {
   wait_for_prior_grid();
-  clear_flags(job.refusals);
-  const Lines own = Lines::at(job, Index{blockIdx.x} * warp_lines);
+  release_next_grid();
+  if (Which != Passes::second) clear_flags(job.refusals);
+  const unsigned blocks_across = Which == Passes::both ? gridDim.x : padded_lines_in(job) / warp_lines;
+  const Lines own = Lines::at(job, Index{blockIdx.x % blocks_across} * warp_lines);
   const SplitOperand& x = job.operands[own.side];
-  const int run = warp_index();
-  const auto summarise_own = [&] {
+  const int warps = static_cast<int>(blockDim.x) / warp_threads;
+  const int start = static_cast<int>(blockIdx.x / blocks_across) * span;
+  const int first = start + warp_index();
+  const bool has_values = own.first < x.source.rows && !resolved(job.call.alpha).is(0);
+  // The shuffle tells the compiler that the loops are uniform across the warp.
+  const int end = word_of_lane(has_values ? std::min(start + span, x.runs) : 0, 0);
+
+  Patch<T> patch(job, own);
 #pragma unroll 1
-    for (int line = run; line < warp_lines; line += x.runs) summarise(job, x, own.first + line);
-  };
-  if (own.first >= x.source.rows || resolved(job.call.alpha).is(0)) return summarise_own();
-  const Patch<T> patch(job, own, run);
-  write_stats(patch);
-  __syncthreads();
-  summarise_own();
-  __syncthreads();
-  write_halves(job, patch);
+  for (int run = first; Which != Passes::second && run < end; run += warps) {
+    patch.load(run);
+    write_stats(patch);
+  }
+  if constexpr (Which == Passes::both) {
+    __syncthreads();
+#pragma unroll 1
+    for (int line = warp_index(); line < warp_lines; line += warps) summarise(job, x, own.first + line);
+    __syncthreads();
+  }
+  if (Which == Passes::first || first >= end) return;
+
+  // The second pass goes backwards, from the patch that the first one still holds to those that are in the cache.
+  if (Which == Passes::second) patch.load(first + (end - 1 - first) / warps * warps);
+  Splitter<T> splitter(job, x.lines[patch.line]);
+#pragma unroll 1
+  while (true) {
+    splitter.write(patch);
+    if (patch.run == first) break;
+    patch.load(patch.run - warps);
+  }
+  splitter.finish();
 }
 
-constexpr Index patches_in(const SplitOperand& x) { return ceil_div(x.source.rows, warp_lines) * x.runs; }
-constexpr Index patches_in(const SplitJob& job) {
-  return patches_in(job.operands[0]) + (job.is_gram() ? 0 : patches_in(job.operands[1]));
-}
-
-// One pass alone, with a warp for each patch.
-template <class T, bool IsFirst>
-__global__ __launch_bounds__(pack_threads, 4) void pass_over_patches(const __grid_constant__ SplitJob job) {
+__global__ __launch_bounds__(summary_threads) void summarise_lines(const __grid_constant__ SplitJob job) {
   wait_for_prior_grid();
-  const Index warp = Index{blockIdx.x} * (pack_threads / warp_threads) + warp_index();
-  if (resolved(job.call.alpha).is(0) || warp >= patches_in(job)) return;
-  // The second pass goes backwards, since what the first read last is still in L2.
-  const Index number = IsFirst ? warp : patches_in(job) - 1 - warp;
-  const int side = number < patches_in(job.operands[0]) ? 0 : 1;
-  const SplitOperand& x = job.operands[side];
-  const auto index = static_cast<unsigned>(number - side * patches_in(job.operands[0]));
-  // Neighbouring warps take neighbouring memory.
-  const bool k_major = x.source.row_stride != 1;
-  const auto fastest = static_cast<unsigned>(k_major ? x.runs : ceil_div(x.source.rows, warp_lines));
-  const auto slow = static_cast<int>(index / fastest);
-  const auto fast = static_cast<int>(index % fastest);
-  const Patch<T> patch(job, {side, (k_major ? slow : fast) * warp_lines}, k_major ? fast : slow);
-  IsFirst ? write_stats(patch) : write_halves(job, patch);
-}
-
-__global__ __launch_bounds__(pack_threads) void summarise_lines(const __grid_constant__ SplitJob job) {
-  wait_for_prior_grid();
-  clear_flags(job.refusals);
   const Lines own = Lines::at(job, grid_thread_index() / warp_threads);
   summarise(job, job.operands[own.side], own.first);
 }
 
 template <class T>
 void pack_as(const SplitJob& job, const Target& target) {
-  const auto& [a, b] = job.operands;
-  const Index lines = Index{a.padded_lines} + (job.is_gram() ? 0 : b.padded_lines);
-  if (a.runs <= most_fused_runs)
-    return launch_dependent(pack_lines<T>, {lines / warp_lines, a.runs * warp_threads}, target, job);
-  const Grid patches{ceil_div(patches_in(job) * warp_threads, pack_threads), pack_threads};
-  launch_dependent(pass_over_patches<T, true>, patches, target, job);
-  launch_dependent(summarise_lines, {lines * warp_threads / pack_threads, pack_threads}, target, job);
-  launch_dependent(pass_over_patches<T, false>, patches, target, job);
+  const Index blocks = padded_lines_in(job) / warp_lines;
+  const int runs = job.operands[0].runs;
+  if (runs <= 4 * most_warps || blocks >= target.chip.multiprocessors) {
+    const int each = std::max<int>(ceil_div(runs, most_warps), 2);
+    const auto warps = static_cast<int>(ceil_div(runs, each));
+    return launch_dependent(pack_lines<T, Passes::both>, {blocks, warps * warp_threads}, target, job, runs);
+  }
+  constexpr int warps = 8;
+  constexpr int span = 2 * warps;
+  const Grid spans{blocks * ceil_div(runs, span), warps * warp_threads};
+  launch_dependent(pack_lines<T, Passes::first>, spans, target, job, span);
+  launch_dependent(summarise_lines, {padded_lines_in(job) * warp_threads / summary_threads, summary_threads}, target,
+                   job);
+  launch_dependent(pack_lines<T, Passes::second>, spans, target, job, span);
 }
 
 }  // namespace

@@ -20,7 +20,14 @@ class HalvesProduct {
     float sums[Warp::strips][Warp::sum_count] = {};
     sum(params, work, sums);
     for_each_strip(sums, [&](int index, const auto& strip_sums) {
-      store_split(params.call, params.extra, work.output, Warp::strip<T>(work, index), strip_sums);
+      const Matmul& call = params.call;
+      const Strip<T> strip = Warp::strip<T>(work, index);
+      constexpr int count = Warp::sum_count / (complex_number<T> ? 2 : 1);
+      StripVerdict<T, count> verdict;
+      verdict.load(call, params.extra, strip);
+      T elements[count];
+      const std::uint64_t refused = verdict.judge(call, params.extra, strip, strip_sums, elements);
+      store_strip(call.c.item(work.output), Epilogue<T>(call.alpha, call.beta), strip, elements, refused);
     });
   }
 

@@ -13,12 +13,12 @@ namespace {
 template <class T, class Out, int Rows>
 class DirectConsumer {
   static constexpr int sum_count = Rows / 2;
-  static constexpr bool may_split_k = Rows <= 128;
+  static constexpr bool may_split_k = Rows <= 128 && Rows % box_lines == 0;
 
  public:
   using Output = Out;
   using Extra = BoxMap;
-  using Stages = StageRing<Rows, 12 * pipeline_cols / (Rows + pipeline_cols)>;
+  using Stages = StageRing<Rows, 12 * pipeline_cols / (round_up(Rows, box_lines) + pipeline_cols)>;
   static constexpr int tile_rows = Rows;
   static constexpr int step_stages = 1;
   static constexpr int scratch_bytes = TmaEpilogue<Out, Rows>::scratch_bytes;
@@ -38,8 +38,12 @@ class DirectConsumer {
     const bool is_own = warp_index() % split_k == static_cast<int>(blockIdx.x) % split_k;
     if (is_own && !params_.call.beta.is(0)) strip.prefetch(params_.call.c.item(work.output), Rows);
     mainloop<T>(
-        ring, sums, work.steps, false, {params_.a.k_major, params_.b.k_major}, [&] { epilogue_.flush(); },
+        ring, sums, work.steps, false, {params_.a.k_major, params_.b.k_major},
+        [&](int step) {
+          if (step % 2 == 1) epilogue_.store_next();
+        },
         [&] {
+          epilogue_.flush();
           if (is_own) epilogue_.prepare(coord);
         });
     if (split_k > 1) reduce_split_k(sums, ring.data(), split_k);
@@ -49,6 +53,8 @@ class DirectConsumer {
   __device__ void finish() {
     epilogue_.flush();
     tma_store_wait<0>();
+    // A block must not exit while another can still read its partial sums.
+    if (may_split_k && params_.cluster_split_k > 1) sync_cluster();
   }
 
  private:
@@ -83,19 +89,22 @@ class DirectConsumer {
   TmaEpilogue<Out, Rows> epilogue_;
 };
 
-void launch_product(const Matmul& call, const Plan& plan, const TmaOperand& a, const TmaOperand& b,
-                    const Target& target) {
+// The launch for the one of `Heights` that is `rows`.
+template <class T, class Out, int... Heights>
+auto* launch_for(int rows) {
+  constexpr std::array heights{Heights...};
+  constexpr std::array launches{launch_pipeline<DirectConsumer<T, Out, Heights>>...};
+  return launches.at(std::ranges::find(heights, rows) - heights.begin());
+}
+
+void launch_product(const Matmul& call, const Plan& plan, const Layers& a, const Layers& b, const Target& target) {
   const BoxMap extra(call.c, call.batch * plan.workspace_split_k());
   const Index steps = ceil_div(call.k() * size_of(call.a.type), row_bytes);
   with_product_types(call.a.type, call.c.type, [&]<class T, class Out>(T, Out) {
-    if constexpr (half_number<T> || std::is_same_v<T, i8> || std::is_same_v<T, f32>) {
-      auto* start = launch_pipeline<DirectConsumer<T, Out, 128>>;
-      if (plan.tile.rows == 256) start = launch_pipeline<DirectConsumer<T, Out, 256>>;
-      if constexpr (!std::is_same_v<T, f32>) {
-        if (plan.tile.rows == 192) start = launch_pipeline<DirectConsumer<T, Out, 192>>;
-        if (plan.tile.rows == 64) start = launch_pipeline<DirectConsumer<T, Out, 64>>;
-      }
-      start(call, plan, steps, a, b, extra, target, {});
+    if constexpr (half_number<T> || std::is_same_v<T, i8>) {
+      launch_for<T, Out, 64, 96, 128, 160, 192, 224, 256>(plan.tile.rows)(call, plan, steps, a, b, extra, target, {});
+    } else if constexpr (std::is_same_v<T, f32>) {
+      launch_for<T, Out, 128, 256>(plan.tile.rows)(call, plan, steps, a, b, extra, target, {});
     }
   });
 }

@@ -53,7 +53,7 @@ class F64Consumer {
  public:
   using Output = double;
   struct Extra {};
-  using Stages = StageRing<Rows, 12 * pipeline_cols / (Rows + pipeline_cols), f64_box_lines>;
+  using Stages = StageRing<Rows, 12 * pipeline_cols / (Rows + pipeline_cols)>;
   static constexpr int tile_rows = Rows;
   static constexpr int step_stages = 1;
   static constexpr int scratch_bytes = 0;
@@ -123,10 +123,10 @@ class F64Consumer {
 void launch_wide_f64(const Matmul& call, const Plan& plan, const Target& target) {
   run_aligned(call, plan, target, [&](const Matmul& product, const Operand& a, const Operand& b) {
     const Index steps = ceil_div(call.k(), f64_box_lines);
-    const TmaOperand a_tma(a, product.batch, f64_box_lines);
-    const TmaOperand b_tma(b, product.batch, f64_box_lines);
-    if (plan.tile.rows == 128) return launch_pipeline<F64Consumer<128>>(product, plan, steps, a_tma, b_tma, {}, target);
-    launch_pipeline<F64Consumer<64>>(product, plan, steps, a_tma, b_tma, {}, target);
+    const Layers rows(a, product.batch);
+    const Layers cols(b, product.batch);
+    if (plan.tile.rows == 128) return launch_pipeline<F64Consumer<128>>(product, plan, steps, rows, cols, {}, target);
+    launch_pipeline<F64Consumer<64>>(product, plan, steps, rows, cols, {}, target);
   });
 }
 

@@ -81,8 +81,8 @@ struct ResidueConsumer : ByteConsumer<ResidueExtra> {
 static_assert(Residues::tile_cols == pipeline_cols);
 
 void multiply_planes(const ModularJob& job, const Plan& plan, const Target& target) {
-  const TmaOperand a(job.a);
-  const TmaOperand b(job.b);
+  const Layers a(job.a);
+  const Layers b(job.b);
   const int steps = job.a.steps();
   auto* guard = job.call.a.type == Type::f64 ? launch_pipeline<GuardConsumer<f64>>
                                              : launch_pipeline<GuardConsumer<Complex<double>>>;

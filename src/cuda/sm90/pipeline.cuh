@@ -13,6 +13,7 @@
 #include <bit>
 
 #include "cuda/sm90/launchers.hpp"
+#include "cuda/sm90/pacer.cuh"
 #include "cuda/sm90/stage_ring.cuh"
 #include "cuda/sm90/wgmma.cuh"
 #include "gpu/launch.cuh"
@@ -32,6 +33,8 @@ struct KernelParams {
   SquareFlags only;         ///< If set, squares of C whose flag is 0 are skipped.
   int cluster_split_k;  ///< If over 1, each block has one work tile, and a cluster has all the slices of one tile of C.
   int step_depth;       ///< The values of k in a step, which are a power of two.
+  Pace pace;
+  bool may_be_idle;  ///< Whether alpha may be 0, or no square wanted.
 
   [[nodiscard]] constexpr int cluster() const { return scheduler.tile().cols / pipeline_cols; }
 
@@ -71,29 +74,48 @@ __device__ __noinline__ void scale_output(const Matmul& call, int items) {
   }
 }
 
+// Nothing before this touches the call's memory, so it all overlaps the end of the kernel before.
+__device__ inline void join_stream() {
+  wait_for_prior_grid();
+  release_next_grid();
+}
+
+// A whole warp runs it. The shuffles tell the compiler that it stays uniform, which halves the time to fill a stage.
 template <class Consumer>
 __device__ void produce(const KernelParams<typename Consumer::Extra>& params, typename Consumer::Stages& ring) {
   const int cluster = params.cluster();
   const int rank = static_cast<int>(blockIdx.x) % cluster;
-  // An epilogue may make the first exception meanwhile, but it changes no flag.
-  const bool reads_flags = params.only.bytes != nullptr && __shfl_sync(full_mask, *params.only.has_exceptions, 0) != 0;
+  Pacer pacer(params.pace, cluster);
+  bool has_joined = false;
+  bool reads_flags = false;
+  int index = 0;
   int skip = static_cast<int>(blockIdx.x) / cluster;
-  for (int index = 0; (index = params.find(index, skip, reads_flags)) < params.scheduler.count(); ++index) {
-    skip = static_cast<int>(gridDim.x) / cluster - 1;
-    if (lane_index() == 0) {
-      WorkTile work = params.work_at(index);
-      work.j0 += rank * pipeline_cols;
-      ring.publish(work);
-      const int a_line = work.i0 * (Consumer::Stages::lines / Consumer::tile_rows);
-      const int end = (work.first_step + work.steps) * Consumer::step_stages;
-      for (int stage = work.first_step * Consumer::step_stages; stage < end; ++stage) {
-        ring.fill(params.a, params.b, a_line, work.j0, Consumer::source(params.extra, work, stage), rank);
-      }
+  while (true) {
+    const int found = word_of_lane(params.find(index, skip, reads_flags), 0);
+    const bool is_tile = found < params.scheduler.count();
+    WorkTile work = shuffle(is_tile ? params.work_at(found) : WorkTile{}, 0);
+    // The first tile is found early, on the guess that every square is wanted.
+    if (!has_joined) {
+      has_joined = true;
+      join_stream();
+      // An epilogue may make the first exception meanwhile, but it changes no flag.
+      reads_flags = params.only.bytes != nullptr && __shfl_sync(full_mask, *params.only.has_exceptions, 0) != 0;
+      if (reads_flags) continue;
     }
-    __syncwarp();
+    if (!is_tile) break;
+    pacer.before_tile();
+    work.j0 += rank * pipeline_cols;
+    ring.publish(work);
+    const int a_line = work.i0 * (Consumer::Stages::lines / Consumer::tile_rows);
+    const int end = (work.first_step + work.steps) * Consumer::step_stages;
+#pragma unroll 1
+    for (int stage = work.first_step * Consumer::step_stages; stage < end; ++stage)
+      ring.fill(params.a, params.b, a_line, work.j0, Consumer::source(params.extra, work, stage), rank);
+    index = found + 1;
+    skip = static_cast<int>(gridDim.x) / cluster - 1;
   }
-  if (lane_index() == 0) ring.publish({});
-  __syncwarp();
+  pacer.finish();
+  ring.close();
 }
 
 template <class Consumer>
@@ -106,36 +128,36 @@ __global__ __launch_bounds__(pipeline_threads,
 
   __shared__ typename Stages::Control control;
   extern __shared__ std::byte shared[];
-  const SharedAddress data = on_swizzle_period(shared_address(shared));
+  // Without the shuffle, it would be worked out again for each stage.
+  const SharedAddress data = __shfl_sync(full_mask, on_swizzle_period(shared_address(shared)), 0);
   Stages ring(data, control, params.cluster());
   if (thread_index() == 0) {
     prefetch_map(params.a.map);
     prefetch_map(params.b.map);
     ring.init();
   }
-  sync_cluster();
-  wait_for_prior_grid();
-  release_next_grid();
+  __syncthreads();
+  sync_cluster_relaxed();
 
-  // An alpha in device memory cannot be tested before this point.
-  if (resolved(params.call.alpha).is(0)) {
-    if constexpr (!std::is_void_v<typename Consumer::Output>) {
-      scale_output<typename Consumer::Output>(params.call, params.scheduler.outputs() / params.cluster_split_k);
+  if (params.may_be_idle) {
+    join_stream();
+    if (resolved(params.call.alpha).is(0)) {
+      if constexpr (!std::is_void_v<typename Consumer::Output>)
+        scale_output<typename Consumer::Output>(params.call, params.scheduler.outputs() / params.cluster_split_k);
+      return;
     }
-    return;
+    if (!params.only.usual && *params.only.has_exceptions == 0) return;
   }
-  if (!params.only.usual && *params.only.has_exceptions == 0) return;
 
   if (warp_index() >= consumer_warps) {
     lower_registers<producer_registers>();
     if (warp_index() == consumer_warps) produce<Consumer>(params, ring);
   } else {
     raise_registers<consumer_registers>();
+    join_stream();
     Consumer consumer(params, data + Stages::data_bytes);
     for (WorkTile work = ring.next_work(); work.steps > 0; work = ring.next_work()) consumer.tile(ring, work);
     consumer.finish();
-    // A block must not exit while its neighbour can still arrive at its barriers.
-    sync_cluster();
   }
 }
 
@@ -157,14 +179,14 @@ __device__ __forceinline__ void start_stage(Sum (&sums)[Count], SharedAddress a,
 }
 
 struct Nothing {
-  __device__ void operator()() const {}
+  __device__ void operator()(int /*step*/ = 0) const {}
 };
 
-/// Accumulates the next `steps` stages into the sums, which start from 0 unless `add`. It calls early() while the
-/// tensor cores work on the first stage, and late() on the last.
-template <class T, class Stages, class Sum, int Count, class Early = Nothing, class Late = Nothing>
+/// Accumulates the next `steps` stages into the sums, which start from 0 unless `add`. While the tensor cores work,
+/// it calls meanwhile(step) for each step but the first, and then late().
+template <class T, class Stages, class Sum, int Count, class Meanwhile = Nothing, class Late = Nothing>
 __device__ __forceinline__ void mainloop(Stages& ring, Sum (&sums)[Count], int steps, bool add, Layouts layouts = {},
-                                         Early early = {}, Late late = {}) {
+                                         Meanwhile meanwhile = {}, Late late = {}) {
   const int own_b = warp_index() / 4 * box_lines * row_bytes;
   const auto start_step = [&](bool onto) {
     const auto stage = ring.take();
@@ -182,13 +204,13 @@ __device__ __forceinline__ void mainloop(Stages& ring, Sum (&sums)[Count], int s
     return stage;
   };
   auto previous = start_step(add);
-  early();
 #pragma unroll 1
   for (int step = 1; step < steps; ++step) {
     const auto stage = start_step(true);
     wgmma_wait<1>();
     ring.release(previous);
     previous = stage;
+    meanwhile(step);
   }
   late();
   wgmma_wait<0>();
@@ -205,7 +227,7 @@ inline Index persistent_clusters(const Matmul& call, const TileScheduler& schedu
 
 /// Launches `call`, whose k takes `steps` steps, with the plan's cluster size and split-k.
 template <class Consumer>
-void launch_pipeline(const Matmul& call, const Plan& plan, Index steps, const TmaOperand& a, const TmaOperand& b,
+void launch_pipeline(const Matmul& call, const Plan& plan, Index steps, const Layers& a, const Layers& b,
                      const typename Consumer::Extra& extra, const Target& target, const SquareFlags& only = {}) {
   const TileScheduler scheduler(call, {Consumer::tile_rows, pipeline_cols * plan.cluster}, steps, plan.split_k);
   const Index clusters = plan.reduces_in_cluster
@@ -215,10 +237,22 @@ void launch_pipeline(const Matmul& call, const Plan& plan, Index steps, const Tm
                   .threads = pipeline_threads,
                   .shared_bytes = swizzle_period + Consumer::Stages::data_bytes + Consumer::scratch_bytes,
                   .cluster = plan.cluster * plan.cluster_split_k()};
+  const auto step_depth = static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(call.k(), steps))));
+  const Pace pace = call.is_block_triangular() ? Pace{}
+                                               : Pace::of(clusters, ceil_div(scheduler.count(), clusters),
+                                                          ceil_div(steps, plan.split_k) * Consumer::step_stages);
+  const bool may_be_idle = call.alpha.address != nullptr || call.alpha.is(0) || !only.usual;
   launch_dependent(pipeline<Consumer>, grid, target,
-                   KernelParams<typename Consumer::Extra>{
-                       a, b, extra, call, scheduler, only, plan.cluster_split_k(),
-                       static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(call.k(), steps))))});
+                   KernelParams<typename Consumer::Extra>{{a, Consumer::Stages::lines / plan.cluster},
+                                                          {b, pipeline_cols},
+                                                          extra,
+                                                          call,
+                                                          scheduler,
+                                                          only,
+                                                          plan.cluster_split_k(),
+                                                          step_depth,
+                                                          pace,
+                                                          may_be_idle});
 }
 
 }  // namespace heddle::detail::gpu::sm90

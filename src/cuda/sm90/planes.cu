@@ -92,8 +92,7 @@ void launch_planes(const Matmul& call, const Plan& plan, const Target& target) {
     for (const BytePlanes& x : {a, b}) {
       launch_dependent(write_planes, {Index{line_groups(x)} * x.steps(), packing_threads}, target, x, call.alpha);
     }
-    launch_pipeline<PlanesConsumer>(block, plan, Index{pairs} * a.steps(), TmaOperand(a), TmaOperand(b), {a.steps()},
-                                    target);
+    launch_pipeline<PlanesConsumer>(block, plan, Index{pairs} * a.steps(), Layers(a), Layers(b), {a.steps()}, target);
   });
 }
 

@@ -87,6 +87,11 @@ __device__ inline void fence_barrier_init() { asm volatile("fence.mbarrier_init.
 __device__ inline void arrive_in_cluster() { asm volatile("barrier.cluster.arrive;" ::: "memory"); }
 __device__ inline void await_cluster() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
 __device__ inline void sync_cluster() { arrive_in_cluster(), await_cluster(); }
+/// The same, but it orders only what fence_barrier_init has fenced.
+__device__ inline void sync_cluster_relaxed() {
+  asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+  await_cluster();
+}
 
 /// Reads a vector from another block's shared memory, at the same address.
 __device__ inline uint4 load_from_block(SharedAddress from, int block) {
@@ -107,6 +112,14 @@ __device__ void lower_registers() {
 template <int Count>
 __device__ void raise_registers() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
+}
+
+/// True in one lane of the warp, always the same. Unlike a test of the lane's index, it lets the compiler use uniform
+/// registers in the branch, which TMA needs.
+__device__ inline bool is_elected() {
+  std::uint32_t yes;
+  asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.b32 %0, 1, 0, p; }" : "=r"(yes));
+  return yes != 0;
 }
 
 /// Coordinates in a tensor map.
@@ -168,6 +181,12 @@ __device__ inline void load_pair(std::uint32_t* words, SharedAddress from) {
 
 __device__ inline void store_pair(SharedAddress to, const std::uint32_t* words) {
   asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"r"(to), "r"(words[0]), "r"(words[1]) : "memory");
+}
+
+/// x == y, hidden from the optimiser, which would turn a chain of such tests into an index into local memory.
+__device__ __forceinline__ bool selects(int x, int y) {
+  asm volatile("" : "+r"(x));
+  return x == y;
 }
 
 __device__ inline void prefetch_map(const CUtensorMap& map) { asm volatile("prefetch.tensormap [%0];" ::"l"(&map)); }

@@ -1,6 +1,7 @@
 // The split's three FP16 products on Hopper's pipeline.
 
 #include "cuda/emulation/split_epilogue.cuh"
+#include "cuda/sm90/held_strip.cuh"
 #include "cuda/sm90/pipeline.cuh"
 
 namespace heddle::detail::gpu::sm90 {
@@ -26,26 +27,39 @@ class SplitConsumer {
   }
 
   __device__ SplitConsumer(const KernelParams<Extra>& params, SharedAddress /*scratch*/)
-      : call_(params.call), extra_(params.extra) {}
+      : call_(params.call), extra_(params.extra), epilogue_(call_.alpha, call_.beta) {}
 
-  __device__ __forceinline__ void tile(Stages& ring, const WorkTile& work) const {
+  __device__ __forceinline__ void tile(Stages& ring, const WorkTile& work) {
     const Strip<T> strip{work.i0, work.j0 + warp_ * strip_cols};
-    if (!call_.beta.is(0)) strip.prefetch(call_.c, tile_rows);
+    if (epilogue_.reads_output()) strip.prefetch(call_.c, tile_rows);
     float sums[sum_count] = {};
     float run[sum_count];
-    for (int step = 0; step < work.steps; ++step) {
-      sum_run(ring, run);
+    StripVerdict<T, sum_count / parts> verdict;
+#pragma unroll 1
+    for (int steps_left = work.steps; steps_left > 0; --steps_left) {
+      sum_run(ring, run, [&] {
+        if (steps_left == 1) verdict.load(call_, extra_, strip);
+        held_.store(steps_left == 1);
+        if (steps_left == 1) held_.prepare(call_.c.item(work.output), strip, epilogue_.reads_output());
+      });
       // Tensor cores round toward zero, so a long sum inside them would drift. These adds round to nearest.
 #pragma unroll
       for (int e = 0; e < sum_count; ++e) sums[e] += run[e];
     }
-    store_split(call_, extra_, work.output, strip, sums);
+    T elements[sum_count / parts];
+    const std::uint64_t refused = verdict.judge(call_, extra_, strip, sums, elements);
+    if (held_.try_take(epilogue_, elements, refused)) return;
+    store_strip(call_.c.item(work.output), epilogue_, strip, elements, refused);
+    // That may use its registers.
+    held_ = {};
   }
 
-  __device__ void finish() const {}
+  __device__ void finish() { held_.store(true); }
 
  private:
-  __device__ __forceinline__ void sum_run(Stages& ring, float (&run)[sum_count]) const {
+  // Calls meanwhile() as the tensor cores work.
+  template <class F>
+  __device__ __forceinline__ void sum_run(Stages& ring, float (&run)[sum_count], F meanwhile) const {
     const typename Stages::Stage stages[run_stages] = {ring.take(), ring.take()};
     // Multiplies two chunks of A, which lie `apart`, by two of B.
     const auto multiply = [&](int stage, int a_chunk, int b_chunk, int apart, bool add) {
@@ -65,6 +79,7 @@ class SplitConsumer {
     for (int chunk = 0; chunk < run_stages * half_chunks; chunk += 2)
       multiply(chunk / half_chunks, half_chunks + chunk % half_chunks, chunk % half_chunks, 1, true);
     wgmma_commit();
+    meanwhile();
     wgmma_wait<0>();
     fence_operands(run);
 #pragma unroll
@@ -73,7 +88,9 @@ class SplitConsumer {
 
   const Matmul& call_;
   const Extra& extra_;
+  Epilogue<T> epilogue_;
   int warp_ = warp_index();
+  HeldStrip<T, sum_count / parts> held_;
 };
 
 void multiply_halves(const Matmul& product, const SplitJob& job, const Plan& plan, const Target& target) {

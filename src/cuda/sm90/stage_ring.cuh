@@ -16,18 +16,26 @@ inline constexpr int consumer_warps = consumer_threads / warp_threads;
 inline constexpr int pipeline_cols = 128;
 inline constexpr int box_lines = 64;
 
+/// A batch of operands, each with a row for each line.
+struct Layers {
+  Layers(const Operand& x, Index items) : first(x), count(x.batch_stride != 0 ? items : 1) {}
+  explicit Layers(const BytePlanes& x) : Layers(x.layers(), Index{x.steps()} * x.planes) {}
+
+  Operand first;
+  Index count;
+};
+
 /// An operand as TMA loads it. A panel is some rows of A or columns of B, by row_bytes of k.
 ///
-/// It is a run of TMA boxes, whose rows hold row_bytes each. If the operand is k-major, a row is one line. If not, a
-/// row is one value of k for neighbouring lines. The swizzle moves the 16-byte chunk c of row r to c ^ r % 8.
+/// It is a run of TMA boxes, whose rows hold row_bytes each. If the operand is k-major, a row is one line, and a box
+/// is all that one block loads. If not, a row is one value of k for neighbouring lines. The swizzle moves the 16-byte
+/// chunk c of row r to c ^ r % 8.
 struct TmaOperand {
-  /// `x` has one row for each line. A batch with a stride of 0 has one layer.
-  TmaOperand(const Operand& x, Index layers, int lines_in_box = box_lines)
-      : k_major(x.col_stride == 1),
-        layered(layers > 1 && x.batch_stride != 0),
-        map(tensor_map(k_major ? x.transposed() : x, layered ? layers : 1, lines_in_box, true)) {}
-
-  explicit TmaOperand(const BytePlanes& x) : TmaOperand(x.layers(), Index{x.steps()} * x.planes) {}
+  TmaOperand(const Layers& x, int lines_of_block)
+      : k_major(x.first.col_stride == 1),
+        layered(x.count > 1),
+        lines(k_major ? lines_of_block : static_cast<int>(row_bytes / size_of(x.first.type))),
+        map(tensor_map(k_major ? x.first.transposed() : x.first, x.count, lines, true)) {}
 
   [[nodiscard]] __device__ TensorCoord corner(int line, int l, int layer) const {
     return {k_major ? l : line, k_major ? line : l, layered ? layer : 0};
@@ -35,6 +43,7 @@ struct TmaOperand {
 
   bool k_major;
   bool layered;
+  int lines;  ///< In one box.
   CUtensorMap map;
 };
 
@@ -46,10 +55,10 @@ struct PanelCoord {
 };
 
 /// One thread's view of the ring, for panels of A with `Lines` lines. A stage is "full" when its bytes have arrived,
-/// and "empty" when every consumer warp of the cluster has released it.
-template <int Lines, int Stages, int BoxLines = box_lines>
+/// and "empty" when every consumer warp of the cluster has released it. A panel's last box may have lines to spare.
+template <int Lines, int Stages>
 class StageRing {
-  static constexpr int a_bytes = Lines * row_bytes;
+  static constexpr int a_bytes = static_cast<int>(round_up(Lines, box_lines)) * row_bytes;
   static constexpr int stage_bytes = a_bytes + pipeline_cols * row_bytes;
 
  public:
@@ -81,31 +90,45 @@ class StageRing {
 
   [[nodiscard]] __device__ SharedAddress data() const { return data_; }
 
-  /// For the producer: publishes the work tile that the next stages belong to. One with no steps ends the kernel.
+  /// For the producer warp: publishes the work tile that the next stages belong to.
   __device__ void publish(const WorkTile& work) const {
     await_room();
+    if (!is_elected()) return;
     control_.work_tiles[state_.index] = work;
     if (work.steps == 0) full(state_.index).arrive_expecting(0);
   }
 
-  /// For the producer: refills the next stage. The blocks of a cluster each fetch half of A's panel, for both.
+  /// For the producer warp: refills the next stage. The blocks of a cluster each fetch half of A's panel, for both.
   __device__ void fill(const TmaOperand& a, const TmaOperand& b, int a_line, int b_line, PanelCoord source, int rank) {
     await_room();
     const Barrier landed = full(state_.index);
     const Stage stage = advance();
-    landed.arrive_expecting(stage_bytes);
-#pragma unroll
-    for (int line = 0; line < Lines; line += BoxLines) {
+    const int a_lines = a.k_major ? Lines : a_bytes / row_bytes;
+    if (is_elected()) landed.arrive_expecting((a_lines + pipeline_cols) * row_bytes);
+#pragma unroll 1
+    for (int line = rank * a.lines; line < Lines; line += cluster_ * a.lines) {
       const TensorCoord corner = a.corner(a_line + line, source.l, source.a_layer);
       if (cluster_ == 1) {
-        tma_load(stage.a + line * row_bytes, a.map, corner, landed);
-      } else if (line / BoxLines % 2 == rank) {
-        tma_load_multicast(stage.a + line * row_bytes, a.map, corner, landed);
+        if (is_elected()) tma_load(stage.a + line * row_bytes, a.map, corner, landed);
+      } else {
+        if (is_elected()) tma_load_multicast(stage.a + line * row_bytes, a.map, corner, landed);
       }
     }
-#pragma unroll
-    for (int line = 0; line < pipeline_cols; line += BoxLines) {
-      tma_load(stage.b + line * row_bytes, b.map, b.corner(b_line + line, source.l, source.b_layer), landed);
+#pragma unroll 1
+    for (int line = 0; line < pipeline_cols; line += b.lines) {
+      const TensorCoord corner = b.corner(b_line + line, source.l, source.b_layer);
+      if (is_elected()) tma_load(stage.b + line * row_bytes, b.map, corner, landed);
+    }
+  }
+
+  /// For the producer warp: ends the kernel's work. A block must not exit while its neighbour can still release its
+  /// stages.
+  __device__ void close() {
+    publish({});
+#pragma unroll 1
+    for (int stage = 1; cluster_ > 1 && stage < Stages; ++stage) {
+      state_.advance();
+      await_room();
     }
   }
 

@@ -1,5 +1,6 @@
 /// An epilogue that stores a warp's strip of sums to C one TMA box at a time, through two buffers in shared memory. The
-/// boxes that fit in registers are held back, and stored while the tensor cores start on the next tile.
+/// boxes that fit in registers are held back, and stored one by one while the tensor cores work on the next tile.
+/// Loops stay rolled where they can, or the kernel would not fit the instruction cache.
 ///
 /// A box has a row of row_bytes for each column of the strip, swizzled as TMA's are.
 #pragma once
@@ -10,6 +11,7 @@
 #include "cuda/gemm/strip.cuh"
 #include "cuda/ptx.cuh"
 #include "cuda/sm90/stage_ring.cuh"
+#include "gpu/problem.hpp"
 
 namespace heddle::detail::gpu::sm90 {
 
@@ -99,7 +101,9 @@ class Box {
     }
     for_rows([&](int i, T* row, int first, int end) {
 #pragma unroll 4
-      for (int j = std::max(first, 0); j < end; ++j) row[j * c_.col_stride] = element(i, j);
+      for (int j = 0; j < strip_cols; ++j, row += c_.col_stride) {
+        if (j >= first && j < end) *row = element(i, j);
+      }
     });
   }
 
@@ -115,7 +119,7 @@ class Box {
     const int i = lane_index() * (rows / warp_threads);
     const int cols = coord_.x + i < c_.rows ? static_cast<int>(c_.cols) - coord_.y : 0;
     T* in_c = &c_.at<T>(coord_.x + i, coord_.y) + coord_.layer * c_.batch_stride;
-#pragma unroll 8
+#pragma unroll 4
     for (int j = 0; j < strip_cols; ++j, in_c += c_.col_stride) f(address(i, j), in_c, j < cols);
   }
 
@@ -140,8 +144,9 @@ template <class T, int Rows>
 class TmaEpilogue {
   using Words = typename Box<T>::Words;
   static constexpr int box_words = sizeof(Words) / 4;
-  static constexpr int boxes = Rows / Box<T>::rows;
+  static constexpr int boxes = static_cast<int>(ceil_div(Rows, Box<T>::rows));
   static constexpr int held_boxes = std::min(boxes, 4);
+  static constexpr int first_held = boxes - held_boxes;
   static constexpr int buffers = 2;
 
  public:
@@ -153,15 +158,22 @@ class TmaEpilogue {
         epilogue_(call.alpha, call.beta),
         buffers_(scratch + warp_index() * buffers * Box<T>::bytes) {}
 
-  /// Stores the held boxes of the previous strip.
-  __device__ __forceinline__ void flush() {
-    if (held_at_.x < 0) return;
+  /// Stores the next held box of the previous strip, if one is left.
+  __device__ __forceinline__ void store_next() {
+    if (next_ == boxes) return;
+    await_buffers<1>();
+    const Box<T> own = box(held_at_, next_);
 #pragma unroll
-    for (int index = boxes - held_boxes; index < boxes; ++index) {
-      index == boxes - held_boxes ? await_buffers<0>() : await_buffers<1>();
-      send(box(held_at_, index), held_[index - (boxes - held_boxes)]);
+    for (int at = 0; at < held_boxes; ++at) {
+      if (selects(next_, first_held + at)) own.template exchange<false>(held_[at]);
     }
-    held_at_.x = -1;
+    own.send();
+    ++next_;
+  }
+
+  __device__ __forceinline__ void flush() {
+#pragma unroll 1
+    while (next_ < boxes) store_next();
   }
 
   /// Starts to load C. It is called between flush and take, while the strip's last products run.
@@ -175,20 +187,20 @@ class TmaEpilogue {
   __device__ __forceinline__ void take(const Wide<T> (&sums)[Rows / 2], TensorCoord coord) {
 #pragma unroll
     for (int index = 0; index < boxes; ++index) {
-      const bool is_held = index >= boxes - held_boxes;
-      Words& words = held_[is_held ? index - (boxes - held_boxes) : 0];
-      const Wide<T>* own = &sums[index * Box<T>::rows / 2];
+      Words& words = held_[std::max(index - first_held, 0)];
+      const Box<T> own = box(coord, index);
       if (epilogue_.reads_output()) {
         index + 1 < boxes ? cp_async_wait<1>() : cp_async_wait<0>();
         __syncwarp();
-        box(coord, index).template exchange<true>(words);
-        apply_epilogue<true>(words, own);
+        own.template exchange<true>(words);
+        apply_epilogue<true>(words, &sums[row_of(index) / 2]);
       } else {
-        apply_epilogue<false>(words, own);
+        apply_epilogue<false>(words, &sums[row_of(index) / 2]);
       }
-      if (!is_held) {
+      if (index < first_held) {
         await_buffers<1>();
-        send(box(coord, index), words);
+        own.template exchange<false>(words);
+        own.send();
       }
       if (index + buffers < boxes && epilogue_.reads_output()) {
         await_buffers<0>();
@@ -196,12 +208,16 @@ class TmaEpilogue {
       }
     }
     held_at_ = coord;
+    next_ = first_held;
   }
 
  private:
+  // The last box may overlap the one before. Both are held, so they read the same C and write the same results.
+  static constexpr int row_of(int index) { return std::min(index * Box<T>::rows, Rows - Box<T>::rows); }
+  static_assert(Rows % Box<T>::rows == 0 || first_held == 0);
+
   [[nodiscard]] __device__ Box<T> box(TensorCoord strip, int index) const {
-    return {
-        c_, map_, {strip.x + index * Box<T>::rows, strip.y, strip.layer}, buffers_ + index % buffers * Box<T>::bytes};
+    return {c_, map_, {strip.x + row_of(index), strip.y, strip.layer}, buffers_ + index % buffers * Box<T>::bytes};
   }
 
   // Waits until all but the latest `Busy` boxes have left their buffers.
@@ -209,11 +225,6 @@ class TmaEpilogue {
   static __device__ __forceinline__ void await_buffers() {
     if (lane_index() == 0) tma_store_wait<Busy>();
     __syncwarp();
-  }
-
-  static __device__ __forceinline__ void send(const Box<T>& box, Words& words) {
-    box.template exchange<false>(words);
-    box.send();
   }
 
   template <bool Reads>
@@ -242,7 +253,8 @@ class TmaEpilogue {
   Epilogue<T> epilogue_;
   SharedAddress buffers_;
   Words held_[held_boxes] = {};
-  TensorCoord held_at_{-1, 0, 0};
+  TensorCoord held_at_{};
+  int next_ = boxes;
 };
 
 }  // namespace heddle::detail::gpu::sm90

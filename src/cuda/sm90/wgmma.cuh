@@ -68,19 +68,23 @@ __device__ void fence_operands(Sum (&sums)[Count]) {
 // clang-format off
 #define HEDDLE_8(c, i) \
   c(d[i]), c(d[i + 1]), c(d[i + 2]), c(d[i + 3]), c(d[i + 4]), c(d[i + 5]), c(d[i + 6]), c(d[i + 7])
-#define HEDDLE_32(c, i) HEDDLE_8(c, i), HEDDLE_8(c, i + 8), HEDDLE_8(c, i + 16), HEDDLE_8(c, i + 24)
+#define HEDDLE_16(c, i) HEDDLE_8(c, i), HEDDLE_8(c, i + 8)
+#define HEDDLE_32(c, i) HEDDLE_16(c, i), HEDDLE_16(c, i + 16)
 #define HEDDLE_NAMES_32 \
   "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, " \
   "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
-#define HEDDLE_NAMES_64 HEDDLE_NAMES_32 ", " \
-  "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
-  "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define HEDDLE_NAMES_96 HEDDLE_NAMES_64 ", " \
-  "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, " \
-  "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
-#define HEDDLE_NAMES_128 HEDDLE_NAMES_96 ", " \
-  "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, " \
-  "%112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
+#define HEDDLE_NAMES_48 HEDDLE_NAMES_32 \
+  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
+#define HEDDLE_NAMES_64 HEDDLE_NAMES_48 \
+  ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define HEDDLE_NAMES_80 HEDDLE_NAMES_64 \
+  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79"
+#define HEDDLE_NAMES_96 HEDDLE_NAMES_80 \
+  ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
+#define HEDDLE_NAMES_112 HEDDLE_NAMES_96 \
+  ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111"
+#define HEDDLE_NAMES_128 HEDDLE_NAMES_112 \
+  ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
 #define HEDDLE_ONE_WGMMA(shape, sums, inputs, flag, rest, ...) \
   asm volatile("{ .reg .pred add; setp.ne.b32 add, " flag ", 0;\n" \
                "wgmma.mma_async.sync.aligned." shape " {" sums "}, " inputs ", add" rest "; }" : __VA_ARGS__ \
@@ -92,13 +96,23 @@ __device__ void fence_operands(Sum (&sums)[Count]) {
                "r"(__float_as_uint(left[2])), "r"(__float_as_uint(left[3])), "l"(right), "r"(int{add}))
 #define HEDDLE_WGMMA(types, c, rest) \
   if constexpr (Count == 32) { \
-    HEDDLE_ONE_WGMMA("m64n64" types, HEDDLE_NAMES_32, "%32, %33", "%34", rest("%35, %36"), HEDDLE_32(c, 0)); \
+    HEDDLE_ONE_WGMMA("m64n64" types, HEDDLE_NAMES_32, "%32, %33", "%34", rest("%35, %36"), \
+                     HEDDLE_32(c, 0)); \
+  } else if constexpr (Count == 48) { \
+    HEDDLE_ONE_WGMMA("m64n96" types, HEDDLE_NAMES_48, "%48, %49", "%50", rest("%51, %52"), \
+                     HEDDLE_32(c, 0), HEDDLE_16(c, 32)); \
   } else if constexpr (Count == 64) { \
     HEDDLE_ONE_WGMMA("m64n128" types, HEDDLE_NAMES_64, "%64, %65", "%66", rest("%67, %68"), \
                      HEDDLE_32(c, 0), HEDDLE_32(c, 32)); \
+  } else if constexpr (Count == 80) { \
+    HEDDLE_ONE_WGMMA("m64n160" types, HEDDLE_NAMES_80, "%80, %81", "%82", rest("%83, %84"), \
+                     HEDDLE_32(c, 0), HEDDLE_32(c, 32), HEDDLE_16(c, 64)); \
   } else if constexpr (Count == 96) { \
     HEDDLE_ONE_WGMMA("m64n192" types, HEDDLE_NAMES_96, "%96, %97", "%98", rest("%99, %100"), \
                      HEDDLE_32(c, 0), HEDDLE_32(c, 32), HEDDLE_32(c, 64)); \
+  } else if constexpr (Count == 112) { \
+    HEDDLE_ONE_WGMMA("m64n224" types, HEDDLE_NAMES_112, "%112, %113", "%114", rest("%115, %116"), \
+                     HEDDLE_32(c, 0), HEDDLE_32(c, 32), HEDDLE_32(c, 64), HEDDLE_16(c, 96)); \
   } else { \
     HEDDLE_ONE_WGMMA("m64n256" types, HEDDLE_NAMES_128, "%128, %129", "%130", rest("%131, %132"), \
                      HEDDLE_32(c, 0), HEDDLE_32(c, 32), HEDDLE_32(c, 64), HEDDLE_32(c, 96)); \
@@ -141,10 +155,14 @@ __device__ __forceinline__ void wgmma_tf32(float (&d)[Count], const float (&left
 }
 
 #undef HEDDLE_8
+#undef HEDDLE_16
 #undef HEDDLE_32
 #undef HEDDLE_NAMES_32
+#undef HEDDLE_NAMES_48
 #undef HEDDLE_NAMES_64
+#undef HEDDLE_NAMES_80
 #undef HEDDLE_NAMES_96
+#undef HEDDLE_NAMES_112
 #undef HEDDLE_NAMES_128
 #undef HEDDLE_ONE_WGMMA
 #undef HEDDLE_HELD_WGMMA
