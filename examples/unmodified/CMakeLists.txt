@@ -32,9 +32,17 @@ endfunction()
 
 foreach(name pdgemm mixed_work)
   add_executable(${name} ${name}.f90)
-  target_link_libraries(${name} PRIVATE ${HEDDLE_SYSTEM_LAPACK} ${HEDDLE_SYSTEM_BLAS} MPI::MPI_Fortran OpenMP::OpenMP_Fortran)
+  target_link_libraries(${name} PRIVATE ${HEDDLE_SYSTEM_LAPACK} ${HEDDLE_SYSTEM_BLAS} OpenMP::OpenMP_Fortran)
 endforeach()
 target_link_libraries(pdgemm PRIVATE ${HEDDLE_SCALAPACK})
+target_link_libraries(mixed_work PRIVATE MPI::MPI_Fortran)
+
+set(HEDDLE_COSMA "" CACHE PATH "A conda environment with cosma-scalapack, to test with")
+if(HEDDLE_COSMA)
+  add_executable(pdgemm_cosma pdgemm.f90)
+  target_link_libraries(pdgemm_cosma PRIVATE ${HEDDLE_COSMA}/lib/libcosma_pxgemm.so ${HEDDLE_COSMA}/lib/libscalapack.so
+                                             ${HEDDLE_COSMA}/lib/libstdc++.so.6 OpenMP::OpenMP_Fortran)
+endif()
 
 # There are three products. Each has a first panel and the rest gathered, or else ten panels of 32, or three of 128.
 # The last rank's local rank gives it the second device.

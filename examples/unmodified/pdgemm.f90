@@ -1,29 +1,31 @@
 ! Multiplies two matrices that are spread over all the ranks, with ScaLAPACK, and checks the result. It knows nothing of
 ! heddle.
-! usage: pdgemm [SIZE [BLOCK_SIZE]]
+! usage: pdgemm [SIZE [BLOCK_SIZE [PRODUCTS]]]
 program distributed_product
-  use mpi
+  use, intrinsic :: iso_fortran_env, only: int64
   implicit none
-  integer, parameter :: dp = kind(1d0), repeats = 3
+  integer, parameter :: dp = kind(1d0)
   integer, external :: numroc, indxl2g
-  integer :: n, block, ranks, rank, grid(2), row, col, context, rows, cols, i, j, ierror, layout(9)
-  real(dp), allocatable :: a(:, :), b(:, :), c(:, :)
-  real(dp) :: seconds(repeats), worst
+  integer :: n, block, ranks, rank, grid(2), row, col, context, rows, cols, i, j, ierror, layout(9), unused(2)
+  real(dp), allocatable :: a(:, :), b(:, :), c(:, :), seconds(:)
+  real(dp) :: worst
 
-  call mpi_init(ierror)
   call blacs_pinfo(rank, ranks)
   n = argument(1, 4096)
   block = argument(2, 1024)
-  grid = 0
-  call mpi_dims_create(ranks, 2, grid, ierror)
+  allocate (seconds(argument(3, 3)))
+  ! The grid is as square as it can be.
+  grid(1) = maxval([(i, i=1, ranks)], mask=[(modulo(ranks, i) == 0 .and. i*i <= ranks, i=1, ranks)])
+  grid(2) = ranks/grid(1)
   call blacs_get(-1, 0, context)
-  call blacs_gridinit(context, 'R', grid(2), grid(1))
+  call blacs_gridinit(context, 'R', grid(1), grid(2))
   call blacs_gridinfo(context, grid(1), grid(2), row, col)
   rows = numroc(n, block, row, 0, grid(1))
   cols = numroc(n, block, col, 0, grid(2))
   call descinit(layout, n, n, block, block, 0, 0, context, max(1, rows), ierror)
 
   allocate (a(rows, cols), b(rows, cols), c(rows, cols))
+  !$omp parallel do private(i)
   do j = 1, cols
     do i = 1, rows
       a(i, j) = element(whole_row(i), whole_col(j), 1)
@@ -31,26 +33,25 @@ program distributed_product
     end do
   end do
 
-  do i = 1, repeats
+  do i = 1, size(seconds)
     c = huge(c)
-    call mpi_barrier(mpi_comm_world, ierror)
-    seconds(i) = mpi_wtime()
+    seconds(i) = common_time()
     call pdgemm('N', 'N', n, n, n, 1.0_dp, a, 1, 1, layout, b, 1, 1, layout, 0.0_dp, c, 1, 1, layout)
-    call mpi_barrier(mpi_comm_world, ierror)
-    seconds(i) = mpi_wtime() - seconds(i)
+    seconds(i) = common_time() - seconds(i)
   end do
 
   worst = 0
   do i = 1, merge(200, 0, rows*cols > 0)
     worst = max(worst, share_of_bound(1 + modulo(i*7919, rows), 1 + modulo(i*104729, cols)))
   end do
-  call mpi_allreduce(mpi_in_place, worst, 1, mpi_double_precision, mpi_max, mpi_comm_world, ierror)
-  ! Of three times, the median is what is left.
-  if (rank == 0) print '(i0, a, i0, a, i0, a, i0, a, f0.1, a, es8.2, a)', n, ' in blocks of ', block, ' on ', grid(1), &
-    'x', grid(2), ' ranks: ', 2e-9_dp*real(n, dp)**3/(sum(seconds) - minval(seconds) - maxval(seconds)), &
-    ' GFLOP/s; the worst error is ', worst, ' of its bound'
+  call dgamx2d(context, 'All', ' ', 1, 1, worst, 1, unused(1), unused(2), -1, -1, -1)
+  if (rank == 0) then
+    print '(i0, a, i0, a, i0, a, i0, a, f0.1, a, es8.2, a)', n, ' in blocks of ', block, ' on ', grid(1), 'x', grid(2), &
+      ' ranks: ', 2e-9_dp*real(n, dp)**3/median(seconds), ' GFLOP/s; the worst error is ', worst, ' of its bound'
+    print '(a, *(1x, f0.3))', 'seconds:', seconds
+  end if
   call blacs_gridexit(context)
-  call mpi_finalize(ierror)
+  call blacs_exit(0)
   if (worst > 1) error stop 'WRONG'
 
 contains
@@ -61,6 +62,20 @@ contains
     argument = default
     call get_command_argument(position, text)
     if (text /= '') read (text, *) argument
+  end function
+
+  ! Waits for all the ranks, and reads the clock.
+  real(dp) function common_time()
+    integer(int64) :: ticks, rate
+    call blacs_barrier(context, 'All')
+    call system_clock(ticks, rate)
+    common_time = real(ticks, dp)/real(rate, dp)
+  end function
+
+  real(dp) function median(values)
+    real(dp), intent(in) :: values(:)
+    integer :: l
+    median = minval(values, mask=[(2*count(values <= values(l)) > size(values), l=1, size(values))])
   end function
 
   integer function whole_row(local)

@@ -176,51 +176,74 @@ SETS = {
 
 
 def measure(program: str, n: int, enables: bool) -> None:
-    """Prints the median time of some calls after a first, and then the last result's error. Each waits for a line."""
+    """For each line of input, prints the median and the total time of a round of calls; and last, a result's error."""
     library, name = program.split(".")
     work = HOST_WORK[library](name, n) if library in HOST_WORK else gpu_work(library, name, n)
     if enables:
         module("heddle").enable()
     print("ready", flush=True)
-    sys.stdin.readline()
     seconds: list[float] = []
-    while len(seconds) < 2 or sum(seconds[1:]) < 0.5:
-        start = time.perf_counter()
-        result = work.call()
-        if library == "torch":
-            module("torch").cuda.synchronize()
-        elif library not in HOST_WORK:
-            float(result[0, 0])  # Reading an element waits for the GPU.
-        seconds.append(time.perf_counter() - start)
-    print(statistics.median(seconds[1:]), flush=True)
-    sys.stdin.readline()
-    print(work.error(result), flush=True)
+    for line in sys.stdin:
+        seconds.clear()
+        while not seconds or sum(seconds) < float(line):
+            start = time.perf_counter()
+            result = work.call()
+            if library == "torch":
+                module("torch").cuda.synchronize()
+            elif library not in HOST_WORK:
+                float(result[0, 0])  # Reading an element waits for the GPU.
+            seconds.append(time.perf_counter() - start)
+        print(statistics.median(seconds), sum(seconds), flush=True)
+    if seconds:
+        print(work.error(result), flush=True)
 
 
-def measurements(commands: list[list[str]]) -> list[tuple[float, float]]:
-    """Each one's time and error. They prepare and check together, but are timed in turn while the others sleep."""
-    # JAX would take most of the GPU's memory.
-    environment = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
-    runs: list[Any] = [
-        subprocess.Popen(words, stdin=PIPE, stdout=PIPE, bufsize=0, env=environment) for words in commands
-    ]
+class Run:
+    """One program in a process of its own, which sleeps between its rounds."""
 
-    def answer(run: Any) -> bytes:
-        return bytes(run.stdout.readline()) or sys.exit(f"{' '.join(run.args)} failed")
+    def __init__(self, words: list[str]) -> None:
+        # JAX would take most of the GPU's memory.
+        environment = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+        self.process: Any = subprocess.Popen(words, stdin=PIPE, stdout=PIPE, bufsize=0, env=environment)
+        self.medians: list[float] = []
+        self.elapsed = 0.0
 
-    for run in runs:
-        answer(run)
-    seconds = []
-    for run in runs:
-        time.sleep(0.3)  # A BLAS's threads spin for a while after their last call.
-        run.stdin.write(b"\n")
-        seconds.append(float(answer(run)))
-    for run in runs:
-        run.stdin.close()
-    errors = [float(answer(run)) for run in runs]
-    for run in runs:
-        run.wait()
-    return list(zip(seconds, errors, strict=True))
+    def answer(self) -> list[bytes]:
+        return bytes(self.process.stdout.readline()).split() or sys.exit(f"{' '.join(self.process.args)} failed")
+
+    def call_for(self, seconds: float) -> list[float]:
+        self.process.stdin.write(f"{seconds}\n".encode())
+        return [float(word) for word in self.answer()]
+
+    def take_round(self, seconds: float) -> None:
+        time.sleep(0.15)  # Another BLAS's threads spin for a while after their last call.
+        if not self.medians:
+            self.call_for(0)
+        median, total = self.call_for(seconds)
+        self.medians.append(median)
+        self.elapsed += total
+
+    def result(self) -> tuple[float, float]:
+        """Its time and error, once its input is closed."""
+        error = float(self.answer()[0])
+        self.process.wait()
+        return statistics.median(self.medians), error
+
+
+def measurements(commands: dict[str, list[list[str]]]) -> dict[str, list[tuple[float, float]]]:
+    """Each run's time and error. All prepare and check together, but only one is timed at once."""
+    runs = {name: [Run(words) for words in each] for name, each in commands.items()}
+    everyone = [run for each in runs.values() for run in each]
+    for run in everyone:
+        run.answer()
+    for name, each in runs.items():
+        # A GPU needs a long round to settle at its power limit. On the host, short ones in turn share its drifts.
+        while unfinished := [run for run in each if run.elapsed < 0.5]:
+            for run in unfinished:
+                run.take_round(0.5 if name in SETS["gpu"] else 0.1)
+    for run in everyone:
+        run.process.stdin.close()
+    return {name: [run.result() for run in each] for name, each in runs.items()}
 
 
 def compare(programs: str, divisor: int, options: list[str]) -> bool:
@@ -232,11 +255,17 @@ def compare(programs: str, divisor: int, options: list[str]) -> bool:
     options = [option for option in options if option != "--enable"]
     print("program,size,plain_seconds,heddle_seconds,ratio,plain_error,heddle_error,verified,enable_seconds")
     ratios, all_right = [], True
-    for name in names:
+
+    def commands(name: str) -> list[list[str]]:
+        own = [sys.executable, __file__, "--measure", name, str(sizes[name] // divisor)]
+        return [own, ["heddle", "run", *options, "--", *own]] + [[*own, "--enable"]] * enables
+
+    # Preparing and checking take longest, so several programs do that at once: one for each 32 GiB of the host.
+    together = max(1, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 35)
+    groups = ({name: commands(name) for name in names[at : at + together]} for at in range(0, len(names), together))
+    results = (result for group in groups for result in measurements(group).items())
+    for name, ((plain, plain_error), (seconds, error), *enabled) in results:
         n = sizes[name] // divisor
-        own = [sys.executable, __file__, "--measure", name, str(n)]
-        commands = [own, ["heddle", "run", *options, "--", *own]] + [[*own, "--enable"]] * enables
-        (plain, plain_error), (seconds, error), *enabled = measurements(commands)
         # n epsilons is the order of each backward error's bound.
         is_right = error <= n and all(other <= n for _, other in enabled)
         ratios.append(plain / seconds)

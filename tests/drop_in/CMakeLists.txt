@@ -141,7 +141,6 @@ if(TARGET pdgemm)
   heddle_mpi_test(pblas "heddle.3.: zgemm +check:1 " -n 2 ${client} : -n 2 ${run} ${client})
   heddle_mpi_test(pblas_in_little_memory "heddle.3.: zgemm +check:1 " -n 4 env HEDDLE_MEMORY_LIMIT=200K ${run} ${client})
 
-  set(HEDDLE_COSMA "" CACHE PATH "A conda environment with cosma-scalapack, to test with")
   if(HEDDLE_COSMA)
     add_executable(heddle_cosma_client)
     target_link_libraries(heddle_cosma_client PRIVATE heddle_pblas_calls ${HEDDLE_COSMA}/lib/libscalapack.so
