@@ -71,7 +71,8 @@ TEST_P(EveryPlan, IsRightWhenFewBlocksTakeManyLongTiles) {
   for (std::uint64_t seed = 0; seed < 6; ++seed) {
     SCOPED_TRACE(text("seed ", seed));
     RandomProduct product(GetParam(), math(), seed, seed < 2 ? deep : shallow);
-    EXPECT_GE(product.expect_plans_right(gpu, cuts_work).size(), 2U);
+    // The portable family has one plan for i32.
+    EXPECT_GE(product.expect_plans_right(gpu, cuts_work).size(), GetParam() == Type::i32 ? 1U : 2U);
   }
 }
 

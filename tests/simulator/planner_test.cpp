@@ -6,6 +6,7 @@
 #include <set>
 
 #include "gpu/family.hpp"
+#include "gpu/vendor/library.hpp"
 
 namespace heddle::detail::gpu {
 namespace {
@@ -87,6 +88,24 @@ TEST(EveryChip, LeavesLongPlainProductsToTheVendorAndKeepsShortOnes) {
   }
   EXPECT_EQ(chosen_with_vendor(chip_model("sm_999"), product(Type::f64, 4096, 4096, 4096)), "cublas");
   EXPECT_EQ(chosen_with_vendor(chip_model("sm_100"), product(Type::f64, 16384, 16384, 16384)), "cublas.modular");
+}
+
+TEST(EveryChip, EmulatesARank2kUpdateOnlyWhereThatBeatsTheVendor) {
+  const auto is_left = [](const char* architecture, Type type, Index n) {
+    alignas(vector_bytes) std::array<std::byte, 2 * vector_bytes> operands{};
+    Matmul call = product(type, n, n, n);
+    call.a.data = operands.data();
+    call.b = dense(&operands[vector_bytes], type, n, n).transposed();
+    call.c.band.above = 0;
+    call.c.structure = Structure::symmetric;
+    const ChipModel& chip = chip_model(architecture);
+    return vendor::takes_rank2k(call, {&chip, 132, 0, &chip});
+  };
+  EXPECT_TRUE(is_left("sm_90", Type::f64, 3072));
+  EXPECT_FALSE(is_left("sm_90", Type::f64, 6144));
+  EXPECT_FALSE(is_left("sm_90", Type::c64, 2048));
+  EXPECT_FALSE(is_left("sm_90", Type::f32, 2048));
+  EXPECT_FALSE(is_left("sm_89", Type::f64, 2048));
 }
 
 TEST(EveryChip, EmulatesWhatItsInterposerTakes) {
