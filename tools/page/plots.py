@@ -4,18 +4,19 @@ import importlib
 from pathlib import Path
 from typing import Any
 
+from printed import ratios_of
 from records import Row, Run
 from tables import TYPES, streamed
 
 # Imported by name, so that checking the types needs no Matplotlib.
 pyplot: Any = importlib.import_module("matplotlib.pyplot")
 
-OWN, PEER, CEILING = "#0072b2", "#d55e00", "#666666"
+OWN, PEER, THIRD, FOURTH, CEILING = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#666666"
 # The H100 SXM's nominal dense rates in TFLOP/s or TOP/s, and its memory's in TB/s.
 PLAIN, HALVES, BYTES, MEMORY = 67, 989, 1979, 3.35
 CEILINGS: dict[str, dict[str, float]] = {
     "f32": {"FP32 peak": PLAIN, "FP16 peak, over 3 products": HALVES / 3},
-    "f64": {"FP64 peak": PLAIN, "INT8 peak, over 15 products": BYTES / 15},
+    "f64": {"FP64 peak": PLAIN, "INT8 peak, over 14 products": BYTES / 14},
     "f16": {"FP16 peak": HALVES},
     "i8": {"INT8 peak": BYTES},
 }
@@ -64,6 +65,34 @@ def shapes(run: Run) -> None:
     pyplot.gcf().supylabel("heddle's rate over cuBLAS's")
 
 
+def solvers(run: Run) -> None:
+    styles = {"f32": (OWN, "o"), "f64": (THIRD, "s"), "c64": (FOURTH, "^")}
+    for axes, routine in zip(panels(1, 3, 3.4, sharey=True), ("potrf", "getrf", "geqrf"), strict=True):
+        rows = run.rows("solvers", routine=routine)
+        for kind in dict.fromkeys(row["type"] for row in rows):
+            sizes, ratios = zip(*((row.number("n"), row.ratio) for row in rows if row["type"] == kind), strict=True)
+            axes.plot(sizes, ratios, color=styles[kind][0], marker=styles[kind][1], label=kind)
+        axes.axhline(1, color=PEER, label="cuSOLVER")
+        axes.set_xscale("log", base=2)
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.set(title=routine, xlabel="n")
+        axes.legend(frameon=False, loc="upper left")
+    pyplot.gcf().supylabel("heddle's rate over cuSOLVER's")
+
+
+def programs(run: Run) -> None:
+    ticks = (1, 2, 4, 8, 16, 32)
+    titles = {"host 1": "host arrays, against 16 cores", "gpu 1": "GPU arrays, against NVIDIA's libraries"}
+    for axes, (label, title) in zip(panels(1, 2, 4.2, sharex=True), titles.items(), strict=True):
+        ratios = ratios_of(run, label)
+        bars = axes.barh(list(ratios), [ratio - 1 for ratio in ratios.values()], left=1, color=OWN)
+        axes.bar_label(bars, [f"{ratio:.1f}x" for ratio in ratios.values()], padding=3)
+        axes.invert_yaxis()
+        axes.set(title=title, xscale="log", xlabel="speed-up under heddle run", xlim=(1, 80))
+        axes.set_xticks(ticks, [f"{tick}x" for tick in ticks])
+        axes.minorticks_off()
+
+
 def calls(run: Run) -> None:
     titles = {"false": "one wait after 4096 calls", "true": "a wait after each call"}
     for axes, (each, title) in zip(panels(1, 2, 3.4, sharey=True), titles.items(), strict=True):
@@ -89,7 +118,7 @@ def bandwidth(run: Run) -> None:
 def draw(run: Run, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     pyplot.rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
-    for plot in (products, shapes, calls, bandwidth):
+    for plot in (products, shapes, solvers, programs, calls, bandwidth):
         plot(run)
         pyplot.savefig(folder / f"{plot.__name__}.png", dpi=100, metadata={"Software": None})
         pyplot.close()

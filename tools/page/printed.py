@@ -44,74 +44,65 @@ def programs(run: Run) -> str:
         return [name, f"{figure(before)} {unit}", f"{figure(after)} {unit}", times(before / after)]
 
     rows = []
-    for library in ("NumPy", "Torch", "CuPy"):
-        before, after = (f"{library.lower()} {side}" for side in ("without", "with"))
-        version, kind = run.printed("arrays", after, r"\w+ (\S+ float\d+)").split()
-        name = f"{library.replace('Torch', 'PyTorch')} {version.split('+')[0]}, {kind} `a @ b` at 8192"
-        rows.append(
-            faster(name, *(float(run.printed("arrays", side, r"([\d.]+) TFLOP/s")) for side in (before, after)))
-        )
     for size in (2048, 8192):
         rates = (dgemm_rate(run, "nvblas", label, size) / 1000 for label in ("nvblas", "with"))
         rows.append(faster(f"C, `dgemm_` on `malloc` memory at {size}, against NVBLAS", *rates))
-    rows.append(shorter("PyTorch, a training step of three layers of 2048", "arrays", "train ", "ms", "a step"))
+    rows.append(shorter("PyTorch, a training step of three layers of 2048", "training", "train ", "ms", "a step"))
     rows.append(shorter("Fortran, 4 ranks of 4 threads, with start-up", "mpi", "", "s", "of wall time"))
     return table(["program", "without heddle", "under `heddle run`", "ratio"], rows)
 
 
-def timed_programs(run: Run, label: str) -> dict[str, dict[str, str]]:
-    lines = (row["line"] for row in run.rows("programs", label=label) if row["line"].count(",") > 1)
+def timed_programs(run: Run, label: str, job: str = "programs") -> dict[str, dict[str, str]]:
+    lines = (row["line"] for row in run.rows(job, label=label) if row["line"].count(",") > 1)
     return {row["program"]: row for row in csv.DictReader(lines)}
 
 
-def whole_calls(run: Run, label: str, smaller: str = "") -> str:
-    rows = timed_programs(run, label)
-    enabled = {name: row for name, row in rows.items() if row["enable_seconds"]}
-    ratios = {
-        "ratio": {name: float(row["ratio"]) for name, row in rows.items()},
-        "by `heddle.enable()`": {
-            name: float(row["plain_seconds"]) / float(row["enable_seconds"]) for name, row in enabled.items()
-        },
-    }
-    if smaller:
-        ratios["at an eighth of the size"] = {
-            name: float(row["ratio"]) for name, row in timed_programs(run, smaller).items()
-        }
+def ratios_of(run: Run, label: str) -> dict[str, float]:
+    return {name: float(row["ratio"]) for name, row in timed_programs(run, label).items()}
 
-    def cells(name: str) -> list[str]:
-        before, after = (duration(float(rows[name][f"{side}_seconds"])) for side in ("plain", "heddle"))
-        return [
-            name,
-            rows[name]["size"],
-            before,
-            after,
-            *(times(each[name]) if name in each else "" for each in ratios.values()),
-        ]
+
+def whole_calls(run: Run, label: str, more_ratios: dict[str, str]) -> str:
+    """`more_ratios` has a label for each further column."""
+    ratios = {title: ratios_of(run, each) for title, each in {"ratio": label, **more_ratios}.items()}
+
+    def cells(name: str, row: dict[str, str]) -> list[str]:
+        before, after = (duration(float(row[f"{side}_seconds"])) for side in ("plain", "heddle"))
+        return [name, row["size"], before, after, *(times(each[name]) for each in ratios.values())]
 
     means = [times(geometric_mean(each.values())) for each in ratios.values()]
+    rows = [cells(name, row) for name, row in timed_programs(run, label).items()]
     header = ["program", "size", "without heddle", "under `heddle run`", *ratios]
-    return table(header, [*map(cells, rows), ["geometric mean", "", "", "", *means]])
+    return table(header, [*rows, ["geometric mean", "", "", "", *means]])
 
 
 def host_programs(run: Run) -> str:
-    return whole_calls(run, "host 1", "host 8")
+    return whole_calls(run, "host 1", {"at an eighth of the size": "host 8"})
 
 
 def gpu_programs(run: Run) -> str:
-    return whole_calls(run, "gpu 1")
+    return whole_calls(run, "gpu 1", {})
+
+
+def enabled(run: Run) -> str:
+    return "; ".join(
+        f"{name} takes {duration(float(row['enable_seconds']))}, against {duration(float(row['heddle_seconds']))}"
+        for name, row in timed_programs(run, "both", "enabled").items()
+    )
 
 
 def losses(run: Run) -> str:
-    before, after = (run.printed("arrays", f"train {side}", r"to ([\d.]+),") for side in ("without", "with"))
+    before, after = (run.printed("training", f"train {side}", r"to ([\d.]+),") for side in ("without", "with"))
     return f"{before} without heddle, and {after} with it"
 
 
-def scalapack(run: Run) -> str:
-    names = {"without": "plain ScaLAPACK", "cpu": "`--device cpu --panel 1024`"}
-    names |= {panel: f"`--panel {panel}`" for panel in ("256", "1024", "4096")}
-    rates = {name: float(run.printed("scalapack", label, r"([\d.]+) GFLOP/s")) for label, name in names.items()}
-    plain = rates[names["without"]]
-    return table(["way", "GFLOP/s", "ratio"], ([name, figure(x), times(x / plain)] for name, x in rates.items()))
+def cosma(run: Run) -> str:
+    seconds = [float(each) for each in run.printed("cosma", "with", "seconds: (.*)").split()]
+    in_dgemm = float(run.printed("cosma", "with", r"heddle\[0\]: dgemm +cuda\S* +\d+ +([\d.]+)")) / len(seconds)
+    rate = float(run.printed("cosma", "with", r"([\d.]+) GFLOP/s")) / 1000
+    return table(
+        ["TFLOP/s", "each product's seconds", "of those, the mean in `dgemm`"],
+        [[figure(rate), ", ".join(map(figure, seconds)), figure(in_dgemm)]],
+    )
 
 
 def staying(run: Run) -> str:

@@ -1,5 +1,6 @@
 """The page's tables of `heddle bench`. The template asks for each by its function's name."""
 
+from collections.abc import Callable
 from statistics import geometric_mean
 
 from markdown import duration, error, figure, kernel, rate, ratio, table, tera, times
@@ -33,6 +34,16 @@ def small_products(run: Run) -> str:
     return table(["size", *sizes], ([t, *(ratio(run.row("gemm", type=t, m=m)) for m in sizes)] for t in kinds))
 
 
+def own_products(run: Run) -> str:
+    sizes = ("4096", "8192")
+    rows = ([t, *(ratio(run.row("own_gemm", type=t, m=m)) for m in sizes)] for t in ("f16", "bf16", "i8"))
+    return table(["size", *sizes], rows)
+
+
+def prepared(run: Run) -> str:
+    return table(["type", "size", *contest_header()], ([r["type"], r["m"], *contest(r)] for r in run.rows("prepared")))
+
+
 def triangles(run: Run) -> str:
     rows = sorted(run.rows("triangles"), key=lambda r: r["type"])
     return table(["routine", "type", *contest_header()], ([r["routine"], r["type"], *contest(r)] for r in rows))
@@ -54,7 +65,7 @@ def structured(run: Run) -> str:
 
 
 def emulating_peer(run: Run) -> str:
-    rows = [r for r in run.rows("emulation") if r.number("m") > 4096]
+    rows = run.rows("emulating")
     header = ["type", "size", *contest_header("cuBLAS, emulating")]
     return table(header, ([r["type"], r["m"], *contest(r)] for r in rows))
 
@@ -78,16 +89,23 @@ def shapes(run: Run) -> str:
     return table(header, ([t, *cells("shapes", t), *cells("drawn", t)] for t in TYPES))
 
 
-def worst_shapes(run: Run) -> str:
-    def worst(*jobs: str) -> list[list[str]]:
-        rows = [r for job in jobs for r in run.rows(job) if r.number("seconds") >= LONG_SECONDS]
-        rows.sort(key=lambda r: r.ratio)
-        return [[r.shape, duration(r.number("seconds")), ratio(r)] for r in rows[:8]]
+def worst_rows(rows: list[Row], name: Callable[[Row], str]) -> list[list[str]]:
+    long = [r for r in rows if r["ratio"] and r.number("seconds") >= LONG_SECONDS]
+    return [[name(r), duration(r.number("seconds")), ratio(r)] for r in sorted(long, key=lambda r: r.ratio)[:8]]
 
+
+def worst(run: Run, jobs: list[str], name: Callable[[Row], str]) -> str:
+    sides = (worst_rows([r for job in jobs for r in run.rows(own + job)], name) for own in ("", "own_"))
     header = ["the worst by default", "time", "ratio", "by own kernels", "time", "ratio"]
-    return table(
-        header, (a + b for a, b in zip(worst("shapes", "drawn"), worst("own_shapes", "own_drawn"), strict=True))
-    )
+    return table(header, (a + b for a, b in zip(*sides, strict=True)))
+
+
+def worst_shapes(run: Run) -> str:
+    return worst(run, ["shapes", "drawn"], lambda r: r.shape)
+
+
+def worst_routines(run: Run) -> str:
+    return worst(run, ["routines"], lambda r: f"{r['routine']} {r['type']} {r['n']}")
 
 
 def standing_in(run: Run) -> str:
@@ -130,11 +148,6 @@ def stability(run: Run) -> str:
         return [first["routine"], first["type"], *both]
 
     return table(["routine", "type", *kinds], map(cells, run.rows("stability", data=kinds[0])))
-
-
-def own_level3(run: Run) -> str:
-    r = min(run.rows("own_level3"), key=lambda r: r.ratio if r["ratio"] else 1)
-    return f"{ratio(r)}, for `{r['routine']}` in `{r['type']}` at {r['n']}"
 
 
 def loop_name(r: Row) -> str:
