@@ -16,8 +16,17 @@ inline constexpr int strip_cols = 16;
 template <class T>
 struct Strip {
   static constexpr int run = complex_number<T> ? 1 : 2;
+  struct alignas(run * sizeof(T)) Run {
+    T items[run];
+  };
+
   int i0;
   int j0;
+
+  /// Whether every column of C starts at a multiple of `bytes`.
+  [[nodiscard]] static __device__ bool is_aligned(const Operand& c, std::size_t bytes = sizeof(Run)) {
+    return (reinterpret_cast<std::uintptr_t>(c.data) | c.col_stride * sizeof(T)) % bytes == 0;
+  }
 
   /// Where this thread's element number `e` belongs.
   [[nodiscard]] __device__ int row(int e) const { return i0 + lane_index() % 4 * run + row_step(e); }
@@ -43,6 +52,7 @@ struct Strip {
 /// Applies the epilogue to one thread's sums, and stores them to C.
 template <class T, int Count>
 class StripEpilogue {
+  using Run = typename Strip<T>::Run;
   static constexpr int run = Strip<T>::run;
 
  public:
@@ -54,10 +64,10 @@ class StripEpilogue {
 
   /// Leaves out the sums whose bit is set in `skipped`.
   __device__ __forceinline__ void operator()(const Wide<T> (&sums)[Count], std::uint64_t skipped) const {
-    if (!is_aligned_to(sizeof(Run)) || skipped != 0 || !strip_.lies_within(c_, Count))
+    if (!Strip<T>::is_aligned(c_) || skipped != 0 || !strip_.lies_within(c_, Count))
       return update_elements(sums, skipped);
     if constexpr (half_number<T>) {
-      if (is_aligned_to(vector_bytes))
+      if (Strip<T>::is_aligned(c_, vector_bytes))
         return epilogue_.reads_output() ? update_vectors<true>(sums) : update_vectors<false>(sums);
     }
     epilogue_.reads_output() ? update_runs<true>(sums) : update_runs<false>(sums);
@@ -67,15 +77,7 @@ class StripEpilogue {
   // A load cannot pass an earlier store, so C is read a batch at a time.
   static constexpr int batch = Count % (16 * run) == 0 ? 16 * run : 16;
 
-  struct alignas(run * sizeof(T)) Run {
-    T items[run];
-  };
-
   [[nodiscard]] __device__ T& element(int e) const { return columns_[Strip<T>::side(e)][Strip<T>::row_step(e)]; }
-
-  [[nodiscard]] __device__ bool is_aligned_to(std::size_t bytes) const {
-    return (reinterpret_cast<std::uintptr_t>(c_.data) | c_.col_stride * sizeof(T)) % bytes == 0;
-  }
 
   // Four lanes share a column. Its 16-bit runs would write half a sector at a time, so the lanes trade theirs.
   static constexpr int quad = 4;

@@ -10,6 +10,7 @@ namespace heddle::detail::gpu::sm90 {
 /// For `Count` elements in each thread. Whole warps call its members.
 template <class T, int Count>
 class HeldStrip {
+  using Run = typename Strip<T>::Run;
   static constexpr int run = Strip<T>::run;
   static constexpr int pieces = 4;
   static constexpr int piece_count = Count / pieces;
@@ -29,8 +30,7 @@ class HeldStrip {
 
   /// Starts on a strip, once the previous one is stored.
   __device__ __forceinline__ void prepare(const Operand& c, const Strip<T>& strip, bool reads_output) {
-    is_plain_ = (reinterpret_cast<std::uintptr_t>(c.data) | c.col_stride * sizeof(T)) % sizeof(Run) == 0 &&
-                strip.lies_within(c, Count);
+    is_plain_ = Strip<T>::is_aligned(c) && strip.lies_within(c, Count);
     if (!is_plain_) return;
     columns_[0] = &c.at<T>(strip.row(0), strip.col(0));
     columns_[1] = &c.at<T>(strip.row(0), strip.col(run));
@@ -53,10 +53,6 @@ class HeldStrip {
   }
 
  private:
-  struct alignas(run * sizeof(T)) Run {
-    T items[run];
-  };
-
   [[nodiscard]] __device__ Run& in_c(int e) const {
     return reinterpret_cast<Run&>(columns_[Strip<T>::side(e)][Strip<T>::row_step(e)]);
   }

@@ -80,7 +80,7 @@ __device__ inline void join_stream() {
   release_next_grid();
 }
 
-// A whole warp runs it. The shuffles tell the compiler that it stays uniform, which halves the time to fill a stage.
+// A whole warp runs it. The shuffles tell the compiler that it stays uniform, as the operands of TMA must be.
 template <class Consumer>
 __device__ void produce(const KernelParams<typename Consumer::Extra>& params, typename Consumer::Stages& ring) {
   const int cluster = params.cluster();

@@ -1,6 +1,5 @@
 /// An epilogue that stores a warp's strip of sums to C one TMA box at a time, through two buffers in shared memory. The
 /// boxes that fit in registers are held back, and stored one by one while the tensor cores work on the next tile.
-/// Loops stay rolled where they can, or the kernel would not fit the instruction cache.
 ///
 /// A box has a row of row_bytes for each column of the strip, swizzled as TMA's are.
 #pragma once
