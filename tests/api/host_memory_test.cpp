@@ -143,8 +143,9 @@ TEST_P(LargeHostMemory, Level3InSeveralBlocks) {
 TEST_P(HostStrips, ShareTheirPanelOfA) {
   handle().set_placement(Placement::gpu);
   const Shape shape{1100, 2100, on_gpu() ? 4200 : 520};
-  const std::array<ProductCase, 2> cases{
+  const std::array<ProductCase, 3> cases{
       {{Type::f64, shape, {.home = Home::pageable}, {'T', 1, 0, Home::pinned}, {.home = Home::pinned}, 2, 0},
+       {Type::f64, shape, {.home = Home::pinned}, {'N', 1, 0, Home::pinned}, {.home = Home::pageable}, 1, 0},
        {Type::c64, shape, {'C', 0, 0, Home::pinned}, {.home = Home::pageable}, {.home = Home::pageable}, 1, -1}}};
   for (const ProductCase& spec : cases) {
     Product product(handle(), spec);

@@ -68,11 +68,11 @@ TEST_P(EveryPlan, IsRightWhenFewBlocksTakeManyLongTiles) {
   const auto cuts_work = [](const Plan& plan) { return plan.split_k > 1 || plan.is_partial(); };
   const Plain deep{1024, 768, size_of(GetParam()) == 1 ? 16384 : 8192, 4};
   const Plain shallow{1024, 768, 192, 4};
+  const bool has_one_plan = GetParam() == Type::i32 && !gpu.target().chip.model->runs(Family::hopper);
   for (std::uint64_t seed = 0; seed < 6; ++seed) {
     SCOPED_TRACE(text("seed ", seed));
     RandomProduct product(GetParam(), math(), seed, seed < 2 ? deep : shallow);
-    // The portable family has one plan for i32.
-    EXPECT_GE(product.expect_plans_right(gpu, cuts_work).size(), GetParam() == Type::i32 ? 1U : 2U);
+    EXPECT_GE(product.expect_plans_right(gpu, cuts_work).size(), has_one_plan ? 1U : 2U);
   }
 }
 
