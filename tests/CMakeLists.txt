@@ -66,6 +66,7 @@ add_executable(
   unit/overlap_test.cpp
   unit/route_test.cpp
   unit/schedule_test.cpp
+  unit/service_thread_test.cpp
   unit/spare_memory_test.cpp
   unit/spectrum_test.cpp
   unit/split_test.cpp

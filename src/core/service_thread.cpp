@@ -37,12 +37,14 @@ void unbind_thread() {
 std::thread start_service_thread(const char* name, std::function<void()> body) try {
   const SignalsBlocked blocked;
   const DefaultFpModes modes;
-  return std::thread([name, body = std::move(body)] {
-    pthread_setname_np(pthread_self(), name);
+  std::thread thread([body = std::move(body)] {
     unbind_thread();
     prctl(PR_SET_TIMERSLACK, 1000);  // In nanoseconds. By default a sleep may overrun by 50 microseconds.
     body();
   });
+  // On a busy host, the thread may wait long for a core.
+  pthread_setname_np(thread.native_handle(), name);
+  return thread;
 } catch (const std::system_error& error) {
   fail(Status::out_of_memory, "no thread can be started: ", error.what());
 }
