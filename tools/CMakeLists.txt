@@ -1,5 +1,7 @@
 # The reference that the tests and `heddle bench --verify` judge results by.
-add_library(heddle_oracle STATIC oracle/array.cpp oracle/probe.cpp oracle/routines.cpp oracle/solvers.cpp oracle/verdict.cpp)
+add_library(heddle_oracle STATIC oracle/array.cpp oracle/probe.cpp oracle/routines.cpp oracle/rows.cpp oracle/solvers.cpp
+                                 oracle/verdict.cpp)
+heddle_source_option(-ffp-contract=off oracle/rows.cpp)
 heddle_target_defaults(heddle_oracle)
 target_include_directories(heddle_oracle PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(heddle_oracle PUBLIC OpenMP::OpenMP_CXX)

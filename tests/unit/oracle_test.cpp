@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "oracle/routines.hpp"
+#include "oracle/rows.hpp"
 
 namespace heddle::oracle {
 namespace {
@@ -42,6 +43,55 @@ TEST(Oracle, DemandsTheBitsThatEveryOrderGives) {
   EXPECT_FALSE(accepts<double>({0.1, 0, 0.2, 0}, 0.3));
   EXPECT_FALSE(accepts<float>({8492218, 1, 1, 1}, 8492220));
   EXPECT_TRUE(accepts<float>({0x1p24F, 1, 1, 2}, 0x1p24F + 2));
+}
+
+// The elements are integers of 53 bits times 2^exponent, so that 128 bits hold their dot product exactly.
+void expect_accurate_dot(Index k, int exponent, std::uint64_t seed) {
+  std::vector<double> x(k);
+  std::vector<double> y(k);
+  __int128 exact = 0;
+  Real size = 0;
+  for (Index l = 0; l < k; ++l) {
+    const Index a = static_cast<Index>(mix(seed + 2 * l)) >> 11;
+    const Index b = static_cast<Index>(mix(seed + 2 * l + 1)) >> 11;
+    x[l] = std::ldexp(a, exponent);
+    y[l] = std::ldexp(b, exponent);
+    exact += static_cast<__int128>(a) * b;
+    size += std::fabs(static_cast<Real>(a) * b);
+  }
+  const Sum sum = dot(Type::f64, Rows(matrix(x.data(), 1, k), {0}, k)[0], Rows(matrix(y.data(), 1, k), {0}, k)[0]);
+  const Real error = std::ldexp(sum.value.real(), -2 * exponent) - static_cast<Real>(exact);
+  // Long double rounds k terms and the exact value. Compensation leaves only two roundings of the result.
+  const bool is_compensated = k >= 8 && std::abs(exponent) < 390;
+  EXPECT_LE(std::fabs(error), is_compensated ? 0x1p-63L * std::fabs(static_cast<Real>(exact)) + k * k * 0x1p-106L * size
+                                             : (k + 1) * 0x1p-64L * size);
+  EXPECT_LE(std::fabs(std::ldexp(sum.sizes.real(), -2 * exponent) - size), (k + 1) * 0x1p-53L * size);
+}
+
+TEST(Oracle, SumsMoreFinelyThanDoubleOverItsWholeRange) {
+  for (const int exponent : {-1074, -600, -540, -380, -53, 0, 380, 460, 970}) {
+    for (const Index k : {1, 7, 8, 9, 63, 64, 65, 333, 5000}) {
+      SCOPED_TRACE(testing::Message() << "exponent " << exponent << ", k " << k);
+      expect_accurate_dot(k, exponent, mix(k + exponent));
+    }
+  }
+}
+
+TEST(Oracle, DemandsThoseBitsOfLongRowsToo) {
+  std::vector<double> sparse(200);
+  sparse[63] = 0.1;
+  sparse[192] = 0.2;
+  EXPECT_TRUE(accepts(sparse, 0.1 + 0.2));
+  EXPECT_FALSE(accepts(sparse, 0.3));
+  sparse[64] = 0x1p-70;
+  EXPECT_TRUE(accepts(sparse, 0.3));
+
+  std::vector<float> counts(200, 3);
+  counts[150] = 8492218;
+  EXPECT_TRUE(accepts(counts, 8492815.0F));
+  EXPECT_FALSE(accepts(counts, 8492816.0F));
+  counts[199] = 3.5;
+  EXPECT_TRUE(accepts(counts, 8492817.0F));
 }
 
 TEST(Oracle, JudgesThePartsOfAComplexNumberApart) {
