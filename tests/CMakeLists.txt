@@ -138,6 +138,7 @@ endif()
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME Manual.QuotesCodeThatRuns COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/manual/samples.py check
                                                 ${PROJECT_SOURCE_DIR})
+add_test(NAME GpuSuites.RunAndReportEveryTest COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/process/gpu_suites_test.py)
 add_test(NAME Manual.HasTheMeasuredFigures COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tools/page/make.py --check)
 
 if(HEDDLE_FORTRAN)
@@ -146,8 +147,7 @@ if(HEDDLE_FORTRAN)
   add_test(NAME Fortran.AgreesWithItsOwnArithmetic COMMAND heddle_fortran_test)
 endif()
 
-# These take all the GPU's memory, or watch how much is free, so nothing may run beside them.
-set(whole_gpu Repeatability.*/cuda:Merge.MemoryStaysFlat/cuda:Interop.HandlesTakeNoDeviceMemory/cuda:Interop.ACapturedCall*/cuda:Graph.CallsShare*/cuda:WholeGpu.*)
+include(cuda/Suites.cmake)
 set(discovery NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 foreach(tests heddle_tests heddle_unit_tests)
   heddle_target_defaults(${tests})
@@ -165,25 +165,6 @@ heddle_source_option(-O1 support/guarded.cpp support/random_program.cpp support/
 
 add_test(NAME Cpu.WithNoHostBlas COMMAND heddle_tests --gtest_filter=Edges.*:Range.*/cpu:Gemm.*/cpu:LargeGemm.Random*/cpu:Values.*/cpu:Netlib.*/cpu:LargeNetlib.Level2/cpu)
 set_tests_properties(Cpu.WithNoHostBlas PROPERTIES ENVIRONMENT HEDDLE_HOST_BLAS=none)
-
-if(HEDDLE_CUDA)
-  # GoogleTest lists the failures last.
-  set(all_skipped "PASSED  . 0 tests.*SKIPPED . [A-Za-z0-9_./]*.$")
-  function(heddle_gpu_test name settings program filter)
-    add_test(NAME Cuda.${name} COMMAND ${program} --gtest_filter=${filter})
-    set_tests_properties(Cuda.${name} PROPERTIES ENVIRONMENT "${settings}" SKIP_REGULAR_EXPRESSION "${all_skipped}" RUN_SERIAL ON)
-  endfunction()
-  set(emulations Accuracy.*/cuda:Invisible.*/cuda:SameBits.*/cuda:HostStrips.*/cuda)
-  set(portable HEDDLE_CHIP=sm_80 HEDDLE_VENDOR=off)
-  heddle_gpu_test(WithNoVendor HEDDLE_VENDOR=off heddle_tests */cuda)
-  heddle_gpu_test(WithVendorPreferred HEDDLE_KERNEL=cublas heddle_tests ${emulations}:Gemm.*/cuda:Graph.*/cuda:LargeNetlib.Level3/cuda)
-  heddle_gpu_test(WithPortableFamily "${portable}" heddle_tests */cuda)
-  heddle_gpu_test(EveryPortablePlan "${portable}" heddle_unit_tests EveryPlan.*)
-  heddle_gpu_test(WithPortableEmulationPreferred "${portable};HEDDLE_KERNEL=sm80.split,sm80.modular" heddle_tests ${emulations})
-  heddle_gpu_test(WithTriplePreferred HEDDLE_KERNEL=sm90.triple heddle_tests ${emulations})
-  heddle_gpu_test(WithPackedEmulationPreferred HEDDLE_KERNEL=sm90.split,sm90.modular,sm90.planes heddle_tests
-                  ${emulations}:Graph.*/cuda:LargeGemm.*/cuda:PreparedGemm.*/cuda:LargeNetlib.Level3/cuda:Repeatability.*/cuda)
-endif()
 
 add_test(NAME Hip.OnACheckDevice COMMAND heddle_tests --gtest_filter=Hip.*:Rocblas*.*:Merge.Hip*/check:HostMemory.TheRocblas*/check)
 set_tests_properties(Hip.OnACheckDevice PROPERTIES ENVIRONMENT HEDDLE_DEVICE=check)
