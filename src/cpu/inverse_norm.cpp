@@ -62,10 +62,11 @@ class Estimator {
  public:
   Estimator(const Operand& left, const Operand& right, int threads) : left_(left), right_(right), threads_(threads) {}
 
-  double estimate() {
+  double estimate(T* image) {
     const Index n = left_.rows;
     Vector x(n, T{1} / static_cast<Real>(n));
     double norm = apply(x);
+    std::ranges::copy(x, image);
     if (n == 1) return norm;
     // The gradient at x points to a column of the inverse whose norm may be larger.
     constexpr int most_columns = 4;
@@ -79,12 +80,16 @@ class Estimator {
       std::ranges::fill(x, T{});
       x[column] = 1;
       const double last = std::exchange(norm, apply(x));
+      std::ranges::copy(x, image);
       if (norm <= last || (is_real && signs_of(x) == signs)) break;
     }
     // This vector catches the known matrices on which that search stops far too low.
     for (Index i = 0; i < n; ++i)
       x[i] = static_cast<Real>(i % 2 == 0 ? 1 : -1) * (1 + static_cast<Real>(i) / static_cast<Real>(n - 1));
-    norm = std::max(norm, apply(x) / (1.5 * static_cast<double>(n)));
+    if (const double other = apply(x) / (1.5 * static_cast<double>(n)); other > norm) {
+      norm = other;
+      std::ranges::copy(x, image);
+    }
     return is_finite_ ? norm : INFINITY;
   }
 
@@ -116,11 +121,11 @@ class Estimator {
 
 }  // namespace
 
-double inverse_norm(const Operand& left, const Operand& right, int threads) {
+double inverse_norm(const Operand& left, const Operand& right, void* image, int threads) {
   double norm = 0;
   with_blas_type(left.type, [&]<class T>(T) {
     using Number = std::conditional_t<complex_number<T>, std::complex<RealOf<T>>, T>;
-    norm = Estimator<Number>(left, right, threads).estimate();
+    norm = Estimator<Number>(left, right, threads).estimate(static_cast<Number*>(image));
   });
   return norm;
 }

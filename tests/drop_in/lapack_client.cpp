@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <functional>
 #include <map>
+#include <numeric>
 #include <source_location>
 #include <string>
 #include <vector>
@@ -31,6 +32,7 @@ void scipy_dgesv_64_(const std::int64_t&, const std::int64_t&, double*, const st
 #else
 void dgecon_(Letter, Int, const double*, Int, const double&, double*, double*, int*, int*);
 void dpocon_(Letter, Int, const double*, Int, const double&, double*, double*, int*, int*);
+void zgecon_(Letter, Int, const Complex*, Int, const double&, double*, Complex*, double*, int*);
 void dsyevd_(Letter, Letter, Int, double*, Int, double*, double*, Int, int*, Int, int*);
 void dgesdd_(Letter, Int, Int, double*, Int, double*, double*, Int, double*, Int, double*, Int, int*, int*);
 int LAPACKE_dsygvd(int, int, char, char, int, double*, int, double*, int, double*);
@@ -228,18 +230,41 @@ void condition() {
       a[at] = i >= n || (*option == 'L' && i < j) || (*option == 'u' && i > j) ? NAN : element(i, j);
     }
     if (std::isinf(inverse_norm)) a[(ld + 1) * 1500] = 0;
-    Numbers work(4 * n);
+    Numbers work(4 * n, NAN);
     std::vector<int> integers(n);
     double reciprocal = NAN;
     int info = -7;
     routine(option, n, a.data(), ld, 3, &reciprocal, work.data(), integers.data(), &info);
-    return info == 0 && std::abs(reciprocal - 1 / (3 * inverse_norm)) <= 4 * n * 0x1p-53 / (3 * inverse_norm);
+    const auto is_close = [&](double x, double y) { return std::abs(x - y) <= 4 * n * 0x1p-53 * y; };
+    // The workspace keeps the inverse's largest column.
+    const double column = std::accumulate(&work[n], &work[2 * n], 0.0);
+    return info == 0 && is_close(reciprocal, 1 / (3 * inverse_norm)) &&
+           (std::isinf(inverse_norm) || is_close(column, inverse_norm));
   };
   expect(gives(dgecon_, "I", largest_solved(n, with_unit(element), element)));
   expect(gives(dgecon_, "1", largest_solved(n, transposed, with_unit(transposed))));
   expect(gives(dpocon_, "L", largest_solved(n, element, transposed)));
   expect(gives(dpocon_, "u", largest_solved(n, transposed, element)));
   expect(gives(dgecon_, "O", INFINITY));
+}
+
+// LAPACK's own latdf, and so tgsyl, tgsen and tgsna, take an approximate null vector from gecon's workspace.
+void null_vector() {
+  const auto vector_for = [](Letter norm, const std::vector<Complex>& u, int n) {
+    std::vector<Complex> work(2 * n, NAN);
+    Numbers reals(2 * n);
+    double reciprocal = NAN;
+    int info = -7;
+    zgecon_(norm, n, u.data(), n, 1, &reciprocal, work.data(), reals.data(), &info);
+    expect(info == 0);
+    return std::vector(work.begin() + n, work.end());
+  };
+  const Complex i(0, 1);
+  expect(vector_for("I", {4.0 * i}, 1) == std::vector{0.25 * i});
+  expect(vector_for("I", {1, 0, 4.0 * i, 1}, 2) == std::vector<Complex>{1, 4.0 * i});
+  expect(vector_for("1", {1, 0, 4.0 * i, 1}, 2) == std::vector<Complex>{-4.0 * i, 1});
+  // The search misses the inverse's largest column, and the alternating vector (1, -1.5, 2) does better.
+  expect(vector_for("1", {0.5, 0, 0, 1, 0.5, 0, -1, 0, 1}, 3) == std::vector<Complex>{12, -3, 2});
 }
 
 void not_finite() {
@@ -270,7 +295,9 @@ int main(int argc, char** argv) {
 #ifdef ONLY_HEDDLE
       {"bad", bad_arguments},   {"wide", wide_integers},
 #else
-      {"lapacke", lapacke},     {"drivers", drivers},   {"not-finite", not_finite}, {"condition", condition},
+      {"lapacke", lapacke},         {"drivers", drivers},
+      {"not-finite", not_finite},   {"condition", condition},
+      {"null-vector", null_vector},
 #endif
   };
   for (int at = 1; at < argc; ++at) jobs.at(argv[at])();

@@ -63,6 +63,12 @@ TEST(Run, EstimatesConditionOnThreadsAndLeavesASingularFactorToLapack) {
       {"right", "dgecon +cpu +2 [^\n]*threads", "dpocon +cpu +2 [^\n]*threads", "dgecon +cpu +1 [^\n]*only LAPACK"}));
 }
 
+TEST(Run, AnEstimateOfConditionLeavesLapacksNullVector) {
+  EXPECT_TRUE(prints("heddle_lapack_client null-vector", {"right"}));
+  EXPECT_TRUE(prints("heddle run --report --device check -- heddle_lapack_client null-vector",
+                     {"right", "zgecon +cpu +4 [^\n]*threads"}));
+}
+
 TEST(Run, LeavesSmallSolversToTheProgram) {
   EXPECT_TRUE(
       prints("HEDDLE_DEVICE=check heddle run --report -- heddle_lapack_client workspace lapacke drivers transposition",

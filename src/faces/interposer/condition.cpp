@@ -19,7 +19,11 @@ constexpr Index least_order = 2048;
 
 // NaN if the letter is a bad argument.
 double inverse_norm_of(const NamedArguments& p, const Operand& a, int threads) {
-  const auto of = [&](const Operand& left, const Operand& right) { return cpu::inverse_norm(left, right, threads); };
+  // LAPACK leaves an approximate null vector after the first n elements of the workspace, and its latdf reads that.
+  void* image = static_cast<std::byte*>(p.address("work")) + a.rows * size_of(a.type);
+  const auto of = [&](const Operand& left, const Operand& right) {
+    return cpu::inverse_norm(left, right, image, threads);
+  };
   if (p.has("uplo")) {
     const Operand l = p.letter("uplo") == 'L' ? lower(a) : adjoint(upper(a));
     return is_among(p.letter("uplo"), "LU") ? of(l, adjoint(l)) : NAN;

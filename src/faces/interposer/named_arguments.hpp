@@ -15,6 +15,8 @@ class NamedArguments {
   [[nodiscard]] Type type() const { return type_; }
   [[nodiscard]] bool has(std::string_view name) const { return address(name) != nullptr; }
 
+  /// Null if there is no such parameter.
+  [[nodiscard]] void* address(std::string_view name) const;
   /// In capitals.
   [[nodiscard]] char letter(std::string_view name) const;
   [[nodiscard]] Index integer(std::string_view name) const;
@@ -29,9 +31,6 @@ class NamedArguments {
   void report_lengths() const;
 
  private:
-  /// Null if there is no such parameter.
-  [[nodiscard]] void* address(std::string_view name) const;
-
   const preload::BlasCall& call_;
   Type type_;
   bool has_wide_integers_;
