@@ -94,6 +94,16 @@ TEST(Oracle, DemandsThoseBitsOfLongRowsToo) {
   EXPECT_TRUE(accepts(counts, 8492817.0F));
 }
 
+TEST(Oracle, DemandsExactIntegersUpToTheSignificandAndNoFurther) {
+  std::vector<double> counts(9, 1);
+  counts[0] = 0x1p53 - 8;
+  EXPECT_TRUE(accepts(counts, 0x1p53));
+  EXPECT_FALSE(accepts(counts, 0x1p53 - 1));
+  counts[8] = 2;
+  EXPECT_TRUE(accepts(counts, 0x1p53));
+  EXPECT_TRUE(accepts(counts, 0x1p53 + 2));
+}
+
 TEST(Oracle, JudgesThePartsOfAComplexNumberApart) {
   const std::vector<c32> terms(4, {0.3F, 1e-20F});
   EXPECT_TRUE(accepts<c32>(terms, {1.2F, 4e-20F}));

@@ -73,7 +73,8 @@ struct RealSum {
 inline RealSum real_dot(const double* a, const double* b, Index k, bool is_moderate) {
   if (is_moderate && k >= lanes) {
     const CompensatedSum all = compensated_dot(a, b, padded(k));
-    return {Real{all.sum} + all.error, all.size};
+    // This size may be rounded from one beyond the significand, where a sum of integers is no longer exact.
+    if (all.size != 0x1p53) return {Real{all.sum} + all.error, all.size};
   }
   RealSum all;
   for (Index l = 0; l < k; ++l) {
