@@ -40,10 +40,7 @@ struct CompensatedSum {
 
 // Ogita, Rump and Oishi's Dot2: the rounding error of each product and each addition is summed apart, which is as good
 // as twice double's precision. The compiler must not contract it. The length is a multiple of `lanes`.
-#ifdef __x86_64__
-[[gnu::target_clones("avx512f", "fma", "default")]]
-#endif
-CompensatedSum compensated_dot(const double* a, const double* b, Index length) {
+[[gnu::always_inline]] inline CompensatedSum dot2(const double* a, const double* b, Index length) {
   std::array<double, lanes> sums{};
   std::array<double, lanes> errors{};
   std::array<double, lanes> sizes{};
@@ -63,6 +60,25 @@ CompensatedSum compensated_dot(const double* a, const double* b, Index length) {
     all = {sum, all.error + errors[lane] + error_of_sum(all.sum, sums[lane], sum), all.size + sizes[lane]};
   }
   return all;
+}
+
+// `target_clones` would choose among these before ThreadSanitizer has started, and crash.
+#ifdef __x86_64__
+[[gnu::target("avx512f")]] CompensatedSum dot2_avx512(const double* a, const double* b, Index length) {
+  return dot2(a, b, length);
+}
+
+[[gnu::target("fma")]] CompensatedSum dot2_fma(const double* a, const double* b, Index length) {
+  return dot2(a, b, length);
+}
+#endif
+
+CompensatedSum compensated_dot(const double* a, const double* b, Index length) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f")) return dot2_avx512(a, b, length);
+  if (__builtin_cpu_supports("fma")) return dot2_fma(a, b, length);
+#endif
+  return dot2(a, b, length);
 }
 
 struct RealSum {
