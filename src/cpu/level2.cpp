@@ -17,8 +17,17 @@ constexpr Index least_rows = 512;
 
 template <class T>
 void add_column(const T* __restrict column, bool conjugate, T factor, RowRange rows, T* __restrict sums) {
-  for (Index i = rows.first; i < rows.end; ++i) {
-    sums[i] = multiply_add(conjugate_if(conjugate, column[i]), factor, sums[i]);
+  if constexpr (complex_number<T>) {
+    // Both parts only add. If one subtracts, GCC fuses it in the loop's body but not in its tail, and equal rows
+    // differ.
+    const T turned = conjugate ? T{factor.im, -factor.re} : T{-factor.im, factor.re};
+    for (Index i = rows.first; i < rows.end; ++i) {
+      const auto [re, im] = column[i];
+      sums[i] = {multiply_add(im, turned.re, multiply_add(re, factor.re, sums[i].re)),
+                 multiply_add(im, turned.im, multiply_add(re, factor.im, sums[i].im))};
+    }
+  } else {
+    for (Index i = rows.first; i < rows.end; ++i) sums[i] = multiply_add(column[i], factor, sums[i]);
   }
 }
 

@@ -84,5 +84,44 @@ TEST(Map, EveryInstructionSet) {
   }
 }
 
+// Calls kernel(A, x, y), where A's rows are equal and so are y's. Their number leaves a tail at every vector width.
+template <class Kernel>
+void expect_equal_rows_to_stay_equal(Kernel kernel) {
+  constexpr Index m = 63;
+  constexpr Index n = 9;
+  for (const Type type : {Type::f32, Type::f64, Type::c32, Type::c64}) {
+    for (std::uint64_t seed = 0; seed < 20; ++seed) {
+      oracle::Array row(type, n + 1);
+      row.randomise(seed);
+      oracle::Array rows(type, m * (n + 1));
+      for (Index e = 0; e < rows.size(); ++e) rows.set(e, std::complex<double>(row.get(e / m)));
+      const Operand all = dense(rows.data(), type, m, n + 1, m);
+      kernel(all.block(0, 1, m, n), dense(row.data(), type, n, 1, n), all.block(0, 0, m, 1));
+      EXPECT_NE(rows.get(0), row.get(0));
+      for (Index i = 1; i < m; ++i) ASSERT_EQ(rows.get(i), rows.get(0)) << name_of(type) << ", row " << i;
+    }
+  }
+}
+
+constexpr Coefficient inexact{.re = 0.7, .im = -1.3};
+
+TEST(EqualRows, StayEqualInAMatvec) {
+  for (const bool is_conjugated : {false, true}) {
+    expect_equal_rows_to_stay_equal([&](const Operand& a, const Operand& x, const Operand& y) {
+      cpu::run(Matvec{.alpha = inexact, .a = a.conjugated_if(is_conjugated), .x = x, .beta = inexact, .y = y});
+    });
+  }
+}
+
+TEST(EqualRows, StayEqualInAMap) {
+  for (const cpu::Isa isa : runnable_isas()) {
+    for (const MapOp op : {MapOp::scale, MapOp::axpy}) {
+      expect_equal_rows_to_stay_equal([&](const Operand& a, const Operand& /*x*/, const Operand& y) {
+        cpu::map({op, inexact, a.block(0, 0, a.rows, 1), y}, isa);
+      });
+    }
+  }
+}
+
 }  // namespace
 }  // namespace heddle::detail
