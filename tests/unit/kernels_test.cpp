@@ -113,6 +113,12 @@ TEST(EqualRows, StayEqualInAMatvec) {
   }
 }
 
+TEST(EqualRows, StayEqualInAGeneralProduct) {
+  expect_equal_rows_to_stay_equal([](const Operand& a, const Operand& b, const Operand& c) {
+    cpu::general_matmul({.alpha = inexact, .a = a, .b = b, .beta = inexact, .c = c});
+  });
+}
+
 TEST(EqualRows, StayEqualInAMap) {
   for (const cpu::Isa isa : runnable_isas()) {
     for (const MapOp op : {MapOp::scale, MapOp::axpy}) {
