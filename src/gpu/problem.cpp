@@ -33,7 +33,7 @@ MatmulProblem::MatmulProblem(const Matmul& call, const Chip& chip, std::string_v
       reads_output(!call.beta.is(0)),
       is_whole(call.c.band.covers(0, 0, m, n)),
       by_pointers(call.a.by_pointers || call.b.by_pointers || call.c.by_pointers),
-      is_gram(call.a.lies_as(call.b.transposed())),
+      is_gram((!is_whole || chip.sums_in_runs) && call.a.lies_as(call.b.transposed())),
       is_small(has_small_items(call.a, call.b, call.c)),
       a_is_triangular(call.a.is_triangular()),
       b_is_triangular(call.b.is_triangular()),

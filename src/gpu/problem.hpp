@@ -43,7 +43,8 @@ struct MatmulProblem {
   bool reads_output = false;
   bool is_whole = true;  ///< Otherwise only a triangle of C is written.
   bool by_pointers = false;
-  bool is_gram = false;   ///< A and B are one matrix.
+  /// A and B are one matrix, in a rank-k update or in QR. Never in a gemm, where a copy must give the same bits.
+  bool is_gram = false;
   bool is_small = false;  ///< Each item is small enough to be merged.
   bool a_is_triangular = false;
   bool b_is_triangular = false;

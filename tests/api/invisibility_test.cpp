@@ -202,6 +202,27 @@ TEST_P(SameBits, AGramMatrixIsSymmetric) {
   });
 }
 
+TEST_P(SameBits, ACopyOfTheOtherOperandChangesNothing) {
+  const auto expect_same = [&](Type type, Shape shape, Layout layout) {
+    const Index n = std::max(shape.m, shape.n);
+    Layout flipped = layout;
+    flipped.trans = 'C';
+    Product product(handle(), {type, {n, n, shape.k}, layout, flipped, layout});
+    const Filler dense = dense_values(1);
+    product.a().fill(dense);
+    product.b().fill([&](Index l, Index j) { return dense(j, l); });
+    product.run();
+    const std::vector<std::byte> with_copy = product.c().bytes();
+    product.c().upload();
+    const Matrix x = product.a().on_device();
+    gemm(handle(), 1, x, adjoint(x), 0, product.c().on_device());
+    EXPECT_TRUE(product.c().bytes() == with_copy) << name_of(type) << " at " << n << " by " << last_kernel();
+  };
+  for_each_shape(expect_same);
+  // Here one operand's packing decides which emulation is the quicker.
+  if (!on_fibers()) expect_same(Type::f32, {1024, 1024, 2048}, {});
+}
+
 TEST_P(SameBits, EqualRowsAndColumnsGiveEqualResults) {
   constexpr Index period = 7;
   for_each_shape([&](Type type, Shape shape, Layout layout) {

@@ -69,6 +69,25 @@ TEST(CudaChoice, ThePiecesOfOneProductAgreeOnTheirKernel) {
   }
 }
 
+TEST(CudaChoice, AGramMatrixHasThePlanOfAProductWithACopy) {
+  alignas(16) std::array<std::byte, 32> memory{};
+  const auto plan = [&](Type type, Index n, Index k, const Chip& chip, int b_at) {
+    Matmul call = product(type, n, n, k);
+    call.a = dense(memory.data(), type, n, k);
+    call.b = dense(&memory.at(b_at), type, n, k).transposed();
+    const Plan found = choose(call, chip);
+    return std::tuple{found.name, found.split_k, found.reduces_in_cluster, found.rows, found.cols};
+  };
+  for (const Chip& chip : {h100, Chip{&chip_model("sm_80"), 108}}) {
+    for (const Type type : {Type::f32, Type::c32, Type::f64, Type::c64}) {
+      for (Index n = 256; n <= 4096; n += 128) {
+        for (const Index k : {256, 2048, 30000})
+          ASSERT_EQ(plan(type, n, k, chip, 0), plan(type, n, k, chip, 16)) << name_of(type) << ' ' << n << ' ' << k;
+      }
+    }
+  }
+}
+
 TEST(CudaChoice, ASmallProductOnHostOperandsPacksNoResidues) {
   EXPECT_NE(choose_for_host_tile(product(Type::f64, 64, 64, 4096), 64, h100).name, "sm90.modular");
 }
