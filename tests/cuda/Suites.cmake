@@ -25,14 +25,14 @@ endfunction()
 
 if(HEDDLE_CUDA)
   set(emulations Accuracy.*/cuda:Invisible.*/cuda:SameBits.*/cuda:HostStrips.*/cuda)
-  set(products Graph.*/cuda:LargeNetlib.Level3/cuda)
+  set(products Graph.*/cuda:LargeNetlib.Level3*/cuda)
   heddle_suite_part(tests Unit heddle_unit_tests *-*/hip)
   heddle_suite_part(tests Default heddle_tests */cuda:Edges.*)
   # A capture by HIP's names ends merging for its whole process.
   heddle_suite_part(tests HipNames heddle_tests Rocblas*:Hip.*)
   heddle_gpu_test(tests WithPackedEmulationPreferred heddle_tests ${emulations}:${products}:LargeGemm.*/cuda:PreparedGemm.*/cuda:Repeatability.*/cuda
                   HEDDLE_KERNEL=sm90.split,sm90.modular,sm90.planes)
-  heddle_gpu_test(tests WithVendorPreferred heddle_tests ${emulations}:${products}:Gemm.*/cuda HEDDLE_KERNEL=cublas)
+  heddle_gpu_test(tests WithVendorPreferred heddle_tests ${emulations}:${products}:Gemm.*/cuda:Netlib.SmallLevel3/cuda HEDDLE_KERNEL=cublas)
   heddle_gpu_test(tests WithTriplePreferred heddle_tests ${emulations} HEDDLE_KERNEL=sm90.triple)
 
   heddle_gpu_test(own WithNoVendor heddle_tests */cuda HEDDLE_VENDOR=off)

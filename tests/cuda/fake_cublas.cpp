@@ -1,6 +1,7 @@
 // A stand-in for cuBLAS, which computes on host memory as NVIDIA's manual defines each routine. It refuses what the
 // manual rules out, and a call that would use the handle's shared workspace. Like cuBLAS on Hopper, it multiplies even
-// if alpha is 0, and with a beta of 1 it rounds the product to C's type before it adds.
+// if alpha is 0, and with a beta of 1 it rounds the product to C's type before it adds. Like cher2k in release 13.11,
+// it multiplies beta by both parts on a Hermitian diagonal.
 
 #include <algorithm>
 #include <complex>

@@ -114,6 +114,17 @@ TEST_P(LargeNetlib, Level2) { expect_random_cases_right(2, on_gpu() ? 8 : 3 / (o
 TEST_P(LargeNetlib, Level3) {
   on_gpu() ? expect_random_cases_right(3, 4, 530, 700) : expect_random_cases_right(3, 3, 130, 230);
 }
+// The imaginary parts on C's diagonal are NaN.
+TEST_P(LargeNetlib, Level3AddsToAHermitianDiagonal) {
+  for_each_routine(3, [&](const Entry& entry, Variant variant, std::uint64_t seed) {
+    if (entry.name != "herk" && entry.name != "her2k") return;
+    for (int round = 0; round < (on_gpu() ? 12 : 2); ++round) {
+      Spec spec = random_spec(entry, variant, seed + round, 1, on_gpu() ? 400 : 100);
+      spec.beta = round % 3 == 0 ? 1 : -1;
+      expect_right(spec, round % 2 * 9, 1);
+    }
+  });
+}
 TEST_P(LargeNetlib, Solvers) {
   if (on_fibers()) return expect_random_cases_right(solver_level, 1, 130, 170);
   on_gpu() ? expect_random_cases_right(solver_level, 3, 1100, 1700)

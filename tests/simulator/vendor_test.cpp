@@ -5,6 +5,8 @@
 #include "cuda/random_product.hpp"
 #include "exact.hpp"
 #include "gpu/vendor/routines.hpp"
+#include "kernels/number.hpp"
+#include "plan/factor/steps.hpp"
 
 namespace heddle::detail::gpu {
 namespace {
@@ -73,6 +75,37 @@ TEST_P(SimulatedVendor, UpdatesATriangle) {
     EXPECT_TRUE(draw.agrees({first, second}, [&] { vendor::launch_rank2k(first, gpu.target()); })) << "seed " << seed;
   }
   EXPECT_GE(taken, 4);
+}
+
+TEST(VendorPlans, IgnoreTheImaginaryPartsOnAHermitianDiagonal) {
+  const BareGpu gpu = BareGpu::with_vendor(b200);
+  const double zero = 0;
+  for (const Type type : {Type::c32, Type::c64}) {
+    for (std::uint64_t seed = 0; seed < 8; ++seed) {
+      SCOPED_TRACE(text(name_of(type), " with seed ", seed));
+      ExactOperands draw(type, seed);
+      const Coefficient on_device{draw.matrix(1, 1).data, real_type(type)};
+      const Operand a = draw.matrix(9, 5);
+      const Operand b = draw.matrix(9, 5);
+      const Operand c = draw.matrix(9, 9, draw.triangle(), Structure::hermitian);
+      const auto expect_agrees = [&](const std::vector<Step>& steps, double unread) {
+        with_blas_type(real_type(type), [&]<class T>(T) {
+          for (Index i = 0; i < c.rows; ++i) static_cast<T*>(c.block(i, i, 1, 1).data)[1] = T(unread);
+        });
+        const auto& first = std::get<Matmul>(steps[0]);
+        EXPECT_TRUE(draw.agrees(steps, [&] {
+          steps.size() == 1 ? vendor::launch(first, {}, gpu.target()) : vendor::launch_rank2k(first, gpu.target());
+        }));
+      };
+      const Coefficient beta = std::array{constant(1), constant(-2), on_device}.at(seed % 3);
+      expect_agrees({Matmul{Math::automatic, constant(3), a, adjoint(a), beta, c}}, NAN);
+      expect_agrees({Matmul{Math::automatic, constant(2), a, adjoint(b), beta, c},
+                     Matmul{Math::automatic, constant(2), b, adjoint(a), constant(1), c}},
+                    INFINITY);
+      // With an alpha of 0 and a beta of 1, BLAS leaves even those parts as they are.
+      expect_agrees({Matmul{Math::automatic, {&zero, real_type(type)}, a, adjoint(a), constant(1), c}}, 5);
+    }
+  }
 }
 
 TEST_P(SimulatedVendor, ReadsScalarsOnTheDeviceWhenTheCallRuns) {
