@@ -39,10 +39,10 @@ Ending attempt(const Problem& problem, const Reference& reference, oracle::Home 
     std::memcpy(static_cast<std::byte*>(addresses[3]) + j * spec.numbers.ldc * size,
                 static_cast<std::byte*>(addresses[2]) + j * spec.numbers.ldb * size, spec.numbers.m * size);
   }
+  const FortranFunction function(RTLD_DEFAULT, spec.variant.name);
   const Index before = count_of(fault);
   check::inject(Device::check(), fault, skip);
-  call_fortran(dlsym(RTLD_DEFAULT, (std::string(spec.variant.name) + '_').c_str()), spec, addresses,
-               problem.operands.back().values.type());
+  call_fortran(function, spec, addresses, problem.operands.back().values.type());
   const bool has_struck = count_of(fault) - before > skip;
   check::inject(Device::check(), fault, -1);
   const oracle::Verdict verdict = reference.judge(placed.download());

@@ -163,6 +163,16 @@ TEST(Command, AWrongResultGivesStatusOne) {
                    1, "wrong result in gemm f64 NN 8x8x8: 64 of 64"));
 }
 
+TEST(Command, ThePeerMayReturnComplexNumbersAsIntelsFortranDoes) {
+  for (const char* type : {"c32", "c64"}) {
+    EXPECT_TRUE(
+        exits_saying("HEDDLE_HOST_BLAS=$BIN/../lib/libheddle_intel_blas.so heddle bench dotu --size 100"
+                     " --device cpu --vs host --verify" +
+                         quick + " --type " + type,
+                     0, "host BLAS"));
+  }
+}
+
 TEST(Command, BadInputIsRefusedWithItsCause) {
   const auto refused = [](const std::string& arguments, const std::string& words) {
     return exits_saying("CUDA_VISIBLE_DEVICES= heddle bench " + arguments, 2, words);

@@ -6,9 +6,11 @@
 #include <cstring>
 #include <numbers>
 #include <stdexcept>
+#include <string>
 
 #include "catalog/argument_list.hpp"
 #include "catalog/solvers.hpp"
+#include "core/hidden_results.hpp"
 #include "oracle/routines.hpp"
 
 namespace heddle::catalog {
@@ -16,14 +18,14 @@ namespace {
 
 Type wide_type(Type type) { return is_complex(type) ? Type::c64 : Type::f64; }
 
-void* wide_function(void* library, const Spec& spec) {
+FortranFunction wide_function(void* library, const Spec& spec) {
   std::string name = "ddot";
   for (const Variant& variant : spec.entry->variants) {
     if (variant.type == wide_type(spec.variant.type)) name = variant.name;
   }
   if (spec.entry->name == "gemmt") name.pop_back();
-  void* function = dlsym(library, (name + '_').c_str());
-  if (function == nullptr) throw std::runtime_error("the reference BLAS has no " + name);
+  const FortranFunction function(library, name);
+  if (function.address == nullptr) throw std::runtime_error("the reference BLAS has no " + name);
   return function;
 }
 
@@ -54,11 +56,19 @@ void* netlib() {
   return library;
 }
 
-void call_fortran(void* function, const Spec& spec, const std::vector<void*>& operands, Type result_type) {
+FortranFunction::FortranFunction(void* library, std::string_view name)
+    : address(dlsym(library, (std::string(name) + '_').c_str())),
+      has_hidden_results(detail::has_hidden_results(dlsym(library, "zdotu_"))) {}
+
+void call_fortran(const FortranFunction& function, const Spec& spec, const std::vector<void*>& operands,
+                  Type result_type) {
   std::array<int, 12> numbers{};
   std::size_t number = 0;
   std::size_t operand = 0;
   ArgumentList words;
+  const Kind last = spec.entry->parameters.back().kind;
+  const bool hides_result = last == Kind::result && is_complex(result_type) && function.has_hidden_results;
+  if (hides_result) words.add(operands.back());
   for (const Parameter& p : spec.entry->parameters) {
     if (p.name == "info") break;
     if (p.is_number()) {
@@ -79,12 +89,11 @@ void call_fortran(void* function, const Spec& spec, const std::vector<void*>& op
   for (int length = 0; length < 4; ++length) words.add(Index{1});
 
   const auto store = [&](auto value) { std::memcpy(operands.back(), &value, sizeof(value)); };
-  const Kind last = spec.entry->parameters.back().kind;
-  if (last == Kind::position) return store(Index{words.call<int>(function)});
-  if (last != Kind::result) return words.call<void>(function);
-  if (result_type == Type::f32) return store(words.call<f32>(function));
-  if (result_type == Type::f64) return store(words.call<f64>(function));
-  result_type == Type::c32 ? store(words.call<c32>(function)) : store(words.call<c64>(function));
+  if (last == Kind::position) return store(Index{words.call<int>(function.address)});
+  if (last != Kind::result || hides_result) return words.call<void>(function.address);
+  if (result_type == Type::f32) return store(words.call<f32>(function.address));
+  if (result_type == Type::f64) return store(words.call<f64>(function.address));
+  result_type == Type::c32 ? store(words.call<c32>(function.address)) : store(words.call<c64>(function.address));
 }
 
 Reference::Reference(const Problem& problem, void* library) : problem_(problem) {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <string>
+#include <string_view>
+#include <vector>
 
 #include "catalog/problem.hpp"
 #include "oracle/verdict.hpp"
@@ -10,9 +11,19 @@ namespace heddle::catalog {
 /// Netlib's reference BLAS, from dlopen. Null if it is not installed.
 void* netlib();
 
-/// Calls a Fortran BLAS or LAPACK function. `operands` are the addresses of the problem's, and a function's value is
-/// stored in the last of them: a position as an Index, and any other as `result_type`.
-void call_fortran(void* function, const Spec& spec, const std::vector<void*>& operands, Type result_type);
+/// A function of a Fortran BLAS or LAPACK, with the way that it returns a complex number.
+struct FortranFunction {
+  /// `library` is from dlopen, and `name` has no underscore.
+  FortranFunction(void* library, std::string_view name);
+
+  void* address;  ///< Null if the library has no such function.
+  bool has_hidden_results;
+};
+
+/// `operands` are the addresses of the problem's. The function's value is stored in the last of them: a position as an
+/// Index, and any other as `result_type`.
+void call_fortran(const FortranFunction& function, const Spec& spec, const std::vector<void*>& operands,
+                  Type result_type);
 
 /// What a problem's outputs should be, according to the double-precision routines of a Fortran BLAS.
 ///

@@ -4,10 +4,10 @@
 #include <omp.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <string>
 
+#include "core/hidden_results.hpp"
 #include "cpu/team.hpp"
 #include "plan/machine.hpp"
 
@@ -33,16 +33,6 @@ bool has_wide_integers(void* library) {
   return dot != nullptr && dot(&length, &one, &step, &one, &step) == 0;
 }
 
-bool has_hidden_results(void* library) {
-  using Pair = std::array<double, 2>;
-  auto* dot = find<void(Pair*, const Pair*, const Pair*, const Pair*, const Pair*, const Pair*)>(library, "zdotu_");
-  // The length argument is 0 in both conventions. Only a hidden result argument overwrites the 1.
-  Pair first{0, 1};
-  const Pair zeros{};
-  if (dot != nullptr) dot(&first, &zeros, &zeros, &zeros, &zeros, &zeros);
-  return first[1] == 0;
-}
-
 }  // namespace
 
 int Conventions::threads_allowed() const {
@@ -54,7 +44,7 @@ int Conventions::threads_allowed() const {
 
 Conventions conventions_of(void* library) {
   if (library == nullptr) return {};
-  Conventions found{has_wide_integers(library), has_hidden_results(library)};
+  Conventions found{has_wide_integers(library), detail::has_hidden_results(find<void>(library, "zdotu_"))};
   for (const char* name : {"openblas_get_num_threads", "openblas_get_num_threads64_", "MKL_Get_Max_Threads"}) {
     if (found.get_threads == nullptr) found.get_threads = find<int()>(library, name);
   }

@@ -167,8 +167,8 @@ std::optional<Implementation> cusolver_code(const Spec& spec, Device device) {
 std::optional<Implementation> host_code(const Spec& spec) {
   // Of these, the host's either takes other arguments or is not standard.
   constexpr std::array unlike{"trmm", "gemmt", "geam", "iamin"};
-  void* function = dlsym(host_library("--vs host").handle(), fmt::format("{}_", spec.variant.name).c_str());
-  if (function == nullptr || std::ranges::count(unlike, spec.entry->name) != 0) return std::nullopt;
+  const FortranFunction function(host_library("--vs host").handle(), spec.variant.name);
+  if (function.address == nullptr || std::ranges::count(unlike, spec.entry->name) != 0) return std::nullopt;
   const Parameter* result = spec.entry->find("result");
   const Type result_type = result != nullptr ? element_type(*result, spec.variant.type) : spec.variant.type;
   return {
