@@ -23,14 +23,14 @@ if(HEDDLE_SANITIZE)
   target_compile_options(heddle_catalog PRIVATE -fno-sanitize=all)
 endif()
 
-if(HEDDLE_CUDA)
-  add_executable(heddle_time_plans EXCLUDE_FROM_ALL tune/time_plans.cpp)
+# These fit the cost model to a GPU.
+if(HEDDLE_CUDA AND BUILD_TESTING)
+  add_executable(heddle_time_plans tune/time_plans.cpp)
   heddle_target_defaults(heddle_time_plans)
   target_link_libraries(heddle_time_plans PRIVATE heddle_core heddle_oracle CUDA::cudart_static)
-  add_library(heddle_cost_model MODULE EXCLUDE_FROM_ALL tune/cost_model.cpp)
+  add_library(heddle_cost_model MODULE tune/cost_model.cpp)
   heddle_target_defaults(heddle_cost_model)
   target_include_directories(heddle_cost_model PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  add_dependencies(heddle_time_plans heddle_cost_model)
 endif()
 
 if(NOT HEDDLE_COMMAND)
