@@ -168,6 +168,15 @@ heddle_source_option(-O1 support/guarded.cpp support/random_program.cpp support/
 add_test(NAME Cpu.WithNoHostBlas COMMAND heddle_tests --gtest_filter=Edges.*:Range.*/cpu:Gemm.*/cpu:LargeGemm.Random*/cpu:Values.*/cpu:Netlib.*/cpu:LargeNetlib.Level2/cpu)
 set_tests_properties(Cpu.WithNoHostBlas PROPERTIES ENVIRONMENT HEDDLE_HOST_BLAS=none)
 
+# BLIS reads the imaginary parts of a Hermitian diagonal. heddle must hide that, and BLIS cannot be the reference.
+find_file(HEDDLE_BLIS libblis.so.4 PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blis-serial NO_DEFAULT_PATH)
+if(HEDDLE_BLIS)
+  add_test(NAME Cpu.WithBlis COMMAND heddle_tests --gtest_filter=Netlib.*/cpu:LargeNetlib.Level3*/cpu-*SameVerdicts*)
+  set_tests_properties(Cpu.WithBlis PROPERTIES ENVIRONMENT HEDDLE_HOST_BLAS=${HEDDLE_BLIS})
+else()
+  message(STATUS "heddle: leaving out the tests with BLIS as the host BLAS, which need libblis4-serial")
+endif()
+
 add_test(NAME Hip.OnACheckDevice COMMAND heddle_tests --gtest_filter=Hip.*:Rocblas*.*:Merge.Hip*/check:HostMemory.TheRocblas*/check)
 set_tests_properties(Hip.OnACheckDevice PROPERTIES ENVIRONMENT HEDDLE_DEVICE=check)
 

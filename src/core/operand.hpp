@@ -186,6 +186,12 @@ inline Operand with_adjacent_rows(const Operand& x) {
   return dense(s.block(s.rows - 1, 0, 1, 1).data, s.type, 1, s.rows, -s.row_stride);
 }
 
+/// The imaginary parts on the diagonal of a square complex matrix in full storage, as a real row.
+inline Operand imaginary_diagonal(const Operand& x) {
+  const Type part = real_type(x.type);
+  return dense(static_cast<std::byte*>(x.data) + size_of(part), part, 1, x.rows, 2 * (x.row_stride + x.col_stride));
+}
+
 /// The leading dimension of a working copy is a multiple of this, so that its columns are aligned for every kernel.
 inline constexpr Index copy_ld_multiple = 16;
 

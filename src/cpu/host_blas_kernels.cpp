@@ -166,6 +166,8 @@ bool gram_by_host_blas(const Matmul& call) {
     return false;
   const Function f(is_hermitian ? Routine::herk : Routine::syrk, call.a, static_cast<double>(call.n()) / 2);
   if (!f) return false;
+  // BLAS does not read these parts, but MKL and BLIS let a NaN there reach the real part.
+  if (is_hermitian && !call.beta.is(0)) run(Combine{.c = imaginary_diagonal(c)});
   call_fortran(f, c.band.above == 0 ? 'L' : 'U', trans(call.a), call.n(), call.k(), Typed(call.alpha, c.type).address(),
                call.a.data, ld(call.a), Typed(call.beta, c.type).address(), c.data, ld(c));
   return true;
