@@ -46,6 +46,15 @@ double magnitude(oracle::Exact z) {
   return std::isnan(im) || im == 0 ? std::abs(re) : std::sqrt(re * re + im * im);
 }
 
+void store(void* result, auto value) { std::memcpy(result, &value, sizeof(value)); }
+
+void call_for_result(const ArgumentList& words, void* function, Type type, void* result) {
+  if (type == Type::f32) return store(result, words.call<f32>(function));
+  if (type == Type::f64) return store(result, words.call<f64>(function));
+  if (type == Type::c32) return store(result, words.call<c32>(function));
+  store(result, words.call<c64>(function));
+}
+
 }  // namespace
 
 void* netlib() {
@@ -88,12 +97,9 @@ void call_fortran(const FortranFunction& function, const Spec& spec, const std::
   if (spec.entry->is_solver()) words.add(operand < operands.size() ? operands.back() : &numbers.at(number));
   for (int length = 0; length < 4; ++length) words.add(Index{1});
 
-  const auto store = [&](auto value) { std::memcpy(operands.back(), &value, sizeof(value)); };
-  if (last == Kind::position) return store(Index{words.call<int>(function.address)});
+  if (last == Kind::position) return store(operands.back(), Index{words.call<int>(function.address)});
   if (last != Kind::result || hides_result) return words.call<void>(function.address);
-  if (result_type == Type::f32) return store(words.call<f32>(function.address));
-  if (result_type == Type::f64) return store(words.call<f64>(function.address));
-  result_type == Type::c32 ? store(words.call<c32>(function.address)) : store(words.call<c64>(function.address));
+  call_for_result(words, function.address, result_type, operands.back());
 }
 
 Reference::Reference(const Problem& problem, void* library) : problem_(problem) {
