@@ -18,6 +18,7 @@ using namespace heddle::detail::cublas;
 using Number = std::complex<double>;
 
 bool refuses_handles = false;
+bool refuses_updates = false;
 
 struct Handle {
   bool has_workspace = false;
@@ -117,6 +118,7 @@ int real_of(int type) { return type == c_32f || type == r_32f ? r_32f : r_64f; }
 
 // `b` has no data in a rank-k update.
 int update(bool hermitian, int uplo, int n, int k, const void* alpha, Array a, Array b, const void* beta, Array c) {
+  if (refuses_updates) return alloc_failed;
   const int mirror_op = hermitian ? op_c : op_t;
   if ((a.op != op_n && a.op != mirror_op) || !a.holds(n, k) || !c.holds(n, n)) return execution_failed;
   const auto mirror = [&](Array x) { return Array{x.data, x.type, x.ld, x.op == op_n ? mirror_op : op_n}; };
@@ -142,6 +144,7 @@ using In = const void*;
 
 // NOLINTBEGIN(readability-identifier-naming)
 EXPORTED void fake_cublas_refuse_handles() { refuses_handles = true; }
+EXPORTED void fake_cublas_refuse_updates(bool refuses) { refuses_updates = refuses; }
 EXPORTED int cublasCreate_v2(void** handle) { return refuses_handles ? alloc_failed : (*handle = new Handle, success); }
 EXPORTED int cublasSetStream_v2(Handle* handle, void* /*stream*/) { return handle->has_workspace = false, success; }
 EXPORTED int cublasSetWorkspace_v2(Handle* handle, void* memory, std::size_t /*bytes*/) {

@@ -8,6 +8,8 @@
 #include "kernels/number.hpp"
 #include "plan/factor/steps.hpp"
 
+extern "C" void fake_cublas_refuse_updates(bool refuses);
+
 namespace heddle::detail::gpu {
 namespace {
 
@@ -106,6 +108,21 @@ TEST(VendorPlans, IgnoreTheImaginaryPartsOnAHermitianDiagonal) {
       expect_agrees({Matmul{Math::automatic, {&zero, real_type(type)}, a, adjoint(a), constant(1), c}}, 5);
     }
   }
+}
+
+// The kernels that then run write nothing either.
+TEST(VendorPlans, ADeclinedUpdateByAnAlphaOfZeroLeavesAHermitianDiagonalAlone) {
+  const BareGpu gpu = BareGpu::with_vendor(b200);
+  const c64 zero;
+  ExactOperands draw(Type::c64, 1);
+  const Operand a = draw.matrix(9, 5);
+  const Operand b = draw.matrix(9, 5);
+  const Operand c = draw.matrix(9, 9, draw.triangle(), Structure::hermitian);
+  for (Index i = 0; i < c.rows; ++i) c.at<c64>(i, i).imag(5);
+  const Matmul call{Math::automatic, {&zero, Type::c64}, a, adjoint(b), constant(1), c};
+  fake_cublas_refuse_updates(true);
+  EXPECT_TRUE(draw.agrees({}, [&] { EXPECT_THROW(vendor::launch_rank2k(call, gpu.target()), vendor::Declined); }));
+  fake_cublas_refuse_updates(false);
 }
 
 TEST_P(SimulatedVendor, ReadsScalarsOnTheDeviceWhenTheCallRuns) {
