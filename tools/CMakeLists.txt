@@ -71,7 +71,8 @@ add_executable(
   heddle/run/report.cpp
   heddle/run/run.cpp
   heddle/soak/random_call.cpp
-  heddle/soak/soak.cpp)
+  heddle/soak/soak.cpp
+  heddle/soak/watchdog.cpp)
 heddle_target_defaults(heddle_command)
 heddle_precompile(heddle_command fmt/format.h heddle/heddle.hpp)
 set_target_properties(heddle_command PROPERTIES OUTPUT_NAME heddle)

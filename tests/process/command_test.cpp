@@ -130,7 +130,8 @@ TEST_P(Bench, RunsAndChecksEveryRoutine) {
 }
 
 TEST_P(Bench, ASoakChecksEveryCall) {
-  const Outcome outcome = shell("heddle bench soak --threads 4 --seconds 2 --size 96 --seed 1 --device " + GetParam());
+  const Outcome outcome =
+      shell("heddle bench soak --threads 4 --seconds 2 --stall 60 --size 96 --seed 1 --device " + GetParam());
   EXPECT_EQ(outcome.status, 0) << outcome.output;
   EXPECT_NE(outcome.output.find(" routines, 0 wrong."), std::string::npos) << outcome.output;
 }
@@ -140,6 +141,16 @@ TEST(Command, ASoakNoticesAWrongResult) {
       exits_saying("HEDDLE_HOST_BLAS=$BIN/../lib/libheddle_wrong_blas.so heddle bench soak --device cpu --seed 1"
                    " --size 32 --seconds 0 --threads 8",
                    1, "heddle: wrong result in "));
+}
+
+TEST(Command, ASoakThatStallsNamesTheCall) {
+  const Outcome outcome = shell(
+      "HEDDLE_HOST_BLAS=$BIN/../lib/libheddle_stuck_blas.so heddle bench soak --device cpu --seed 1 --size 32"
+      " --threads 2 --seconds 30 --stall 3");
+  EXPECT_EQ(outcome.status, 2) << outcome.output;
+  for (const char* words :
+       {"heddle: no thread has moved on for 3 s\n", " is inside the last of these calls, with math=", "seed="})
+    EXPECT_NE(outcome.output.find(words), std::string::npos) << outcome.output;
 }
 
 TEST(Command, CsvHasAHeaderAndALineForEachCase) {

@@ -3,11 +3,10 @@
 
 #include "bench/bench.hpp"
 #include "command_line.hpp"
+#include "exit_status.hpp"
 #include "info.hpp"
 
 namespace {
-
-enum ExitStatus { success = 0, wrong_result = 1, refused = 2 };
 
 using namespace heddle::command;
 

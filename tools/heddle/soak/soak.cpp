@@ -14,6 +14,7 @@
 #include "bench/trial.hpp"
 #include "catalog/reference.hpp"
 #include "soak/random_call.hpp"
+#include "soak/watchdog.hpp"
 
 namespace heddle::command {
 namespace {
@@ -36,25 +37,35 @@ struct Counts {
 
 class Worker {
  public:
-  Worker(Device device, CallGenerator generator) : device_(device), generator_(std::move(generator)) {}
+  Worker(Device device, CallGenerator generator, Watchdog& watchdog, int thread)
+      : device_(device), generator_(std::move(generator)), watchdog_(watchdog), thread_(thread) {}
 
   // Several calls before one wait, so that small ones are merged, on a stream and in modes of their own.
   void run_burst() {
     constexpr Index longest_burst = 8;
+    constexpr std::array placements{"auto", "cpu", "gpu", "both"};
+    watchdog_.note(thread_, "making operands");
     std::vector<std::unique_ptr<RandomCall>> burst(1 + generator_.below(longest_burst));
     for (auto& random_call : burst) random_call = generator_.next();
     const catalog::CCaller caller(device_);
-    require(heddle_handle_set_math(caller.handle(), generator_.below(8) == 0 ? HEDDLE_MATH_IEEE : HEDDLE_MATH_AUTO));
-    require(heddle_handle_set_placement(caller.handle(), static_cast<heddle_placement>(generator_.below(4))));
+    const Math math = generator_.below(8) == 0 ? Math::ieee : Math::automatic;
+    const Index placement = generator_.below(std::ssize(placements));
+    require(heddle_handle_set_math(caller.handle(), static_cast<heddle_math>(math)));
+    require(heddle_handle_set_placement(caller.handle(), static_cast<heddle_placement>(placement)));
 
+    std::string calls = fmt::format("with math={} placement={}:", name_of(math), placements.at(placement));
     std::vector<std::string> kernels;
     for (const auto& random_call : burst) {
-      if (random_call->start(caller) != HEDDLE_OK)
-        throw std::runtime_error(random_call->describe() + ": " + heddle_last_error());
-      kernels.emplace_back(last_kernel());
+      const std::string call = random_call->describe();
+      calls += "\n  " + call;
+      watchdog_.note(thread_, "inside the last of these calls, " + calls);
+      if (random_call->start(caller) != HEDDLE_OK) throw std::runtime_error(call + ": " + heddle_last_error());
+      calls += ", by " + kernels.emplace_back(last_kernel());
     }
+    watchdog_.note(thread_, "waiting for these calls, " + calls);
     require(caller.wait());
     for (std::size_t at = 0; at < burst.size(); ++at) judge(*burst[at], kernels[at]);
+    watchdog_.note(thread_, "freeing operands");
   }
 
   [[nodiscard]] const Counts& counts() const { return counts_; }
@@ -63,6 +74,7 @@ class Worker {
   void judge(const RandomCall& random_call, const std::string& kernel) {
     constexpr Index most_complaints = 5;
     const std::string call = random_call.describe();
+    watchdog_.note(thread_, "checking " + call);
     const oracle::Verdict verdict = random_call.check();
     counts_.add({1, verdict.passed() ? 0 : 1, {call.substr(0, call.find(' '))}, {kernel}});
     if (!verdict.passed() && counts_.wrong <= most_complaints)
@@ -71,6 +83,8 @@ class Worker {
 
   Device device_;
   CallGenerator generator_;
+  Watchdog& watchdog_;
+  int thread_;
   Counts counts_;
 };
 
@@ -120,10 +134,13 @@ bool soak(const SoakOptions& options) {
   const Device device = options.device.empty() ? Device() : Device::named(options.device);
   const Index largest = options.size.value_or(device.properties().kind == DeviceKind::cuda ? 4096 : 256);
   const std::uint64_t seed = options.seed.value_or(std::random_device()());
+  Watchdog watchdog(options.threads, options.stall_seconds);
   std::vector<Worker> workers;
   workers.reserve(options.threads);
-  for (int thread = 0; thread < options.threads; ++thread)
-    workers.emplace_back(device, CallGenerator(device, largest, reference_blas(), oracle::mix(seed) + thread));
+  for (int thread = 0; thread < options.threads; ++thread) {
+    workers.emplace_back(device, CallGenerator(device, largest, reference_blas(), oracle::mix(seed) + thread), watchdog,
+                         thread);
+  }
 
   const bool is_table = options.format == "table";
   std::FILE* remarks = is_table ? stdout : stderr;
@@ -142,9 +159,11 @@ bool soak(const SoakOptions& options) {
       do {
         workers[thread].run_burst();
       } while (omp_get_wtime() < start + options.seconds * period / periods);
+      watchdog.note(thread, "");
     });
     total = {};
     for (const Worker& worker : workers) total.add(worker.counts());
+    watchdog.note(0, "giving back idle memory");
     const Footprint& now = footprints.emplace_back(footprint_on(device));
     print_row(fmt::format("{:.1f}", omp_get_wtime() - start), total.calls, total.wrong,
               fmt::format("{:.1f}", now.heap_mib), fmt::format("{:.1f}", now.resident_mib),
