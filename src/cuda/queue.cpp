@@ -2,7 +2,33 @@
 
 #include <utility>
 
+#include "cuda/vendor/library.hpp"
+#include "gpu/vendor/session.hpp"
+
 namespace heddle::detail::gpu {
+
+NativeStream CudaQueue::native(bool exposed) {
+  NativeStream handle = StreamQueue::native(exposed);
+  if (!exposed || is_prepared_ || stream() == cudaStreamLegacy) return handle;
+  try {
+    prepare_for_capture();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the stream's next call reports it.
+  }
+  is_prepared_ = true;
+  return handle;
+}
+
+// The program may now capture the stream. A captured call has an eager one's bits only if it can reach cuBLAS too, and
+// some releases can make no handle while a blocking stream is captured.
+void CudaQueue::prepare_for_capture() {
+  const Context::Scope scope(context());
+  unsigned flags = 0;
+  if (target().chip.vendor == nullptr || is_capturing() || !tolerate(cudaStreamGetFlags(stream(), &flags)) ||
+      (flags & cudaStreamNonBlocking) != 0)
+    return;
+  const vendor::Cublas* cublas = vendor::library();
+  if (cublas != nullptr && cublas->create_breaks_captures) vendor::keep_a_handle(target());
+}
 
 // A graph may run the function many times, and owns it.
 void CudaQueue::run_on_host(std::function<void()> function) {

@@ -54,6 +54,7 @@ class StreamQueue : public GpuQueue {
 
   [[nodiscard]] api::Stream stream() const { return stream_; }
   [[nodiscard]] Context& context() const { return backend_.context(); }
+  [[nodiscard]] Target target() const { return backend_.target(stream_); }
 
  private:
   void create_stream(int priority);
@@ -64,7 +65,6 @@ class StreamQueue : public GpuQueue {
     const std::uint64_t signal = final_signal();
     return signal != 0 && completion_.reached(signal);
   }
-  [[nodiscard]] Target target() const { return backend_.target(stream_); }
   /// Inside a Context::Scope.
   [[nodiscard]] api::Stream live_stream() const {
     if (owned_) backend_.context().require_epoch(epoch_);

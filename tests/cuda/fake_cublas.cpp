@@ -19,6 +19,8 @@ using Number = std::complex<double>;
 
 bool refuses_handles = false;
 bool refuses_updates = false;
+int minor_version = 11;
+int handles_made = 0;
 
 struct Handle {
   bool has_workspace = false;
@@ -145,7 +147,17 @@ using In = const void*;
 // NOLINTBEGIN(readability-identifier-naming)
 EXPORTED void fake_cublas_refuse_handles() { refuses_handles = true; }
 EXPORTED void fake_cublas_refuse_updates(bool refuses) { refuses_updates = refuses; }
-EXPORTED int cublasCreate_v2(void** handle) { return refuses_handles ? alloc_failed : (*handle = new Handle, success); }
+EXPORTED void fake_cublas_set_minor_version(int minor) { minor_version = minor; }
+EXPORTED int fake_cublas_handles_made() { return handles_made; }
+
+EXPORTED int cublasGetProperty(int property, int* value) {
+  return *value = property == 0 ? 13 : minor_version, success;
+}
+EXPORTED int cublasCreate_v2(void** handle) {
+  if (refuses_handles) return alloc_failed;
+  ++handles_made;
+  return *handle = new Handle, success;
+}
 EXPORTED int cublasSetStream_v2(Handle* handle, void* /*stream*/) { return handle->has_workspace = false, success; }
 EXPORTED int cublasSetWorkspace_v2(Handle* handle, void* memory, std::size_t /*bytes*/) {
   return handle->has_workspace = reinterpret_cast<std::uintptr_t>(memory) % 256 == 0, success;

@@ -3,6 +3,8 @@
 #include <cuda_runtime_api.h>
 
 #include <chrono>
+#include <cstdlib>
+#include <functional>
 #include <memory>
 #include <thread>
 
@@ -23,14 +25,29 @@ Replay instantiated(const Captured& graph) {
   return {replay, cudaGraphExecDestroy};
 }
 
+Captured captured_on(cudaStream_t stream, const std::function<void()>& enqueue) {
+  cudaGraph_t graph = nullptr;
+  EXPECT_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  enqueue();
+  EXPECT_CUDA(cudaStreamEndCapture(stream, &graph));
+  return {graph, cudaGraphDestroy};
+}
+
+// cuBLAS has no handle yet in such a process.
+void expect_passes_in_a_new_process(const std::function<void()>& test) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT((test(), std::_Exit(testing::Test::HasFailure())), testing::ExitedWithCode(0), "");
+}
+
+// By default, cuBLAS takes it.
+const ProductCase vendor_product{Type::c64, {512, 512, 512}};
+
 class Graph : public OnDevice {
  protected:
   Captured captured(Product& product, int calls = 1) {
-    cudaGraph_t graph = nullptr;
-    EXPECT_CUDA(cudaStreamBeginCapture(stream().native(), cudaStreamCaptureModeGlobal));
-    for (int call = 0; call < calls; ++call) product.run();
-    EXPECT_CUDA(cudaStreamEndCapture(stream().native(), &graph));
-    return {graph, cudaGraphDestroy};
+    return captured_on(stream().native(), [&] {
+      for (int call = 0; call < calls; ++call) product.run();
+    });
   }
 
   std::vector<std::byte> replayed(const Replay& replay, Product& product) {
@@ -58,6 +75,47 @@ TEST_P(Graph, AReplayHasTheBitsOfAnEagerCall) {
       }
     }
   }
+}
+
+TEST_P(Graph, ARankUpdateHasTheBitsOfAnEagerCall) {
+  for (const Type type : {Type::f64, Type::c64}) {
+    Product operands(handle(), {type, {640, 640, 640}});
+    const Matrix c = hermitian(Triangle::lower, operands.c().on_device());
+    const std::array<std::function<void()>, 2> updates{
+        [&] { syrk(handle(), 2, operands.a().on_device(), 0, c); },
+        [&] { syr2k(handle(), 2, operands.a().on_device(), operands.b().on_device(), 0, c); }};
+    for (const auto& update : updates) {
+      const std::vector<std::byte> from_graph =
+          replayed(instantiated(captured_on(stream().native(), update)), operands);
+      operands.c().upload();
+      update();
+      EXPECT_TRUE(from_graph == operands.c().bytes()) << name_of(type) << " by " << last_kernel();
+    }
+  }
+}
+
+TEST_P(Graph, AFirstCallHasTheSameBitsInACapture) {
+  for (const Ordering ordering : {Ordering::with_null_stream, Ordering::independent}) {
+    expect_passes_in_a_new_process([&] {
+      const Stream own(device(), ordering);
+      Product product(Handle(own), vendor_product);
+      const Replay replay = instantiated(captured_on(own.native(), [&] { product.run(); }));
+      EXPECT_CUDA(cudaGraphLaunch(replay.get(), own.native()));
+      const std::vector<std::byte> from_graph = product.c().bytes();
+      EXPECT_TRUE(from_graph == eager(product));
+    });
+  }
+}
+
+TEST_P(Graph, AFirstCallLeavesAnotherStreamsCaptureAlone) {
+  expect_passes_in_a_new_process([&] {
+    const Stream own(device(), Ordering::independent);
+    Product product(Handle(own), vendor_product);
+    cudaStream_t other = nullptr;
+    EXPECT_CUDA(cudaStreamCreate(&other));
+    EXPECT_NE(captured_on(other, [&] { product.run(); }), nullptr);
+    EXPECT_TRUE(product.is_right(0x1p24));
+  });
 }
 
 TEST_P(Graph, ItCanBeClonedNestedAndUpdatedAndKeepsItsWorkspace) {

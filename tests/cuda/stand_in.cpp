@@ -24,6 +24,8 @@ struct State {
   std::recursive_mutex mutex;
   std::array<Gpu, 2> gpus;
   std::set<const void*> ever_pinned;
+  std::map<const void*, unsigned> stream_flags;
+  bool is_capturing = false;
   std::uint64_t names = 100;
   std::size_t pool_reserved = 0;
   int launches = 0;
@@ -120,6 +122,7 @@ void* driver_function(const std::string& name) {
 void reset(int gpu) {
   locked([&] { return state.gpus.at(gpu) = {}, 0; });
 }
+void set_capturing(bool is_capturing) { state.is_capturing = is_capturing; }
 void* memory_of(int gpu) { return memories.at(gpu).data(); }
 bool has_context(int gpu) {
   return locked([&] { return state.gpus.at(gpu).context_id != 0; });
@@ -154,6 +157,9 @@ int __wrap_cudaMallocFromPoolAsync(void** data, std::size_t bytes, void* /*pool*
 }
 int __wrap_cudaStreamGetCaptureInfo(void* stream) { return use(stream); }
 int __wrap_cudaStreamGetCaptureInfo_v2(void* stream) { return use(stream); }
+int __wrap_cudaStreamIsCapturing(void* stream) {
+  return stream == cudaStreamLegacy && state.is_capturing ? cudaErrorStreamCaptureImplicit : use(stream);
+}
 int __wrap_cudaFreeAsync(void* /*data*/, void* stream) { return use(stream); }
 int __wrap_cudaMalloc(void** data) { return *data = memory_of(0), 0; }
 int __wrap_cudaFree() { return 0; }
@@ -162,7 +168,13 @@ int __wrap_cudaHostRegister(void* data) {
   return locked([&] { return state.ever_pinned.insert(data), current->pinned.insert(data), 0; });
 }
 int __wrap_cudaStreamCreateWithFlags(cudaStream_t* stream) { return create(stream); }
-int __wrap_cudaStreamCreateWithPriority(cudaStream_t* stream) { return create(stream); }
+int __wrap_cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags) {
+  const cudaError_t error = create(stream);
+  return locked([&] { return state.stream_flags[*stream] = flags; }), error;
+}
+int __wrap_cudaStreamGetFlags(void* stream, unsigned* flags) {
+  return *flags = locked([&] { return state.stream_flags[stream]; }), use(stream);
+}
 int __wrap_cudaStreamDestroy(void* stream) { return use(stream); }
 int __wrap_cudaStreamSynchronize(void* stream) { return use(stream); }
 int __wrap_cudaStreamQuery(void* stream) { return use(stream); }

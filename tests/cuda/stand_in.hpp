@@ -8,6 +8,8 @@ namespace heddle::test::stand_in {
 
 /// As cudaDeviceReset does, it destroys the GPU's context, streams, events and kernels' settings, and unpins memory.
 void reset(int gpu);
+/// Begins or ends a capture on a blocking stream that heddle is not using.
+void set_capturing(bool is_capturing);
 /// An address that counts as that GPU's memory.
 void* memory_of(int gpu);
 

@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 #include <thread>
+#include <vector>
 
 #include "core/nvidia_switches.hpp"
 #include "core/small_call_encoder.hpp"
@@ -13,7 +14,11 @@
 #include "plan/devices.hpp"
 #include "plan/merge/merging_queue.hpp"
 
-extern "C" void fake_cublas_refuse_handles();
+extern "C" {
+void fake_cublas_refuse_handles();
+void fake_cublas_set_minor_version(int minor);
+int fake_cublas_handles_made();
+}
 
 namespace heddle::detail {
 namespace {
@@ -110,6 +115,48 @@ TEST(StandIn, WhatCublasDeclinesGoesToHeddlesOwnKernels) {
       gpu_backend(DeviceKind::cuda, 0).null_queue()->run("gemm", [&](Executor& device) { return device.run(product); }),
       "sm80.mma");
   EXPECT_GT(stand_in::launches(), 0);
+}
+
+// The planner gives this product to cuBLAS.
+std::string_view kernel_of_product(Queue& queue) {
+  constexpr Index edge = 160;
+  std::vector<double> values(2 * edge * edge);
+  const Operand a = dense(values.data(), Type::f64, edge, edge);
+  const Matmul product{Math::ieee, constant(1), a, a, {}, dense(&values[edge * edge], Type::f64, edge, edge)};
+  return queue.run("gemm", [&](Executor& device) { return device.run(product); });
+}
+
+std::shared_ptr<Queue> exposed_stream(Ordering ordering) {
+  std::shared_ptr<Queue> queue = gpu_backend(DeviceKind::cuda, 0).new_queue(ordering);
+  EXPECT_NE(MergingQueue::of(*queue)->native(true), nullptr);
+  return queue;
+}
+
+TEST(StandIn, NoHandleOfCublasIsMadeWhileThatWouldBreakACapture) {
+  const auto queue = exposed_stream(Ordering::independent);
+  stand_in::set_capturing(true);
+  EXPECT_NE(exposed_stream(Ordering::with_null_stream), nullptr);
+  EXPECT_EQ(kernel_of_product(*queue), "sm80.mma");
+  EXPECT_EQ(fake_cublas_handles_made(), 0);
+  stand_in::set_capturing(false);
+  EXPECT_EQ(kernel_of_product(*queue), "cublas");
+}
+
+TEST(StandIn, AStreamThatCanBeCapturedHasCublasDuringTheCapture) {
+  const auto queue = exposed_stream(Ordering::with_null_stream);
+  EXPECT_NE(exposed_stream(Ordering::with_null_stream), nullptr);
+  stand_in::set_capturing(true);
+  EXPECT_EQ(kernel_of_product(*queue), "cublas");
+  EXPECT_EQ(fake_cublas_handles_made(), 1);
+  EXPECT_EQ(stand_in::misuse(), "");
+}
+
+TEST(StandIn, AnOlderCublasGetsNoHandleBeforeItsFirstCall) {
+  fake_cublas_set_minor_version(1);
+  const auto queue = exposed_stream(Ordering::with_null_stream);
+  EXPECT_EQ(fake_cublas_handles_made(), 0);
+  stand_in::set_capturing(true);
+  EXPECT_EQ(kernel_of_product(*queue), "cublas");
 }
 
 TEST(StandIn, ABadSettingForTheVendorIsNamed) {
