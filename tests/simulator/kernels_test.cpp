@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "cuda/emulation/split_steps.hpp"
 #include "cuda/families.hpp"
 #include "cuda/random_product.hpp"
 #include "exact.hpp"
@@ -61,6 +62,24 @@ struct Dense {
   oracle::Array values;
   Index rows;
 };
+
+// C is a block of a triangle. Its second square has no element, though a tile there reaches the triangle beyond C's
+// edge.
+TEST(SimulatedSplit, WithNoRefusalEverySquareIsAccepted) {
+  Dense a(Type::f32, 300, 256, test::dense_values(1));
+  Dense b(Type::f32, 256, 100, test::dense_values(2));
+  Dense c(Type::f32, 300, 100, test::dense_values(3));
+  Matmul call{Math::automatic, constant(1), a.operand(), b.operand(), {}, c.operand()};
+  call.c.band.below = 150;
+  static std::vector<int> flags;
+  const auto read_flags = [](const Matmul& /*product*/, const SplitJob& job, const Plan& /*plan*/,
+                             const Target& /*target*/) {
+    const Refusals& found = job.refusals;
+    flags = {static_cast<int>(*found.any), found.accepted.at(0, 0), found.accepted.at(256, 0)};
+  };
+  run_split(call, {}, BareGpu(a100).target(), read_flags, [](const Matmul&, const Refusals&, const Target&) {});
+  EXPECT_EQ(flags, std::vector({0, 1, 1}));
+}
 
 class SimulatedEmulation : public testing::TestWithParam<Type> {
  protected:

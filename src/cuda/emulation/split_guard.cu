@@ -45,6 +45,15 @@ __device__ bool accepts(const SplitJob& job, int i, const SplitLine& row, int j,
       [&](int group) { return job.operands[1].sample(j, group); });
 }
 
+// Such a square counts as accepted. The product's blocks must agree on their tiles, and one that starts after an
+// epilogue's refusal reads the flags, where the others have assumed them.
+__device__ bool is_empty_square(const Operand& c, int i, int j) {
+  constexpr Index edge = SquareFlags::edge;
+  const Index top = i - i % edge;
+  const Index left = j - j % edge;
+  return !c.band.meets(top, left, std::min(edge, c.rows - top), std::min(edge, c.cols - left));
+}
+
 template <bool IsComplex>
 __global__ __launch_bounds__(guard_threads) void check_witnesses(const __grid_constant__ SplitJob job) {
   wait_for_prior_grid();
@@ -74,7 +83,7 @@ __global__ __launch_bounds__(guard_threads) void check_witnesses(const __grid_co
   // The flags share a few cache lines, so one thread writes for the block.
   const bool some_refused = __syncthreads_or((refused & present) != 0) != 0;
   const bool some_accepted = __syncthreads_or((~refused & present) != 0) != 0;
-  if (thread_index() == 0) job.refusals.flag(i0, j, some_refused, some_accepted);
+  if (thread_index() == 0) job.refusals.flag(i0, j, some_refused, some_accepted || is_empty_square(job.call.c, i0, j));
 }
 
 // Finishes element (i, j) if it has few enough nonzero terms, and says whether it did.
