@@ -19,7 +19,7 @@ using Number = std::complex<double>;
 
 bool refuses_handles = false;
 bool refuses_updates = false;
-int minor_version = 11;
+int minor_version = 1;  // For a later one, heddle asks the driver about captures.
 int handles_made = 0;
 
 struct Handle {

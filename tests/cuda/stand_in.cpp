@@ -157,7 +157,8 @@ int __wrap_cudaMallocFromPoolAsync(void** data, std::size_t bytes, void* /*pool*
 }
 int __wrap_cudaStreamGetCaptureInfo(void* stream) { return use(stream); }
 int __wrap_cudaStreamGetCaptureInfo_v2(void* stream) { return use(stream); }
-int __wrap_cudaStreamIsCapturing(void* stream) {
+int __wrap_cudaStreamIsCapturing(void* stream, cudaStreamCaptureStatus* status) {
+  *status = cudaStreamCaptureStatusNone;
   return stream == cudaStreamLegacy && state.is_capturing ? cudaErrorStreamCaptureImplicit : use(stream);
 }
 int __wrap_cudaFreeAsync(void* /*data*/, void* stream) { return use(stream); }

@@ -133,6 +133,7 @@ std::shared_ptr<Queue> exposed_stream(Ordering ordering) {
 }
 
 TEST(StandIn, NoHandleOfCublasIsMadeWhileThatWouldBreakACapture) {
+  fake_cublas_set_minor_version(11);
   const auto queue = exposed_stream(Ordering::independent);
   stand_in::set_capturing(true);
   EXPECT_NE(exposed_stream(Ordering::with_null_stream), nullptr);
@@ -143,6 +144,7 @@ TEST(StandIn, NoHandleOfCublasIsMadeWhileThatWouldBreakACapture) {
 }
 
 TEST(StandIn, AStreamThatCanBeCapturedHasCublasDuringTheCapture) {
+  fake_cublas_set_minor_version(11);
   const auto queue = exposed_stream(Ordering::with_null_stream);
   EXPECT_NE(exposed_stream(Ordering::with_null_stream), nullptr);
   stand_in::set_capturing(true);
