@@ -46,34 +46,36 @@ class Worker {
     constexpr std::array placements{"auto", "cpu", "gpu", "both"};
     watchdog_.note(thread_, "making operands");
     std::vector<std::unique_ptr<RandomCall>> burst(1 + generator_.below(longest_burst));
-    for (auto& random_call : burst) random_call = generator_.next();
+    std::vector<std::string> calls;
+    for (auto& random_call : burst) {
+      random_call = generator_.next();
+      calls.push_back(random_call->describe());
+    }
     const catalog::CCaller caller(device_);
     const Math math = generator_.below(8) == 0 ? Math::ieee : Math::automatic;
-    const Index placement = generator_.below(std::ssize(placements));
+    const char* placement = placements.at(generator_.below(std::ssize(placements)));
     require(heddle_handle_set_math(caller.handle(), static_cast<heddle_math>(math)));
-    require(heddle_handle_set_placement(caller.handle(), static_cast<heddle_placement>(placement)));
+    require(heddle_handle_set_placement(caller.handle(), static_cast<heddle_placement>(placement_named(placement))));
 
-    std::string calls = fmt::format("with math={} placement={}:", name_of(math), placements.at(placement));
+    std::string started = fmt::format("with math={} placement={}:", name_of(math), placement);
     std::vector<std::string> kernels;
-    for (const auto& random_call : burst) {
-      const std::string call = random_call->describe();
-      calls += "\n  " + call;
-      watchdog_.note(thread_, "inside the last of these calls, " + calls);
-      if (random_call->start(caller) != HEDDLE_OK) throw std::runtime_error(call + ": " + heddle_last_error());
-      calls += ", by " + kernels.emplace_back(last_kernel());
+    for (std::size_t at = 0; at < burst.size(); ++at) {
+      started += "\n  " + calls[at];
+      watchdog_.note(thread_, "inside the last of these calls, " + started);
+      if (burst[at]->start(caller) != HEDDLE_OK) throw std::runtime_error(calls[at] + ": " + heddle_last_error());
+      started += ", by " + kernels.emplace_back(last_kernel());
     }
-    watchdog_.note(thread_, "waiting for these calls, " + calls);
+    watchdog_.note(thread_, "waiting for these calls, " + started);
     require(caller.wait());
-    for (std::size_t at = 0; at < burst.size(); ++at) judge(*burst[at], kernels[at]);
+    for (std::size_t at = 0; at < burst.size(); ++at) judge(*burst[at], calls[at], kernels[at]);
     watchdog_.note(thread_, "freeing operands");
   }
 
   [[nodiscard]] const Counts& counts() const { return counts_; }
 
  private:
-  void judge(const RandomCall& random_call, const std::string& kernel) {
+  void judge(const RandomCall& random_call, const std::string& call, const std::string& kernel) {
     constexpr Index most_complaints = 5;
-    const std::string call = random_call.describe();
     watchdog_.note(thread_, "checking " + call);
     const oracle::Verdict verdict = random_call.check();
     counts_.add({1, verdict.passed() ? 0 : 1, {call.substr(0, call.find(' '))}, {kernel}});
