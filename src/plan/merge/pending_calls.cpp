@@ -25,11 +25,12 @@ constexpr microseconds quiet_time{1000};
 
 bool PendingCalls::submit(const SmallCall& call, Deferral deferral) {
   const std::lock_guard guard(lock_);
+  const Index earlier = burst_.load(std::memory_order_relaxed);
+  burst_.store(earlier + 1, std::memory_order_relaxed);
   // The first call after a wait is often followed by another wait, so it is launched at once.
-  bool defers = deferral == Deferral::requested || (deferral != Deferral::none && !exposed_ && burst_ > 0);
+  bool defers = deferral == Deferral::requested || (deferral != Deferral::none && !exposed_ && earlier > 0);
   // Calls are held for less time than a library takes to load and start CUDA, so one check is enough for each launch.
   if (defers && deferral == Deferral::unobserved && !holds_calls()) defers = !queue_->gpu().has_other_clients();
-  ++burst_;
   defers = defers && flusher_.accepts(deferral);
   if (defers && !listed_) listed_ = flusher_.add(shared_from_this());
   if (defers && listed_) {
@@ -94,9 +95,10 @@ void PendingCalls::mark_exposed() {
 }
 
 std::string PendingCalls::finish_burst(bool describe) {
-  const std::unique_lock guard(lock_, std::try_to_lock);
-  const Index calls = guard ? std::exchange(burst_, 0) : 0;
+  const Index calls = burst_.exchange(0, std::memory_order_relaxed);
   if (!describe || calls == 0) return {};
+  const std::unique_lock guard(lock_, std::try_to_lock);
+  if (!guard) return {};
   if (calls == 1) return text("; the stream's one small call since its last wait was ", description_of(latest_));
   return text("; the stream's ", calls, " small calls since its last wait end with ", description_of(latest_));
 }

@@ -56,7 +56,8 @@ class PendingCalls : public std::enable_shared_from_this<PendingCalls> {
   alignas(64) SpinLock lock_;
   bool exposed_;
   bool listed_ = false;
-  Index burst_ = 0;  // Calls since the last wait.
+  // Calls since the last wait. That clears it with no lock, which the flusher's thread may hold.
+  std::atomic<Index> burst_{0};
   SmallCall latest_{};
   Clock::time_point last_flush_;
   std::unique_ptr<Schedule> schedule_;
