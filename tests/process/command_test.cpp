@@ -136,6 +136,13 @@ TEST_P(Bench, ASoakChecksEveryCall) {
   EXPECT_NE(outcome.output.find(" routines, 0 wrong."), std::string::npos) << outcome.output;
 }
 
+TEST_P(Bench, ASoakChecksABurstBeforeItsRepeatsOverwriteIt) {
+  const Outcome outcome =
+      shell("heddle bench soak --threads 4 --seconds 0 --repeat 0.02 --size 48 --seed 2 --device " + GetParam());
+  EXPECT_EQ(outcome.status, 0) << outcome.output;
+  EXPECT_NE(outcome.output.find(" repeats, not checked\n"), std::string::npos) << outcome.output;
+}
+
 TEST(Command, ASoakNoticesAWrongResult) {
   EXPECT_TRUE(
       exits_saying("HEDDLE_HOST_BLAS=$BIN/../lib/libheddle_wrong_blas.so heddle bench soak --device cpu --seed 1"

@@ -136,6 +136,8 @@ const CLI::App* add_soak(CLI::App& bench, SoakOptions& o) {
   soak->add_option("--device", o.device, "auto, cpu, cuda[:N], hip[:N] or check; by default HEDDLE_DEVICE");
   soak->add_option("--threads", o.threads, "By default 8")->transform(decimal())->check(CLI::Range(1, most_threads));
   soak->add_option("--seconds", o.seconds, "By default 30")->check(within(0, 1e7));
+  soak->add_option("--repeat", o.repeat_seconds, "Runs each burst again, unchecked, for so many seconds")
+      ->check(within(0, 1e7));
   soak->add_option("--stall", o.stall_seconds, "Fails, and names the calls, if no thread moves on for so many seconds")
       ->check(within(0.1, 1e7));
   soak->add_option("--size", o.size, "The longest edge of a matrix; by default 4096 on a GPU, and 256 elsewhere")

@@ -25,6 +25,7 @@ struct Counts {
   void add(const Counts& other) {
     calls += other.calls;
     wrong += other.wrong;
+    repeats += other.repeats;
     routines.insert(other.routines.begin(), other.routines.end());
     kernels.insert(other.kernels.begin(), other.kernels.end());
   }
@@ -33,6 +34,27 @@ struct Counts {
   Index wrong = 0;
   std::set<std::string> routines;
   std::set<std::string> kernels;
+  Index repeats = 0;
+};
+
+// Several calls before one wait, so that small ones are merged, in modes of their own.
+struct Burst {
+  explicit Burst(CallGenerator& generator) {
+    constexpr Index longest = 8;
+    constexpr std::array placements{"auto", "cpu", "gpu", "both"};
+    calls.resize(1 + generator.below(longest));
+    for (auto& call : calls) {
+      call = generator.next();
+      descriptions.push_back(call->describe());
+    }
+    math = generator.below(8) == 0 ? Math::ieee : Math::automatic;
+    placement = placements.at(generator.below(std::ssize(placements)));
+  }
+
+  std::vector<std::unique_ptr<RandomCall>> calls;
+  std::vector<std::string> descriptions;
+  Math math;
+  const char* placement;
 };
 
 class Worker {
@@ -40,40 +62,41 @@ class Worker {
   Worker(Device device, CallGenerator generator, Watchdog& watchdog, int thread)
       : device_(device), generator_(std::move(generator)), watchdog_(watchdog), thread_(thread) {}
 
-  // Several calls before one wait, so that small ones are merged, on a stream and in modes of their own.
-  void run_burst() {
-    constexpr Index longest_burst = 8;
-    constexpr std::array placements{"auto", "cpu", "gpu", "both"};
+  void run_burst(double repeat_seconds) {
     watchdog_.note(thread_, "making operands");
-    std::vector<std::unique_ptr<RandomCall>> burst(1 + generator_.below(longest_burst));
-    std::vector<std::string> calls;
-    for (auto& random_call : burst) {
-      random_call = generator_.next();
-      calls.push_back(random_call->describe());
-    }
-    const catalog::CCaller caller(device_);
-    const Math math = generator_.below(8) == 0 ? Math::ieee : Math::automatic;
-    const char* placement = placements.at(generator_.below(std::ssize(placements)));
-    require(heddle_handle_set_math(caller.handle(), static_cast<heddle_math>(math)));
-    require(heddle_handle_set_placement(caller.handle(), static_cast<heddle_placement>(placement_named(placement))));
-
-    std::string started = fmt::format("with math={} placement={}:", name_of(math), placement);
-    std::vector<std::string> kernels;
-    for (std::size_t at = 0; at < burst.size(); ++at) {
-      started += "\n  " + calls[at];
-      watchdog_.note(thread_, "inside the last of these calls, " + started);
-      if (burst[at]->start(caller) != HEDDLE_OK) throw std::runtime_error(calls[at] + ": " + heddle_last_error());
-      started += ", by " + kernels.emplace_back(last_kernel());
-    }
-    watchdog_.note(thread_, "waiting for these calls, " + started);
-    require(caller.wait());
-    for (std::size_t at = 0; at < burst.size(); ++at) judge(*burst[at], calls[at], kernels[at]);
+    const Burst burst(generator_);
+    const std::vector<std::string> kernels = run_on_new_stream(burst);
+    for (std::size_t at = 0; at < kernels.size(); ++at) judge(*burst.calls[at], burst.descriptions[at], kernels[at]);
+    for (const double end = omp_get_wtime() + repeat_seconds; omp_get_wtime() < end;)
+      counts_.repeats += std::ssize(run_on_new_stream(burst));
     watchdog_.note(thread_, "freeing operands");
   }
 
   [[nodiscard]] const Counts& counts() const { return counts_; }
 
  private:
+  // It returns each call's kernel, once all are done.
+  std::vector<std::string> run_on_new_stream(const Burst& burst) {
+    watchdog_.note(thread_, "making a stream");
+    const catalog::CCaller caller(device_);
+    const Placement placement = placement_named(burst.placement);
+    require(heddle_handle_set_math(caller.handle(), static_cast<heddle_math>(burst.math)));
+    require(heddle_handle_set_placement(caller.handle(), static_cast<heddle_placement>(placement)));
+
+    std::string started = fmt::format("with math={} placement={}:", name_of(burst.math), burst.placement);
+    std::vector<std::string> kernels;
+    for (std::size_t at = 0; at < burst.calls.size(); ++at) {
+      started += "\n  " + burst.descriptions[at];
+      watchdog_.note(thread_, "inside the last of these calls, " + started);
+      if (burst.calls[at]->start(caller) != HEDDLE_OK)
+        throw std::runtime_error(burst.descriptions[at] + ": " + heddle_last_error());
+      started += ", by " + kernels.emplace_back(last_kernel());
+    }
+    watchdog_.note(thread_, "waiting for these calls, " + started);
+    require(caller.wait());
+    return kernels;
+  }
+
   void judge(const RandomCall& random_call, const std::string& call, const std::string& kernel) {
     constexpr Index most_complaints = 5;
     watchdog_.note(thread_, "checking " + call);
@@ -159,7 +182,7 @@ bool soak(const SoakOptions& options) {
   for (int period = 1; period <= periods; ++period) {
     on_threads(options.threads, [&](int thread) {
       do {
-        workers[thread].run_burst();
+        workers[thread].run_burst(options.repeat_seconds);
       } while (omp_get_wtime() < start + options.seconds * period / periods);
       watchdog.note(thread, "");
     });
@@ -178,6 +201,7 @@ bool soak(const SoakOptions& options) {
              "{:+.1f} MiB on the device.\n",
              total.calls, total.routines.size(), total.wrong, footprints.back().heap_mib - halfway.heap_mib,
              footprints.back().device_mib - halfway.device_mib);
+  if (total.repeats > 0) fmt::print(remarks, "{} repeats, not checked\n", total.repeats);
   fmt::print(remarks, "kernels: {}\n", fmt::join(total.kernels, " "));
   return total.wrong == 0;
 }

@@ -12,6 +12,7 @@ struct SoakOptions {
   std::string device;
   int threads = 8;
   double seconds = 30;
+  double repeat_seconds = 0;
   std::optional<double> stall_seconds;
   std::optional<Index> size;
   std::optional<std::uint64_t> seed;
