@@ -22,6 +22,8 @@ const Driver& driver() {
     find(d.device_get, "cuDeviceGet");
     find(d.retain_primary_context, "cuDevicePrimaryCtxRetain");
     find(d.primary_context_state, "cuDevicePrimaryCtxGetState");
+    find(d.create_context, "cuCtxCreate");
+    find(d.destroy_context, "cuCtxDestroy");
     find(d.context_id, "cuCtxGetId");
     find(d.get_context, "cuCtxGetCurrent");
     find(d.set_context, "cuCtxSetCurrent");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda.h>
+#include <cudaTypedefs.h>
 
 #include "gpu/runtime.hpp"
 
@@ -15,6 +16,8 @@ struct Driver {
   decltype(&cuDeviceGet) device_get;
   decltype(&cuDevicePrimaryCtxRetain) retain_primary_context;
   decltype(&cuDevicePrimaryCtxGetState) primary_context_state;
+  PFN_cuCtxCreate_v11040 create_context;
+  decltype(&cuCtxDestroy) destroy_context;
   decltype(&cuCtxGetId) context_id;
   decltype(&cuCtxGetCurrent) get_context;
   decltype(&cuCtxSetCurrent) set_context;

@@ -18,8 +18,8 @@ NativeStream CudaQueue::native(bool exposed) {
   return handle;
 }
 
-// The program may now capture the stream. A captured call has an eager one's bits only if it can reach cuBLAS too, and
-// some releases can make no handle while a blocking stream is captured.
+// The program may now capture the stream. A captured call has an eager one's bits only if it can reach cuBLAS too.
+// While a blocking stream is captured, some releases can start only in a second context, which a GPU may not allow.
 void CudaQueue::prepare_for_capture() {
   const Context::Scope scope(context());
   unsigned flags = 0;

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <heddle/types.hpp>
+#include <utility>
 
 #include "core/cublas_codes.hpp"
 
@@ -20,7 +21,8 @@ using Number = std::complex<double>;
 bool refuses_handles = false;
 bool refuses_updates = false;
 int minor_version = 1;  // For a later one, heddle asks the driver about captures.
-int handles_made = 0;
+int handles = 0;
+void (*on_start)() = nullptr;
 
 struct Handle {
   bool has_workspace = false;
@@ -148,15 +150,22 @@ using In = const void*;
 EXPORTED void fake_cublas_refuse_handles() { refuses_handles = true; }
 EXPORTED void fake_cublas_refuse_updates(bool refuses) { refuses_updates = refuses; }
 EXPORTED void fake_cublas_set_minor_version(int minor) { minor_version = minor; }
-EXPORTED int fake_cublas_handles_made() { return handles_made; }
+EXPORTED void fake_cublas_call_on_start(void (*function)()) { on_start = function; }
+EXPORTED int fake_cublas_handles() { return handles; }
 
 EXPORTED int cublasGetProperty(int property, int* value) {
   return *value = property == 0 ? 13 : minor_version, success;
 }
 EXPORTED int cublasCreate_v2(void** handle) {
   if (refuses_handles) return alloc_failed;
-  ++handles_made;
+  if (on_start != nullptr) std::exchange(on_start, nullptr)();
+  ++handles;
   return *handle = new Handle, success;
+}
+EXPORTED int cublasDestroy_v2(Handle* handle) {
+  --handles;
+  delete handle;
+  return success;
 }
 EXPORTED int cublasSetStream_v2(Handle* handle, void* /*stream*/) { return handle->has_workspace = false, success; }
 EXPORTED int cublasSetWorkspace_v2(Handle* handle, void* memory, std::size_t /*bytes*/) {

@@ -115,6 +115,8 @@ TEST_P(Graph, AFirstCallLeavesAnotherStreamsCaptureAlone) {
     EXPECT_CUDA(cudaStreamCreate(&other));
     EXPECT_NE(captured_on(other, [&] { product.run(); }), nullptr);
     EXPECT_TRUE(product.is_right(0x1p24));
+    const std::vector<std::byte> during_capture = product.c().bytes();
+    EXPECT_TRUE(during_capture == eager(product));
   });
 }
 

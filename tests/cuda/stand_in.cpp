@@ -9,6 +9,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <utility>
 
 namespace heddle::test::stand_in {
 namespace {
@@ -23,9 +24,11 @@ struct Gpu {
 struct State {
   std::recursive_mutex mutex;
   std::array<Gpu, 2> gpus;
+  Gpu second;  // A context that is not a primary one.
   std::set<const void*> ever_pinned;
   std::map<const void*, unsigned> stream_flags;
   bool is_capturing = false;
+  bool is_exclusive = false;
   std::uint64_t names = 100;
   std::size_t pool_reserved = 0;
   int launches = 0;
@@ -36,6 +39,7 @@ State& state = *new State;
 // heddle never asks the driver about the heap.
 std::array<std::array<double, 8>, 2> memories{};
 thread_local Gpu* current = nullptr;
+thread_local Gpu* below_current = nullptr;
 
 template <class F>
 auto locked(F f) {
@@ -67,6 +71,19 @@ cudaError_t use(const void* handle) {
 }
 
 Gpu& gpu_of(CUcontext context) { return *reinterpret_cast<Gpu*>(context); }
+
+CUresult create_context(Gpu** context) {
+  if (state.is_exclusive) return CUDA_ERROR_DEVICE_UNAVAILABLE;
+  state.second.context_id = ++state.names;
+  below_current = std::exchange(current, *context = &state.second);
+  return CUDA_SUCCESS;
+}
+
+CUresult destroy_context(Gpu* context) {
+  if (current == context) current = below_current;
+  *context = {};
+  return CUDA_SUCCESS;
+}
 
 CUresult pointer_attributes(unsigned count, const CUpointer_attribute* wanted, void** answers, CUdeviceptr address) {
   for (unsigned at = 0; at < count; ++at) {
@@ -104,6 +121,8 @@ void* driver_function(const std::string& name) {
        })},
       {"cuDevicePrimaryCtxGetState",
        entry([](int gpu, unsigned* /*flags*/, int* active) { return *active = has_context(gpu), 0; })},
+      {"cuCtxCreate", entry(create_context)},
+      {"cuCtxDestroy", entry(destroy_context)},
       {"cuCtxGetId", entry([](CUcontext context, std::uint64_t* id) { return *id = gpu_of(context).context_id, 0; })},
       {"cuCtxGetCurrent", entry([](Gpu** context) { return *context = current, 0; })},
       {"cuCtxSetCurrent", entry([](Gpu* context) { return current = context, 0; })},
@@ -123,10 +142,13 @@ void reset(int gpu) {
   locked([&] { return state.gpus.at(gpu) = {}, 0; });
 }
 void set_capturing(bool is_capturing) { state.is_capturing = is_capturing; }
+void use_null_stream() { require(!state.is_capturing || current == &state.second, "the null stream broke a capture"); }
+void make_exclusive() { state.is_exclusive = true; }
 void* memory_of(int gpu) { return memories.at(gpu).data(); }
 bool has_context(int gpu) {
   return locked([&] { return state.gpus.at(gpu).context_id != 0; });
 }
+bool has_second_context() { return state.second.context_id != 0; }
 std::size_t pool_bytes() {
   return locked([] { return state.pool_reserved; });
 }

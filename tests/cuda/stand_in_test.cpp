@@ -17,7 +17,8 @@
 extern "C" {
 void fake_cublas_refuse_handles();
 void fake_cublas_set_minor_version(int minor);
-int fake_cublas_handles_made();
+void fake_cublas_call_on_start(void (*function)());
+int fake_cublas_handles();
 }
 
 namespace heddle::detail {
@@ -132,31 +133,51 @@ std::shared_ptr<Queue> exposed_stream(Ordering ordering) {
   return queue;
 }
 
-TEST(StandIn, NoHandleOfCublasIsMadeWhileThatWouldBreakACapture) {
+// As in release 13.11.
+void let_cublas_start_on_the_null_stream() {
   fake_cublas_set_minor_version(11);
+  fake_cublas_call_on_start(stand_in::use_null_stream);
+}
+
+TEST(StandIn, CublasStartsDuringACaptureAndLeavesItAlone) {
+  let_cublas_start_on_the_null_stream();
+  const auto queue = exposed_stream(Ordering::independent);
+  stand_in::set_capturing(true);
+  EXPECT_EQ(kernel_of_product(*queue), "cublas");
+  EXPECT_EQ(fake_cublas_handles(), 1);
+  EXPECT_FALSE(stand_in::has_second_context());
+  scale(*queue);
+  EXPECT_EQ(stand_in::misuse(), "");
+}
+
+TEST(StandIn, OnAnExclusiveGpuCublasDoesNotStartDuringACapture) {
+  let_cublas_start_on_the_null_stream();
+  stand_in::make_exclusive();
   const auto queue = exposed_stream(Ordering::independent);
   stand_in::set_capturing(true);
   EXPECT_NE(exposed_stream(Ordering::with_null_stream), nullptr);
   EXPECT_EQ(kernel_of_product(*queue), "sm80.mma");
-  EXPECT_EQ(fake_cublas_handles_made(), 0);
+  EXPECT_EQ(fake_cublas_handles(), 0);
   stand_in::set_capturing(false);
   EXPECT_EQ(kernel_of_product(*queue), "cublas");
+  EXPECT_EQ(stand_in::misuse(), "");
 }
 
 TEST(StandIn, AStreamThatCanBeCapturedHasCublasDuringTheCapture) {
-  fake_cublas_set_minor_version(11);
+  let_cublas_start_on_the_null_stream();
+  stand_in::make_exclusive();
   const auto queue = exposed_stream(Ordering::with_null_stream);
   EXPECT_NE(exposed_stream(Ordering::with_null_stream), nullptr);
   stand_in::set_capturing(true);
   EXPECT_EQ(kernel_of_product(*queue), "cublas");
-  EXPECT_EQ(fake_cublas_handles_made(), 1);
+  EXPECT_EQ(fake_cublas_handles(), 1);
   EXPECT_EQ(stand_in::misuse(), "");
 }
 
 TEST(StandIn, AnOlderCublasGetsNoHandleBeforeItsFirstCall) {
   fake_cublas_set_minor_version(1);
   const auto queue = exposed_stream(Ordering::with_null_stream);
-  EXPECT_EQ(fake_cublas_handles_made(), 0);
+  EXPECT_EQ(fake_cublas_handles(), 0);
   stand_in::set_capturing(true);
   EXPECT_EQ(kernel_of_product(*queue), "cublas");
 }
