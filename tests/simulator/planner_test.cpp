@@ -90,6 +90,19 @@ TEST(EveryChip, LeavesLongPlainProductsToTheVendorAndKeepsShortOnes) {
   EXPECT_EQ(chosen_with_vendor(chip_model("sm_100"), product(Type::f64, 16384, 16384, 16384)), "cublas.modular");
 }
 
+TEST(EveryChip, KeepsByteProductsWithAShortKOnlyOnHopper) {
+  const auto kernel = [](const ChipModel& chip, Index m, Index n, Index k) {
+    const Operand a = dense(nullptr, Type::i8, k, m).transposed();
+    return chosen_with_vendor(
+        chip, {Math::automatic, constant(1), a, dense(nullptr, Type::i8, k, n), {}, dense(nullptr, Type::i32, m, n)});
+  };
+  for (const ChipModel& chip : chip_models()) {
+    EXPECT_EQ(kernel(chip, 5000, 3200, 1600), chip.runs(Family::hopper) ? "sm90.i8" : "cublas") << chip.architecture;
+    EXPECT_EQ(kernel(chip, 5000, 3200, 6400), "cublas") << chip.architecture;
+    EXPECT_EQ(kernel(chip, 50'000, 160, 1600), "cublas") << chip.architecture;
+  }
+}
+
 TEST(EveryChip, EmulatesARank2kUpdateOnlyWhereThatBeatsTheVendor) {
   const auto is_left = [](const char* architecture, Type type, Index n) {
     alignas(vector_bytes) std::array<std::byte, 2 * vector_bytes> operands{};
