@@ -103,7 +103,7 @@ bool keeps_arithmetic(const Matmul& /*call*/) { return true; }
 // With none, a handle would use memory of its own, on two streams at once.
 bool needs_workspace(const Matmul& /*call*/, const Chip& /*chip*/) { return true; }
 
-void* create_handle() {
+void* create_handle(bool /*is_first*/) {
   rocblas_handle made = nullptr;
   if (rocblas().rocblas_create_handle(&made) != rocblas_status_success) return nullptr;
   // Atomic sums would not repeat.

@@ -11,6 +11,7 @@
 #include "core/nvidia_switches.hpp"
 #include "core/small_call_encoder.hpp"
 #include "gpu/plan.hpp"
+#include "gpu/vendor/library.hpp"
 #include "plan/devices.hpp"
 #include "plan/merge/merging_queue.hpp"
 
@@ -148,6 +149,16 @@ TEST(StandIn, CublasStartsDuringACaptureAndLeavesItAlone) {
   EXPECT_FALSE(stand_in::has_second_context());
   scale(*queue);
   EXPECT_EQ(stand_in::misuse(), "");
+}
+
+TEST(StandIn, AFurtherHandleOfCublasWaitsForTheEndOfACapture) {
+  let_cublas_start_on_the_null_stream();
+  const auto queue = exposed_stream(Ordering::with_null_stream);
+  for (const bool is_capturing : {true, false}) {
+    stand_in::set_capturing(is_capturing);
+    queue->run("gemm", [](Executor& /*device*/) { return gpu::vendor::create_handle(false), ""; });
+    EXPECT_EQ(fake_cublas_handles(), is_capturing ? 1 : 2);
+  }
 }
 
 TEST(StandIn, OnAnExclusiveGpuCublasDoesNotStartDuringACapture) {
